@@ -1,0 +1,1 @@
+"""The grammars of programs and of taught points."""

@@ -1,0 +1,139 @@
+"""Errors and warnings, and the places in users' files that they point at."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+_SHOWN_COLUMNS = 120
+_CONTROLS = [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {code: f"\\{code:03d}" for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt as PDL2 escapes, so that it cannot drive a terminal."""
+    return text.replace("\r\n", "\n").translate(_ESCAPES)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A hint naming the nearest of `known`, or nothing if none is near."""
+    spellings = {candidate.upper(): candidate for candidate in known}
+    nearest = get_close_matches(name.upper(), spellings, n=1, cutoff=0.65)
+    return f"did you mean {spellings[nearest[0]]}?" if nearest else ""
+
+
+class Source:
+    """The text of one file, under the name by which the user knows it."""
+
+    def __init__(self, name: str, text: str = "") -> None:
+        self.name = name
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+class Place(NamedTuple):
+    """A position in a source, counted from 1. Line 0 is the file as a whole."""
+
+    source: Source
+    line: int = 0
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}" if self.line else self.source.name
+
+    def excerpt(self) -> list[str]:
+        """The source line, with a caret under the column."""
+        if not 0 < self.line <= len(self.source.lines):
+            return []
+        text = self.source.lines[self.line - 1].replace("\t", " ").rstrip()
+        first = max(0, self.column - _SHOWN_COLUMNS + 20)
+        indent = len(printable(text[first : self.column - 1]))
+        return [f"{self.line:5} | {text[first : first + _SHOWN_COLUMNS]}", f"{'':5} | {' ' * indent}^"]
+
+
+class Call(NamedTuple):
+    """One level of a PDL2 call stack."""
+
+    routine: str
+    place: Place
+
+
+class Diagnostic(NamedTuple):
+    """Something to tell the user about a place."""
+
+    severity: Literal["error", "warning", "note"]
+    message: str
+    place: Place | None = None
+    hint: str = ""
+    stack: Sequence[Call] = ()
+
+    def __str__(self) -> str:
+        lines = [f"{self.place or 'pdlang'}: {self.severity}: {self.message}"]
+        lines += self.place.excerpt() if self.place else []
+        lines += _stack_lines(self.stack)
+        if self.hint:
+            lines.append("  hint: " + self.hint.replace("\n", "\n        "))
+        return printable("\n".join(lines))
+
+
+def _stack_lines(stack: Sequence[Call]) -> list[str]:
+    if len(stack) < 2:
+        return []
+    lines = [f"  in {call.routine} at {call.place.source.name}, line {call.place.line}" for call in stack]
+    return lines if len(lines) <= 12 else [*lines[:6], f"  ... {len(lines) - 10} more calls", *lines[-4:]]
+
+
+class PdlError(Exception):
+    """The root of every error that pdlang raises on purpose."""
+
+    def __init__(self, message: str, place: Place | None = None, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+        self.hint = hint
+        self.stack: Sequence[Call] = ()
+
+    @property
+    def file(self) -> str | None:
+        return self.place.source.name if self.place else None
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line or None if self.place else None
+
+    @property
+    def diagnostics(self) -> Sequence[Diagnostic]:
+        return [Diagnostic("error", self.message, self.place, self.hint, self.stack)]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class CheckError(PdlError):
+    """All the mistakes found in a file. Its own place and message are those of the first."""
+
+    def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
+        first = next(found for found in diagnostics if found.severity == "error")
+        super().__init__(first.message, first.place, first.hint)
+        self._diagnostics = diagnostics
+
+    @property
+    def diagnostics(self) -> Sequence[Diagnostic]:
+        return self._diagnostics
+
+
+class UsageError(PdlError):
+    """A wrong option or argument, as opposed to a mistake in a file."""
+
+
+class RunError(PdlError):
+    """A statement failed. `number` is what ERR_TRAP_ON names and $ERROR shows."""
+
+    EXECUTION = 36864
+
+    def __init__(self, message: str, hint: str = "", number: int = EXECUTION) -> None:
+        super().__init__(message, hint=hint)
+        self.number = number

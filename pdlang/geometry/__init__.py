@@ -1,0 +1,1 @@
+"""Poses and rotations, in metres and radians."""

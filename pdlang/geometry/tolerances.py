@@ -1,0 +1,8 @@
+"""Every tolerance that two parts of pdlang must agree on. Metres and radians."""
+
+STANDSTILL = 1e-8  # a move shorter than this is no move
+POLE = 1e-9  # this near to a pole, two rotation axes count as one
+SINGULAR = 1e-6  # this near to a singularity, a configuration flag means nothing
+RANGE_SLACK = 1e-9  # rounding that may carry an axis past its end stop
+REACH_SLACK = 1e-9  # rounding that may carry a cosine past 1
+COLLINEAR = 1e-7  # the sine of the smallest angle that defines a plane

@@ -1,0 +1,75 @@
+"""The signatures of built-in routines and commands, read from builtins.txt."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pdlang.language.types import ANY, SIMPLE, Type
+
+_FORM = re.compile(r"(?P<name>[\w ]+)\((?P<parameters>.*?)\) (?:(?P<result>\w+) )?-- (?P<summary>.*)")
+_PARAMETER = re.compile(r"(?P<repeats>\.\.\.)?(?P<passing>->|&)?(?P<name>\w+) (?P<types>[\w|]+)(?P<optional>\?)?")
+
+# A real controller has these, and check accepts them; running one is an error.
+_NOT_SIMULATED = re.compile(
+    r"(ARG|ARM|AUX|CONV|DIR|FL|FLOW|HDIN|IR|MEM|NODE_[GS]ET|ON|SCRN|SENSOR|TABLE|TREE|VAR|VP2|WIN)_\w+"
+    r"|POS_(COMP_IDL|IDL_COMP|CORRECTION)|STR_(CODING|CONVERT|TOKENS|TO_IP|[GS]ET_INT|[GS]ET_REAL)"
+    r"|ACT_POST|COND_ENBL_ALL|DRIVEON_DSBL|DV_STATE|ERR_STR2|IP_TO_STR|JNT_SET_TAR|KEY_LOCK|PATH_GET_NODE"
+    r"|STANDBY|SYS_ADJUST|SYS_SETUP|VOL_SPACE|TOOLFRAME"
+)
+
+
+class Parameter(NamedTuple):
+    name: str
+    types: tuple[Type, ...]
+    passing: Literal["value", "variable", "either"] = "value"
+    optional: bool = False
+    repeats: bool = False
+
+
+class Builtin(NamedTuple):
+    """One form of a built-in."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: Type | None
+    summary: str = ""
+    topic: str = ""
+
+    def __str__(self) -> str:
+        parameters = [
+            f"{'->' * (p.passing == 'variable')}{p.name}{'...' * p.repeats} : {' or '.join(map(str, p.types))}"
+            for p in self.parameters
+        ]
+        shown = [f"[{text}]" if p.optional else text for text, p in zip(parameters, self.parameters, strict=True)]
+        return self.name + f"({'; '.join(shown)})" * bool(shown) + (f" : {self.result}" if self.result else "")
+
+
+@cache
+def builtins() -> dict[str, list[Builtin]]:
+    """The forms of each built-in, by its name."""
+    table: dict[str, list[Builtin]] = {}
+    topic = ""
+    for line in Path(__file__).with_name("builtins.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            topic = line.strip("[]")
+        elif form := _FORM.fullmatch(line):
+            parameters = tuple(map(_parameter, _PARAMETER.finditer(form["parameters"])))
+            result = SIMPLE[form["result"]] if form["result"] else None
+            table.setdefault(form["name"], []).append(Builtin(form["name"], parameters, result, form["summary"], topic))
+    return table
+
+
+def forms_of(name: str) -> list[Builtin]:
+    """Also gives a form that takes anything for a built-in that is real but not simulated."""
+    if name not in builtins() and _NOT_SIMULATED.fullmatch(name):
+        return [Builtin(name, (Parameter("arguments", (ANY,), "either", repeats=True),), ANY)]
+    return builtins().get(name, [])
+
+
+def _parameter(found: re.Match[str]) -> Parameter:
+    types = tuple(SIMPLE.get(kind) or Type(kind) for kind in found["types"].split("|"))
+    passing: Literal["value", "variable", "either"] = "value"
+    if found["passing"]:
+        passing = "variable" if found["passing"] == "->" else "either"
+    return Parameter(found["name"], types, passing, bool(found["optional"]), bool(found["repeats"]))

@@ -1,0 +1,1 @@
+"""Resolve names and check types, reporting every mistake."""

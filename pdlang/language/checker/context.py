@@ -1,0 +1,56 @@
+"""What the parts of the checker share: the names in scope, and the mistakes found."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from pdlang.errors import Place, did_you_mean
+from pdlang.language import syntax as s
+from pdlang.language.builtins import builtins
+from pdlang.language.constants import CONSTANTS
+from pdlang.language.findings import Findings
+from pdlang.language.symbols import RoutineSymbol, Symbol, Unit
+
+Importer = Callable[[str], Unit | None]
+
+_HINT_CANDIDATES = 2000  # bounds the cost of a hint in a generated file
+
+
+class Context:
+    def __init__(self, unit: Unit, findings: Findings, doubtful_names: Iterable[str] = ()) -> None:
+        self.unit = unit
+        self.findings = findings
+        self.routine: RoutineSymbol = unit.main
+        self.locals: dict[str, Symbol] | None = None
+        self.doubtful_names = set(doubtful_names)
+        self.import_failed = False
+        self.in_handler = False
+
+    def error(self, at: s.At, message: str, hint: str = "") -> s.Mistake:
+        self.findings.error(at, message, hint)
+        return s.Mistake(at)
+
+    def place(self, at: s.At) -> Place:
+        return Place(self.findings.source, *at)
+
+    @property
+    def scope(self) -> dict[str, Symbol]:
+        return self.unit.symbols if self.locals is None else self.locals
+
+    def find(self, name: str) -> Symbol | None:
+        key = name.upper()
+        return self.scope.get(key) or self.unit.symbols.get(key)
+
+    def declare(self, symbol: Symbol) -> None:
+        earlier = self.scope.get(symbol.name.upper())
+        if earlier and earlier.place.source is symbol.place.source:
+            self.error(symbol.place[1:], f"{symbol.name} is already declared on line {earlier.place.line}")
+        else:
+            self.scope[symbol.name.upper()] = symbol
+
+    def undeclared(self, at: s.At, name: str) -> s.Mistake:
+        if self.import_failed or name.upper() in self.doubtful_names:
+            return s.Mistake(at)
+        symbols = (*(self.locals or {}).values(), *islice(self.unit.symbols.values(), _HINT_CANDIDATES))
+        hint = did_you_mean(name, (symbol.name for symbol in symbols))
+        hint = hint or did_you_mean(name, [*CONSTANTS, *builtins()])
+        return self.error(at, f"{name} is not declared", hint or "declare it above BEGIN")

@@ -1,0 +1,77 @@
+"""Check MOVE statements, and the WITH clauses that they share with OPEN FILE."""
+
+from pdlang.language import syntax as s
+from pdlang.language.checker.expressions import Expressions, root_of
+from pdlang.language.constants import CONSTANTS
+from pdlang.language.symbols import VariableUse
+from pdlang.language.types import ANY, INTEGER, JOINTPOS, REAL, VECTOR, Type, a_or_an
+
+_TARGET = Type("TARGET")
+_OPERANDS: dict[str, list[tuple[Type, str]]] = {
+    "TO": [(_TARGET, "the target")],
+    "TO VIA": [(_TARGET, "the target"), (_TARGET, "the VIA point")],
+    "NEAR BY": [(_TARGET, "the target"), (REAL, "the distance")],
+    "AWAY": [(REAL, "the distance")],
+    "RELATIVE IN": [(VECTOR, "the shift"), (INTEGER, "the frame")],
+    "ABOUT BY IN": [(VECTOR, "the axis"), (REAL, "the angle"), (INTEGER, "the frame")],
+    "BY": [(JOINTPOS, "the increments")],
+    "FOR TO": [(REAL, "the distance"), (_TARGET, "the target")],
+}
+_FRAMES = [CONSTANTS[name] for name in ("BASE", "TOOL", "UFRAME")]
+
+
+def check_move(expressions: Expressions, move: s.Move) -> None:
+    error = expressions.error
+    if move.kind == "ALONG":
+        move.operands = _path_and_range(expressions, move.operands[0])
+    else:
+        operands = zip(move.operands, _OPERANDS[move.kind], strict=True)
+        move.operands = [_operand(expressions, node, wanted, what) for node, (wanted, what) in operands]
+    last = move.operands[-1]
+    if move.kind.endswith("IN") and isinstance(last, s.Literal) and last.value not in _FRAMES:
+        error(last.at, "the frame must be BASE, TOOL or UFRAME")
+    if move.trajectory == "CIRCULAR" and move.kind not in ("TO VIA", "ALONG"):
+        error(move.at, "a CIRCULAR move needs a VIA point", "write MOVE CIRCULAR TO goal VIA point")
+    if move.kind == "TO VIA" and move.trajectory in ("JOINT", "LINEAR"):
+        error(move.at, f"a {move.trajectory} move has no VIA point", "write CIRCULAR, or make two moves")
+    move.arm = move.arm and expressions.expect(move.arm, INTEGER, "an arm")
+    move.til = move.til and expressions.condition(move.til)
+    move.handlers = [expressions.expect(number, INTEGER, "a handler's number") for number in move.handlers]
+    check_settings(expressions, move.settings, "MOVE")
+    if move.sync:
+        check_move(expressions, move.sync)
+
+
+def check_settings(expressions: Expressions, settings: list[s.Setting], statement: str) -> None:
+    for setting in settings:
+        variable = expressions.system_variable(setting.at, setting.name)
+        wanted = variable.type if variable else ANY
+        if variable and wanted is not ANY:
+            if "w" not in variable.traits or (variable.owner == "file") != (statement == "OPEN FILE"):
+                expressions.error(setting.at, f"{setting.name} cannot stand in the WITH of a {statement}")
+            elif setting.index and wanted.kind != "ARRAY":
+                expressions.error(setting.at, f"{setting.name} has no elements")
+        setting.index = setting.index and expressions.expect(setting.index, INTEGER, "an index")
+        setting.value = expressions.expect(setting.value, wanted.leaf if setting.index else wanted, setting.name)
+
+
+def _operand(expressions: Expressions, node: s.Expression, wanted: Type, what: str) -> s.Expression:
+    if wanted is not _TARGET:
+        return expressions.expect(node, wanted, what)
+    target = expressions.check(node)
+    if target.type.kind not in ("POSITION", "JOINTPOS", "XTNDPOS", "ANY"):
+        hint = "write MOVE ALONG" if target.type.kind == "PATH" else ""
+        message = f"{what} must be a POSITION, a JOINTPOS or an XTNDPOS, not {a_or_an(target.type)}"
+        return expressions.error(node.at, message, hint)
+    if isinstance(root := root_of(target), VariableUse) and root.variable.owner:
+        expressions.context.unit.move_targets.append(root.variable)
+    return target
+
+
+def _path_and_range(expressions: Expressions, node: s.Expression) -> list[s.Expression]:
+    ends = [node.first, node.last] if isinstance(node, s.NodeRange) else []
+    path = expressions.expect(node.path if isinstance(node, s.NodeRange) else node, Type("PATH"), "what follows ALONG")
+    fields = [name for name, _ in path.type.element.fields] if path.type.element else []
+    if fields and not any(name.startswith("$MAIN_") for name in fields):
+        expressions.error(node.at, "the nodes of this path have no target", "add $MAIN_POS or $MAIN_JNTP to its NODEDEF")
+    return [path, *(expressions.expect(end, INTEGER, "a node's number") for end in ends if end)]

@@ -1,0 +1,105 @@
+"""Parse PDL2 line by line, so that every line with a mistake is reported."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from re import IGNORECASE
+from typing import Any
+
+import platformdirs
+from lark import Lark, Token, UnexpectedToken
+
+from pdlang.language import syntax as s
+from pdlang.language.building import UNPLACED, Builder, at
+from pdlang.language.findings import Findings
+from pdlang.language.limits import MAX_LINES
+from pdlang.language.nesting import BLOCK_WORDS, Nesting
+from pdlang.language.syntax_errors import explain
+from pdlang.language.tokens import is_used_as_name, logical_lines, mark_conditions
+
+
+@cache
+def _parser() -> Lark:
+    # Loading the tables is ten times as fast as building them. Without a cache folder, lark builds them.
+    tables: str | bool = False
+    with contextlib.suppress(OSError):
+        tables = str(platformdirs.user_cache_path("pdlang", ensure_exists=True) / "grammar.lark.cache")
+    grammar = files("pdlang.grammar").joinpath("pdl.lark").read_text("utf-8")
+    starts = ["line", "expr", "between_lines"]
+    return Lark(
+        grammar, parser="lalr", lexer="basic", start=starts, g_regex_flags=IGNORECASE, transformer=Builder(), cache=tables
+    )
+
+
+@cache
+def keywords() -> frozenset[str]:
+    return frozenset(t.name for t in _parser().terminals if t.pattern.type == "str" and t.pattern.value == t.name)
+
+
+def parse_program(findings: Findings) -> s.Program:
+    """The tree of `findings.source`, without the lines that have mistakes."""
+    doubtful: set[str] = set()
+    header, declarations, body = Nesting(list(_items(findings, doubtful)), findings).program()
+    return s.Program(findings.source, header, declarations, body, doubtful)
+
+
+def parse_entry(findings: Findings) -> tuple[list[s.Declaration], s.Block]:
+    """Declarations and statements as they are typed at a prompt, with no program around them."""
+    return Nesting(list(_items(findings, set())), findings).entry()
+
+
+def parse_expression(findings: Findings) -> s.Expression:
+    tokens = [token for line in logical_lines(_tokens(findings)) for token in line]
+    expression: s.Expression | None = _parse(tokens, "expr", findings) if tokens else None
+    if not tokens:
+        findings.error((1, 1), "an expression is missing")
+    return expression or s.Mistake((1, 1))
+
+
+def _tokens(findings: Findings) -> Iterator[Token]:
+    text = findings.source.text
+    if text.count("\n") > MAX_LINES:
+        findings.give_up((0, 0), f"the file is over the limit of {MAX_LINES:,} lines", "split it")
+    if "\0" in text:
+        findings.give_up((0, 0), "this is a binary file", "pdlang reads the .pdl source, not a translated .cod")
+    tokens: Iterator[Token] = _parser().parse_interactive(text, "line").lexer_thread.lex(None)
+    return tokens
+
+
+def _items(findings: Findings, doubtful: set[str]) -> Iterator[s.Node]:
+    for line in logical_lines(_tokens(findings)):
+        start = at(line[0])
+        nodes: list[s.Node] | None = _parse(line, "line", findings)
+        if nodes is None:
+            doubtful.update(token.upper() for token in line if token.isidentifier() and _may_declare(line))
+            if line[0].type in BLOCK_WORDS:
+                yield s.Marker(start, line[0].type, broken=True)
+            continue
+        closer = {"MOVE": "ENDMOVE", "MOVEFLY": "ENDMOVE", "OPEN": "ENDOPEN"}.get(line[0].type)
+        if closer and line[-1].type != closer and (line[-1] == "," or line[-1].line != start[0] and "," in line):
+            hint = f"a line that ends in a comma runs on until {closer}"
+            findings.error(start, f"this {line[0].type} lacks its {closer}", hint)
+        for node in nodes:
+            if node.at == UNPLACED:
+                node.at = start
+            yield s.CallStatement(node.at, node) if isinstance(node, s.Call) else node
+
+
+def _may_declare(line: list[Token]) -> bool:
+    return line[0].type in ("ROUTINE", "VAR", "CONST", "TYPE", "NAME") and ":=" not in line
+
+
+def _parse(line: list[Token], start: str, findings: Findings) -> Any:
+    parser, words = _parser().parse_interactive(start=start), keywords()
+    has_condition = mark_conditions(line)
+    try:
+        for index, token in enumerate(line):
+            if token.type in words and is_used_as_name(line, index, parser.choices(), has_condition):
+                token.type = "NAME"
+            parser.feed_token(token)
+        return parser.feed_eof(line[-1])
+    except UnexpectedToken as error:
+        spellings = {terminal.name: terminal.pattern.value for terminal in _parser().terminals}
+        findings.error(*explain(line, error.token, parser.accepts(), spellings))
+        return None

@@ -1,0 +1,119 @@
+"""What names mean, and the expressions that the checker puts in their place."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from pdlang.errors import Diagnostic, Place, Source
+from pdlang.language.builtins import Builtin
+from pdlang.language.syntax import At, Block, Expression
+from pdlang.language.system_variables import SystemVariable
+from pdlang.language.types import Type
+
+
+class Symbol(Struct, eq=False):
+    name: str
+    place: Place
+
+
+class ConstantSymbol(Symbol):
+    type: Type
+    value: Any
+
+
+class TypeSymbol(Symbol):
+    type: Type
+
+
+class Variable(Symbol):
+    type: Type
+    owner: str = ""  # the program that holds it; nothing for a routine's locals and parameters
+    is_parameter: bool = False
+    optional: bool = False
+    exported: bool = False
+    is_global: bool = False
+    no_save: bool = False
+    initial: Expression | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.owner.upper(), self.name.upper()
+
+
+class RoutineSymbol(Symbol):
+    """The main body of a program is a routine too."""
+
+    owner: str
+    parameters: list[Variable]
+    result: Type | None
+    exported: bool = False
+    is_global: bool = False
+    locals: list[Variable] = field(default_factory=list)
+    body: Block | None = None
+    end: At = (0, 0)
+    calls: set["RoutineSymbol"] = field(default_factory=set)
+    assigns_settings: bool = False  # ones that shape moves
+
+    def __str__(self) -> str:
+        parameters = "; ".join(f"{p.name} : {p.type}{'()' * p.optional}" for p in self.parameters)
+        return self.name + f"({parameters})" * bool(parameters) + (f" : {self.result}" if self.result else "")
+
+
+class Attributes(Struct):
+    holdable: bool = True
+    detached: bool = False
+    arm: int = 1
+    priority: int = 2
+
+
+class Unit(Struct, eq=False):
+    """A checked program."""
+
+    name: str
+    source: Source
+    attributes: Attributes
+    symbols: dict[str, Symbol]  # by name in capitals, with those that it imports
+    main: RoutineSymbol
+    routines: list[RoutineSymbol] = field(default_factory=list)  # those with a body here
+    imports: list[str] = field(default_factory=list)
+    assigned: set[tuple[str, str]] = field(default_factory=set)  # keys of variables that it may write
+    move_targets: list[Variable] = field(default_factory=list)
+    handler_routines: set[RoutineSymbol] = field(default_factory=set)
+    handlers_assign_settings: bool = False
+    has_cycle: bool = False
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def variables(self) -> list[Variable]:
+        return [symbol for symbol in self.symbols.values() if isinstance(symbol, Variable)]
+
+
+class VariableUse(Expression):
+    variable: Variable
+
+
+class SystemUse(Expression):
+    variable: SystemVariable
+    arm: Expression | None = None
+
+
+class Member(Expression):
+    base: Expression
+    index: int
+
+
+class Invocation(Expression):
+    callee: RoutineSymbol | Builtin
+    arguments: list[Expression]
+
+
+class Reference(Expression):
+    """An argument that the callee may write to."""
+
+    target: Expression
+
+
+class Widened(Expression):
+    """An INTEGER where a REAL is wanted."""
+
+    inner: Expression

@@ -1,0 +1,73 @@
+"""Say in a programmer's words why a line does not parse."""
+
+from collections.abc import Mapping
+
+from lark import Token
+
+from pdlang.errors import did_you_mean
+from pdlang.language.building import at
+from pdlang.language.syntax import At
+
+_STATEMENT_WORDS = """MOVE MOVEFLY OPEN CLOSE WAIT DELAY PULSE WRITE READ WHILE SELECT ROUTINE PROGRAM CONDITION
+    ENABLE DISABLE SIGNAL CANCEL ACTIVATE DEACTIVATE RETURN UNTIL GOTO CONST IMPORT""".split()
+_HABITS = {
+    "ELSEIF": "there is no ELSEIF: put an IF ... ENDIF inside the ELSE",
+    "ELSIF": "there is no ELSIF: put an IF ... ENDIF inside the ELSE",
+    "ELIF": "there is no ELIF: put an IF ... ENDIF inside the ELSE",
+    "//": "a comment starts with --",
+    "#": "a comment starts with --",
+    "==": "compare with a single =",
+    "!=": "not equal is written <>",
+    "++": "write += 1",
+    "&&": "write AND",
+    "||": "write OR",
+}
+_OPERATORS = frozenset("PLUS MINUS STAR SLASH DIV MOD AND OR XOR SHL SHR ROL ROR BOTH EITHER RISES FALLS".split())
+_TYPOGRAPHY = "\u2018\u2019\u201c\u201d\u2013\u2014\u2212"
+
+
+def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapping[str, str]) -> tuple[At, str, str]:
+    """The place, the message and the hint."""
+    wanted = _wanted(expected, spellings)
+    hint = _known_habit(line, token) or (f"expected {wanted}" if wanted else "")
+    if token.type == "$END":
+        last = line[-1]
+        return (last.end_line or 0, last.end_column or 0), "the line ends too early", hint
+    if token in ("'", '"'):
+        return at(token), "this string has no closing quote", f"end it with {token} on the same line"
+    if token in _TYPOGRAPHY:
+        return at(token), f"unexpected character {token}", "a word processor changed it: type a plain ' or -"
+    if token.isidentifier() and (near := did_you_mean(token, (word for word in expected if spellings.get(word) == word))):
+        hint = near if token.type == "NAME" and token is not line[1 % len(line)] else hint or near
+    return at(token), f"unexpected {token[:40]}", hint
+
+
+def _known_habit(line: list[Token], token: Token) -> str:
+    first, text = line[0].upper(), "".join(part for part in line if part.type != "STRING")
+    if token == "=" and line[0].type in ("SYSTEM_NAME", "NAME", "FOR") and "==" not in text and ":=" not in line:
+        return "assign with :="
+    if token == ":=" and ":=" in line and (first in ("IF", "WHILE", "UNTIL", "WAIT", "WHEN") or "WITH" in text.upper()):
+        return "write = here; := is for assignments"
+    if first == "END" and len(line) > 1 and line[1].type in ("IF", "WHILE", "FOR", "SELECT"):
+        return f"write END{line[1].type} as one word"
+    if line[0].type == "NAME" and token is line[1 % len(line)] and first not in _HABITS:
+        return did_you_mean(first, _STATEMENT_WORDS)
+    symbols = (hint for habit, hint in _HABITS.items() if len(habit) == 2 and habit in text)
+    return _HABITS.get(first) or next(symbols, "")
+
+
+def _wanted(expected: set[str], spellings: Mapping[str, str]) -> str:
+    if "IF" in expected:
+        return "a statement or a declaration"
+    if "INTEGER" in expected and "NOT" in expected:
+        return "a value"
+    if "PLUS" in expected:  # a value is complete, and could always go on with an operator
+        expected = {name for name in expected - _OPERATORS if name == "$END" or spellings[name] in ")]}," or name == spellings[name]}
+    names = {"NAME": "a name", "SYSTEM_NAME": "a $variable", "STRING": "a string", "INTEGER": "a number", "REAL": "a number"}
+    words = sorted({names.get(name) or _quoted(spellings[name]) for name in expected - {"$END"}})
+    words += ["the end of the line"] if "$END" in expected else []
+    return ", ".join(words[:-1]) + " or " + words[-1] if len(words) > 1 else "".join(words)
+
+
+def _quoted(spelling: str) -> str:
+    return spelling if spelling.isalpha() else f"'{spelling}'"

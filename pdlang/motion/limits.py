@@ -1,0 +1,95 @@
+"""What the axis and Cartesian limits allow over short pieces of a path.
+
+Along a parameter s, with x = (ds/dt)^2 and u = d2s/dt2, an axis has the speed q' sqrt(x) and the
+acceleration q' u + q'' x. The limits cap x, and for each x they bound u from both sides.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pdlang.geometry.algebra import Array
+from pdlang.robots.robot import Robot
+
+# Bending may use this share of an acceleration limit. The rest is kept so that the arm can always brake.
+_BENDING_SHARE = 0.97
+_TINY = 1e-30
+
+
+class Derivatives(NamedTuple):
+    """Of one quantity, by piece, by point (start, middle, end) and by component."""
+
+    first: Array
+    second: Array
+
+
+class Wishes(NamedTuple):
+    """What the program asks for, by piece."""
+
+    slowness: Array  # seconds per unit of s at the programmed speed, also by point
+    linear_acceleration: Array
+    angular_acceleration: Array
+    bending_share: Array  # of every acceleration limit
+    stress: Array  # the share of the linear acceleration that may act across the path
+
+
+class Bounds(NamedTuple):
+    """By piece. A bound on u is the lesser of two lines in x: offset, slope, offset, slope."""
+
+    cap_at_start: Array
+    cap_at_end: Array
+    speeding: Array
+    braking: Array
+    speed_share: Array  # of the programmed speed
+    slowest_axis: Array  # from 1; 0 if a Cartesian limit rules
+
+
+def bounds(robot: Robot, axes: Derivatives, position: Derivatives, rotation: Derivatives, wishes: Wishes) -> Bounds:
+    tool = [
+        (*_along_and_across(position), wishes.linear_acceleration[:, None]),
+        (*_along_and_across(rotation), wishes.angular_acceleration[:, None]),
+    ]
+    axis_loads = (np.abs(axes.second) / robot.accelerations).max(axis=1)
+    load = axis_loads.max(axis=1)
+    for _, along, across, limit in tool:
+        load = np.maximum(load, (np.hypot(along, across) / limit).max(axis=1))
+    load /= _BENDING_SHARE * wishes.bending_share
+    load = np.maximum(load, tool[0][2].max(axis=1) / (wishes.linear_acceleration * wishes.stress))
+
+    axis_slowness = np.abs(axes.first) / robot.speeds
+    needed = np.maximum(np.maximum(axis_slowness.max(axis=2), wishes.slowness) ** 2, load[:, None])
+    caps = 1 / needed.clip(_TINY)
+    # The cap is a line between the ends, and must stay below the value in the middle too.
+    caps *= np.minimum(1, 2 * caps[:, 1] / (caps[:, 0] + caps[:, 2]))[:, None]
+    top = np.maximum(caps[:, 0], caps[:, 2])
+
+    slope = np.abs(axes.first).clip(_TINY)
+    room, bend = robot.accelerations / slope, axes.second * np.sign(axes.first) / slope
+    speeding, braking = [], []
+    for x in (0 * top, top / 2, top):
+        used = bend * x[:, None, None]
+        up, down = (room - used).min(axis=2), (room + used).min(axis=2)
+        for speed, along, across, limit in tool:
+            left = np.sqrt((limit**2 - (across * x[:, None]) ** 2).clip(0))
+            up = np.minimum(up, (left - along * x[:, None]) / speed)
+            down = np.minimum(down, (left + along * x[:, None]) / speed)
+        speeding.append(up.min(axis=1))
+        braking.append(down.min(axis=1))
+
+    by_axis = np.maximum(axis_slowness[:, 1] ** 2, axis_loads / (_BENDING_SHARE * wishes.bending_share[:, None]))
+    slowest = np.where(by_axis.max(axis=1) >= 0.999 * needed[:, 1], by_axis.argmax(axis=1) + 1, 0)
+    share = np.where(wishes.slowness[:, 1] > 0, wishes.slowness[:, 1] * np.sqrt(caps[:, 1]), 1)
+    return Bounds(caps[:, 0], caps[:, 2], _chords(speeding, top), _chords(braking, top), share, slowest)
+
+
+def _along_and_across(vector: Derivatives) -> tuple[Array, Array, Array]:
+    """The length of the first derivative, and the parts of the second along it and across it."""
+    speed = np.sqrt((vector.first**2).sum(axis=2)).clip(_TINY)
+    along = (vector.first * vector.second).sum(axis=2) / speed
+    return speed, along, np.sqrt(((vector.second**2).sum(axis=2) - along**2).clip(0))
+
+
+def _chords(values: list[Array], top: Array) -> Array:
+    """Two chords of a bound known at 0, top / 2 and top. It is concave, so they stay below it."""
+    low, middle, high = values
+    return np.array([low, 2 * (middle - low) / top, 2 * middle - high, 2 * (high - middle) / top])

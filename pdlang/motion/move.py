@@ -1,0 +1,111 @@
+"""A move instruction: all that the planner needs, frozen when the program issues it. SI units."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from pdlang.errors import RunError
+from pdlang.geometry.algebra import Vector
+from pdlang.geometry.pose import IDENTITY, Pose
+from pdlang.robots.configuration import Configuration
+
+
+class MoveError(RunError):
+    """A move cannot be made."""
+
+
+class Trajectory(Enum):
+    JOINT = auto()
+    LINEAR = auto()
+    CIRCULAR = auto()
+
+
+class Orientation(Enum):
+    """How the tool turns along a line or an arc."""
+
+    SWING_AND_SPIN = auto()
+    WITH_PATH = auto()
+    EULER = auto()
+    WRIST_JOINTS = auto()
+
+
+class Corner(Enum):
+    """What sets the size of a blend."""
+
+    OVERLAP = auto()  # a share of the time that braking would take
+    AUTOMATIC = auto()
+    WITHIN = auto()  # miss the corner by at most the distance
+    PASSING = auto()  # miss it by exactly the distance
+    LEAVING = auto()  # leave the leg that far before it
+
+
+class Fly(NamedTuple):
+    """How a move runs on into the next."""
+
+    corner: Corner = Corner.OVERLAP
+    overlap: float = 1.0
+    distance: float = 0.0
+    stress: float = 0.5  # the share of the linear acceleration that the corner may use
+
+
+class Frames(NamedTuple):
+    """Relates the flange to the pose that a Cartesian move interpolates.
+
+    That pose is the tool in the world. With a remote tool, which stands still while the arm carries
+    the part, `tool` is in the world and the pose is the tool in the flange frame.
+    """
+
+    base_in_world: Pose = IDENTITY
+    tool: Pose = IDENTITY
+    remote: bool = False
+
+    def flange_at(self, pose: Pose) -> Pose:
+        flange_in_world = self.tool @ pose.inverse() if self.remote else pose @ self.tool.inverse()
+        return self.base_in_world.inverse() @ flange_in_world
+
+    def pose_at(self, flange_in_base: Pose) -> Pose:
+        flange_in_world = self.base_in_world @ flange_in_base
+        return (flange_in_world.inverse() if self.remote else flange_in_world) @ self.tool
+
+
+class Speeds(NamedTuple):
+    """What the program asks for. The axis limits apply on top."""
+
+    linear: float
+    angular: float
+    linear_acceleration: float
+    angular_acceleration: float
+    acceleration_share: float = 1.0
+    deceleration_share: float = 1.0
+
+
+class Style(NamedTuple):
+    """The settings of a move, which many moves in a row share."""
+
+    speeds: Speeds
+    axis_speeds: tuple[float, ...]  # these pace joint moves, and all moves if `paced_by_axes`
+    frames: Frames = Frames()
+    orientation: Orientation = Orientation.SWING_AND_SPIN
+    paced_by_axes: bool = False
+    check_flags: bool = True  # a Cartesian move must end in the configuration of its target
+    joint_turns: bool = True  # a joint move takes the turns of its target, not the nearest
+    cartesian_turns: bool = False
+
+
+class Move(Struct, eq=False):
+    """The target is `pose` or else `joints`. A joint that is None stays where it is.
+
+    Beside a pose, `joints` gives only the auxiliary axes.
+    """
+
+    trajectory: Trajectory
+    style: Style
+    pose: Pose | None = None
+    configuration: Configuration | None = None  # None keeps the arm's
+    joints: tuple[float | None, ...] = ()
+    via: Vector | None = None
+    turn: tuple[Vector, float] | None = None  # the axis and angle of a rotation that may go the long way
+    fly: Fly | None = None
+    line: int = 0
+    tag: object = None  # for whoever issued the move

@@ -1,0 +1,1 @@
+"""Arms: their geometry, limits and kinematics."""

@@ -1,0 +1,168 @@
+"""An arm as programs see it: its settings, its hands, and the moves that they have given it."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from pdlang.errors import Place, RunError
+from pdlang.geometry.pose import Pose
+from pdlang.language.compiler.output import Condition
+from pdlang.motion.move import Frames, Move
+from pdlang.motion.queue import MotionQueue, Ticket
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.robot import Robot
+from pdlang.runtime.marks import Marks
+from pdlang.runtime.signals import Event, MoveRecord
+from pdlang.runtime.stores import Store
+from pdlang.runtime.values import JointPos, Position, complete
+
+if TYPE_CHECKING:
+    from pdlang.runtime.handlers import Handler
+    from pdlang.runtime.machine import Machine
+    from pdlang.runtime.task import Task
+
+HANDS = 2
+
+
+class Issued(Struct, eq=False):
+    """A move that a statement has issued. It is the tag of its Move."""
+
+    task: "Task"
+    place: Place
+    statement: object = None  # shared by the nodes of one MOVE ALONG
+    handlers: Sequence["Handler"] = ()
+    til: Condition | None = None
+    node: int = 0
+    queued: Ticket | None = None  # replaced when the move is planned again after a CANCEL
+
+    @property
+    def ticket(self) -> Ticket:
+        assert self.queued
+        return self.queued
+
+
+def issued_of(ticket: Ticket) -> Issued:
+    tag = ticket.leg.move.tag
+    assert isinstance(tag, Issued)
+    return tag
+
+
+def frames_of(settings: dict[str, Any]) -> tuple[Frames, Pose]:
+    """The frames of a move, and the user frame, from the values of $variables."""
+    base, tool, uframe = (complete(settings[name]).pose for name in ("BASE", "TOOL", "UFRAME"))
+    return Frames(base, tool, settings["TOOL_RMT"]), uframe
+
+
+class Arm:
+    def __init__(self, machine: "Machine", number: int, robot: Robot, joints: Joints) -> None:
+        self.machine = machine
+        self.number = number
+        self.robot = robot
+        self.queue = MotionQueue(robot, joints)
+        self.marks = Marks(self)
+        self.variables = Store("arm", machine.warn, **_start_values(robot))
+        self.variables.on_change["ARM_OVR"] = self.update_override
+        self.hands = ["relaxed"] * HANDS
+        self.measured: Joints | None = None  # from a backend that does not follow its set-points exactly
+        self.speed_cap = 1.0  # the operator's, which no program can raise
+        self.locked = False
+        self.awaits_resume = False
+        self.halted = False  # by the host, at the end of a run
+        self.owner: Task | None = None
+        self.styles: dict[object, Any] = {}
+
+    @property
+    def joints(self) -> Joints:
+        """Where the arm is now."""
+        if self.measured or self.queue.rest_s > self.queue.now_s:
+            self.machine.clock.note_change()
+        return self.measured or self.queue.joints
+
+    @property
+    def due_s(self) -> float:
+        rest_s = self.queue.rest_s
+        return min(self.marks.due_s, rest_s if rest_s > self.queue.now_s else math.inf)
+
+    def position_at(self, joints: Sequence[float], settings: dict[str, Any] | None = None) -> Position:
+        """The tool in the user frame, with its configuration."""
+        frames, uframe = frames_of(settings or self.variables.values)
+        pose = uframe.inverse() @ frames.pose_at(self.robot.flange(joints))
+        return Position.of(pose, str(self.robot.configuration(joints)))
+
+    def set_hand(self, hand: int, state: str) -> None:
+        if not 1 <= hand <= HANDS:
+            raise RunError(f"there is no hand {hand}: an arm has {HANDS}")
+        self.hands[hand - 1] = state
+        name = f"HAND[{hand}]" if self.number == 1 else f"ARM[{self.number}].HAND[{hand}]"
+        self.machine.events.emit(Event(self.machine.clock.now_s, name, state))
+
+    def update_override(self) -> None:
+        stopped = self.awaits_resume or self.halted or self.machine.held
+        share = self.machine.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000
+        was_going = self.queue.override > 0
+        self.queue.override = 0.0 if stopped else min(share, self.speed_cap)
+        if was_going == stopped and self.queue.tickets:
+            self.machine.raise_event("STOP" if stopped else "RESUME")
+
+    def submit(self, moves: Sequence[Move]) -> list[Issued]:
+        """Queue as many of the moves as can be made. Raises if the first cannot."""
+        accepted = []
+        for ticket in self.queue.append(moves):
+            accepted.append(issued := issued_of(ticket))
+            issued.queued = ticket
+        self.marks.expect(accepted)
+        return accepted
+
+    def advance(self, time_s: float) -> None:
+        for ticket in self.queue.advance(time_s):
+            share, axis = ticket.slowdown or (1.0, 0)
+            place, times = issued_of(ticket).place, (ticket.started_s, ticket.ended_s)
+            self.machine.moves.emit(MoveRecord(place, self.number, *times, share, axis, ticket.blend_shrank))
+
+    def cancel_all(self) -> list[Ticket]:
+        self.marks.clear()
+        return self.queue.cancel()
+
+    def cancel_current(self, whole_statement: bool = True) -> None:
+        if self.queue.tickets:
+            self.cancel(issued_of(self.queue.tickets[0]), whole_statement)
+
+    def cancel(self, issued: Issued, whole_statement: bool = True) -> None:
+        """Drop a move and those before it. The ones after it are planned again from where the arm stops."""
+        dropped = [issued_of(ticket) for ticket in self.cancel_all()]
+        later = dropped[dropped.index(issued) + 1 :] if issued in dropped else dropped
+        statement = issued.statement if whole_statement else None
+        moves = [other.ticket.leg.move for other in later if statement is None or other.statement is not statement]
+        while moves:
+            moves = moves[len(self.submit(moves)) :]
+
+    def release(self, task: "Task", keep_moves: bool) -> None:
+        """A program has ended."""
+        if self.owner is task:
+            self.owner = None
+        if not keep_moves and any(issued_of(ticket).task is task for ticket in self.queue.tickets):
+            self.cancel_all()
+
+
+def _start_values(robot: Robot) -> dict[str, Any]:
+    count, limits = len(robot.axes), robot.cartesian
+    return {
+        **{name: Position([0.0] * 6 + [""]) for name in ("BASE", "TOOL", "UFRAME", "TOOL_CNTR")},
+        **{name: JointPos(robot.to_display(robot.home)) for name in ("HOME", "CAL_SYS")},
+        "TOOL_INERTIA": [0.0] * 6,
+        "JNT_OVR": [100] * count,
+        "LIN_SPD": limits.linear_speed,
+        "ROT_SPD": limits.angular_speed,
+        "LIN_SPD_LIM": limits.linear_speed,
+        "ROT_SPD_LIM": limits.angular_speed,
+        "LIN_ACC_LIM": limits.linear_acceleration,
+        "ROT_ACC_LIM": limits.angular_acceleration,
+        "NUM_JNT_AXES": count,
+        "NUM_AUX_AXES": count - robot.arm_axes,
+        "LAST_JNT_AXIS": count,
+        "JNT_MASK": (1 << count) - 1,
+        "STRK_END_N": list(robot.to_display([axis.low for axis in robot.axes])),
+        "STRK_END_P": list(robot.to_display([axis.high for axis in robot.axes])),
+    }

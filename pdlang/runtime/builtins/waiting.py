@@ -1,0 +1,63 @@
+"""Time: waiting for it, and reading it."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from pdlang.errors import RunError
+from pdlang.language.compiler.output import Condition
+from pdlang.runtime.builtins import builtin
+from pdlang.runtime.conditions import ConditionWait
+from pdlang.runtime.requests import Frame, Wait
+from pdlang.runtime.values import Reference
+
+if TYPE_CHECKING:
+    from pdlang.runtime.task import Task
+
+_MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
+
+
+def _after(task: "Task", milliseconds: int) -> float:
+    if milliseconds < 0:
+        raise RunError(f"a time cannot be negative, as {milliseconds} ms is")
+    return task.machine.clock.now_s + milliseconds / 1000
+
+
+@builtin("DELAY")
+def delay(task: "Task", milliseconds: int) -> Wait:
+    end_s = _after(task, milliseconds)
+    return Wait("the end of its DELAY", lambda: end_s)
+
+
+@builtin("WAIT FOR")
+def wait_for(task: "Task", condition: Condition) -> Frame:
+    yield (wait := ConditionWait(task, condition))
+    if wait.error:
+        raise wait.error
+
+
+@builtin("PULSE FOR ADVANCE")
+def start_pulse(task: "Task", port: Reference, milliseconds: int) -> None:
+    end_s, before = _after(task, milliseconds), port.get()
+    port.set(not before)
+    task.machine.clock.at(end_s, lambda: port.set(before), must_happen=not task.is_plant)
+
+
+@builtin("PULSE FOR")
+def pulse(task: "Task", port: Reference, milliseconds: int) -> Wait | None:
+    start_pulse(task, port, milliseconds)
+    is_action = task.thread not in task.threads  # of a handler, which cannot wait
+    return None if is_action else delay(task, milliseconds)
+
+
+@builtin("CLOCK")
+def seconds(task: "Task") -> int:
+    clock = task.machine.clock
+    now = int(clock.epoch_s + clock.now_s)
+    clock.note_change(max(now + 1 - clock.epoch_s, clock.now_s + 1e-6))
+    return now
+
+
+@builtin("DATE")
+def date(task: "Task", clock: int | None = None) -> str:
+    moment = datetime.fromtimestamp(seconds(task) if clock is None else max(clock, 0), UTC)
+    return f"{moment:%d}-{_MONTHS[moment.month - 1]}-{moment:%y %H:%M:%S}"

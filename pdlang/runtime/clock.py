@@ -1,0 +1,82 @@
+"""Virtual time, which jumps from one event to the next."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from pdlang.language.arithmetic import signed
+
+TICK_S = 0.002
+TIMERS = 100
+
+_ROUNDING = 1e-6  # of a tick or a millisecond
+
+
+def tick_after(time_s: float) -> float:
+    return (math.floor(time_s / TICK_S + _ROUNDING) + 1) * TICK_S
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.now_s = 0.0
+        self.epoch_s = 946_684_800.0  # Unix time at 0 s
+        self.changes_s = math.inf  # when what the condition being tested has read may next change
+        self._agenda: list[tuple[float, int, bool, Callable[[], None]]] = []
+        self._order = itertools.count()
+
+    def at(self, time_s: float, action: Callable[[], None], must_happen: bool = False) -> None:
+        """Schedule an action. One that must happen, such as the end of a PULSE, keeps a run alive."""
+        heapq.heappush(self._agenda, (time_s, next(self._order), must_happen, action))
+
+    @property
+    def due_s(self) -> float:
+        return self._agenda[0][0] if self._agenda else math.inf
+
+    @property
+    def has_duties(self) -> bool:
+        return any(entry[2] for entry in self._agenda)
+
+    def run_next(self) -> bool:
+        """Carry out one action, if one is due."""
+        if self.due_s > self.now_s:
+            return False
+        heapq.heappop(self._agenda)[3]()
+        return True
+
+    def note_change(self, time_s: float | None = None) -> None:
+        """Say that a value just read will change by itself: at the time given, or with every tick."""
+        self.changes_s = min(self.changes_s, tick_after(self.now_s) if time_s is None else time_s)
+
+
+class Timers:
+    """$TIMER, indexed from 0."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._zero_s = [0.0] * TIMERS
+
+    def __len__(self) -> int:
+        return TIMERS
+
+    def __getitem__(self, index: int) -> int:
+        self._clock.note_change()
+        return self._read(index)
+
+    def __setitem__(self, index: int, milliseconds: int) -> None:
+        self._zero_s[index] = self._clock.now_s - milliseconds / 1000
+
+    def compare(self, index: int, operation: Callable[[Any, Any], bool], other: float) -> bool:
+        """Compare, and note when the outcome can next change."""
+        value = self._read(index)
+        if value <= other:
+            ahead = max(math.ceil(other) - value, 1)
+            self._clock.note_change(self._zero_s[index] + (self._elapsed(index) + ahead) / 1000)
+        return operation(value, other)
+
+    def _elapsed(self, index: int) -> int:
+        return math.floor((self._clock.now_s - self._zero_s[index]) * 1000 + _ROUNDING * 100)
+
+    def _read(self, index: int) -> int:
+        return signed(self._elapsed(index))

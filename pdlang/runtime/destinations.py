@@ -1,0 +1,106 @@
+"""Turn the destination of a MOVE statement into a move for the planner."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from pdlang.errors import RunError
+from pdlang.geometry.algebra import Vector, add, multiply, norm, rotate, scale, subtract
+from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
+from pdlang.geometry.rotations import about
+from pdlang.geometry.tolerances import STANDSTILL
+from pdlang.language.constants import CONSTANTS
+from pdlang.motion.move import Move, Trajectory
+from pdlang.robots.configuration import parse_configuration
+from pdlang.robots.kinematics import ReachError
+from pdlang.runtime.arm import Arm
+from pdlang.runtime.styles import Frozen
+from pdlang.runtime.values import KEEP, Position, XtndPos
+
+_FARTHEST_MM = 1e9  # beyond this the planner's arithmetic could overflow
+
+
+def make_move(arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, operands: Sequence[Any]) -> Move:
+    """Relative destinations start from where the queued moves end."""
+    if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
+        raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
+    move = Move(trajectory, frozen.style)
+    if kind == "TO":
+        _aim(move, arm, frozen, operands[0])
+    elif kind == "TO VIA":
+        _aim(move, arm, frozen, operands[0])
+        move.via = _as_pose(Move(trajectory, frozen.style), arm, frozen, operands[1]).position
+    elif kind == "NEAR BY":
+        move.pose = _as_pose(move, arm, frozen, operands[0]) @ _backwards(operands[1])
+    elif kind == "BY":
+        steps = _joints(arm, operands[0])
+        move.joints = tuple(now + (step or 0.0) for now, step in zip(arm.queue.end_joints, steps, strict=True))
+    else:
+        _aim_from_here(move, arm, frozen, kind, operands)
+    if move.pose and not max(map(abs, (*move.pose.position, *(move.via or ())))) < _FARTHEST_MM * MM:
+        raise ReachError("the position is out of reach: it is over a thousand kilometres away")
+    return move
+
+
+def _aim(move: Move, arm: Arm, frozen: Frozen, target: Any) -> None:
+    """`target` may also be a literal from a table: a tuple for a POSITION, a list for joints."""
+    if isinstance(target, XtndPos):
+        target, auxiliary = target
+        if count := len(arm.robot.axes) - arm.robot.arm_axes:
+            move.joints = _joints(arm, [None] * arm.robot.arm_axes + auxiliary[:count])
+    if isinstance(target, tuple | Position):
+        move.pose = frozen.uframe @ Pose.from_mm_deg(*target[:6])
+        move.configuration = parse_configuration(target[6])
+    else:
+        move.joints = _joints(arm, target)
+
+
+def _joints(arm: Arm, values: Sequence[Any]) -> tuple[float | None, ...]:
+    axes = arm.robot.axes
+    given = [None if value is KEEP else value for value in values]
+    if any(given[len(axes) :]):
+        raise RunError(f"{arm.robot.name} has {len(axes)} axes, but {len(values)} values are given")
+    given += [None] * len(axes)
+    return tuple(None if value is None else value * axis.unit for value, axis in zip(given, axes, strict=False))
+
+
+def _as_pose(move: Move, arm: Arm, frozen: Frozen, target: Any) -> Pose:
+    """Aim at the target, as a pose even if it is given as joints."""
+    _aim(move, arm, frozen, target)
+    if move.pose is None:
+        joints = [now if goal is None else goal for goal, now in zip(move.joints, arm.queue.end_joints, strict=True)]
+        move.pose = frozen.style.frames.pose_at(arm.robot.flange(joints))
+        move.configuration = arm.robot.configuration(joints)
+    return move.pose
+
+
+def _backwards(millimetres: float) -> Pose:
+    return Pose((0.0, 0.0, -millimetres * MM))
+
+
+def _aim_from_here(move: Move, arm: Arm, frozen: Frozen, kind: str, operands: Sequence[Any]) -> None:
+    here = frozen.style.frames.pose_at(arm.robot.flange(arm.queue.end_joints))
+    if kind == "AWAY":
+        move.pose = here @ _backwards(operands[0])
+    elif kind == "RELATIVE IN":
+        shift = scale(_in_world(operands[0], operands[1], here, frozen), MM)
+        move.pose = Pose(add(here.position, shift), here.rotation)
+    elif kind == "ABOUT BY IN":
+        direction = _in_world(operands[0], operands[2], here, frozen)
+        if not 0 < norm(direction) < math.inf:
+            raise RunError("the axis of ABOUT has no direction")
+        move.turn = scale(direction, 1 / norm(direction)), operands[1] * DEGREE
+        move.pose = Pose(here.position, multiply(about(*move.turn), here.rotation))
+    else:
+        goal = _as_pose(Move(move.trajectory, move.style), arm, frozen, operands[1])
+        way = subtract(goal.position, here.position)
+        if norm(way) < STANDSTILL:
+            raise RunError("MOVE FOR has no direction: the arm is at its target")
+        move.pose = Pose(add(here.position, scale(way, operands[0] * MM / norm(way))), here.rotation)
+
+
+def _in_world(vector: Sequence[float], frame: int, here: Pose, frozen: Frozen) -> Vector:
+    frames = {CONSTANTS["BASE"]: IDENTITY, CONSTANTS["TOOL"]: here, CONSTANTS["UFRAME"]: frozen.uframe}
+    if frame not in frames:
+        raise RunError("the frame must be BASE, TOOL or UFRAME")
+    return rotate(frames[frame].rotation, (vector[0], vector[1], vector[2]))

@@ -1,0 +1,104 @@
+"""Condition handlers."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pdlang.errors import Place, RunError
+from pdlang.language.compiler.output import Action, Condition
+from pdlang.runtime.clock import tick_after
+from pdlang.runtime.conditions import Watch
+from pdlang.runtime.requests import Frame
+from pdlang.runtime.task import Task, Thread
+
+if TYPE_CHECKING:
+    from pdlang.runtime.arm import Arm
+
+
+class Handler(NamedTuple):
+    """As a CONDITION statement defines it."""
+
+    number: int
+    place: Place | None
+    stays_enabled: bool
+    arm: "Arm"
+    whens: Sequence[tuple[Condition, Sequence[Action]]]
+
+
+class Armed:
+    """A handler while it is enabled, or while a move that names it is in progress."""
+
+    def __init__(self, task: Task, handler: Handler, for_move: bool = False) -> None:
+        self.task = task
+        self.handler = handler
+        self.for_move = for_move
+        self.watches = [Watch(task, condition) for condition, _ in handler.whens]
+        self.context: dict[str, Any] = {}  # $THRD_ variables for its actions
+        self.is_expiring = False  # it gets one more look
+        self.quiet_until_s = 0.0
+
+
+class Handlers:
+    """All the armed handlers of a machine."""
+
+    def __init__(self) -> None:
+        self.armed: list[Armed] = []
+
+    def enabled(self, task: Task, number: int | None = None) -> list[Armed]:
+        own = (armed for armed in self.armed if armed.task is task and not armed.for_move)
+        return [armed for armed in own if number in (None, armed.handler.number)]
+
+    def remove(self, unwanted: Callable[[Armed], bool]) -> None:
+        self.armed = [armed for armed in self.armed if not unwanted(armed)]
+
+    def look(self, now_s: float) -> tuple[bool, float]:
+        """Fire those whose condition holds. Returns whether any did, and when to look again."""
+        any_fired, due_s = False, math.inf
+        for armed in tuple(self.armed):
+            fired = False
+            for watch, (_, actions) in zip(armed.watches, armed.handler.whens, strict=True):
+                if armed in self.armed and self._holds(armed, watch):
+                    # A state that stays true fires once a tick, and not while its routine is still running.
+                    if watch.had_event or not (now_s < armed.quiet_until_s or _is_being_served(armed)):
+                        self._fire(armed, actions)
+                        fired = True
+                    if not _is_being_served(armed):
+                        due_s = min(due_s, tick_after(now_s))
+                due_s = min(due_s, watch.changes_s)
+            if fired:
+                any_fired, armed.quiet_until_s = True, tick_after(now_s)
+            if armed.is_expiring and armed in self.armed:
+                self.armed.remove(armed)
+        return any_fired, due_s
+
+    def _holds(self, armed: Armed, watch: Watch) -> bool:
+        armed.task.machine.current = armed.task
+        try:
+            return watch.holds()
+        except (RunError, ArithmeticError) as error:
+            failure = error if isinstance(error, RunError) else RunError(str(error))
+            failure.place = failure.place or armed.handler.place
+            self.armed.remove(armed)
+            armed.task.machine.fail(armed.task, failure)
+            return False
+
+    def _fire(self, armed: Armed, actions: Sequence[Action]) -> None:
+        task = armed.task
+        if not armed.handler.stays_enabled:
+            self.armed.remove(armed)
+        task.variables.values.update(armed.context)
+        for action in actions:
+            if action.interrupts:
+                task.interrupts.append(Thread(_serving(task, action, dict(armed.context)), armed.handler.number))
+            elif task.threads:
+                task.budget -= 1
+                task.finish_now(action.run(task))
+
+
+def _serving(task: Task, action: Action, context: dict[str, Any]) -> Frame:
+    task.variables.values.update(context)
+    yield from action.run(task)
+
+
+def _is_being_served(armed: Armed) -> bool:
+    return any(thread.cause == armed.handler.number for thread in (*armed.task.threads, *armed.task.interrupts))

@@ -1,0 +1,114 @@
+"""Load compiled programs, and connect the variables and routines that they share."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pdlang.errors import PdlError, RunError
+from pdlang.language.checker.declarations import same_signature
+from pdlang.language.compiler.output import Compiled
+from pdlang.language.compiler.routines import compile_unit
+from pdlang.language.symbols import RoutineSymbol, Unit, Variable
+from pdlang.language.types import matches
+from pdlang.runtime.builtins import implementation_of
+from pdlang.runtime.support import SUPPORT
+from pdlang.runtime.values import blank_variable
+
+if TYPE_CHECKING:
+    from pdlang.runtime.machine import Machine
+    from pdlang.runtime.task import Task
+
+# Takes the task, the number of arguments given, and then each parameter as Compiled.parameters_for has it.
+Function = Callable[..., Any]
+
+
+class Program:
+    """A unit that is ready to run."""
+
+    def __init__(self, compiled: Compiled, namespace: dict[str, Any]) -> None:
+        self.compiled = compiled
+        self.unit = compiled.unit
+        self.name = compiled.unit.name
+        self._namespace = namespace
+
+    def function(self, routine: RoutineSymbol) -> Function:
+        function: Function = self._namespace[self.compiled.names[routine]]
+        return function
+
+
+class Linker:
+    """Variables outlive a run of their program, and a routine is looked up when it is first called."""
+
+    def __init__(self, machine: "Machine", debug: bool) -> None:
+        self.programs: dict[str, Program] = {}  # by name in capitals
+        self.routines: dict[tuple[str, str], tuple[RoutineSymbol, Function]] = {}
+        self.assigned: set[tuple[str, str]] = set()  # keys of variables that some program may write
+        self.find: Callable[[str], object] = lambda name: None  # the host loads a program, if there is one
+        self.stand_in: Callable[[RoutineSymbol], Function | None] = lambda routine: None
+        self._machine = machine
+        self._debug = debug
+        self._cells: dict[tuple[str, str], tuple[Variable, list[Any]]] = {}
+
+    def load(self, unit: Unit) -> Program:
+        program = self.programs[unit.name.upper()] = self.link(unit)
+        return program
+
+    def link(self, unit: Unit) -> Program:
+        """Make a unit runnable without listing it as a program, as for a line typed at a prompt."""
+        compiled = compile_unit(unit, self._debug)
+        for variable in unit.variables:
+            self.cell(variable, unit.attributes.arm)
+        namespace = {**SUPPORT, **compiled.constants, "compiled": compiled, "source": unit.source}
+        namespace |= {identifier: implementation_of(name) for name, identifier in compiled.builtins.items()}
+        for symbol, identifier in compiled.names.items():
+            if isinstance(symbol, RoutineSymbol):
+                namespace[identifier] = partial(self._first_call, symbol, namespace, identifier)
+            elif symbol.owner:
+                namespace[identifier] = self.cell(symbol, unit.attributes.arm)
+        for code in compiled.code:
+            exec(code, namespace)
+        program = Program(compiled, namespace)
+        for routine in unit.routines:
+            self.routines[unit.name.upper(), routine.name.upper()] = routine, program.function(routine)
+        self.assigned |= unit.assigned
+        return program
+
+    def program(self, name: str) -> Program:
+        if name.upper() not in self.programs:
+            self.find(name)
+        if name.upper() not in self.programs:
+            raise RunError(f"cannot find the program {name}", f"put {name}.pdl beside this one")
+        return self.programs[name.upper()]
+
+    def cell(self, variable: Variable, arm: int = 1) -> list[Any]:
+        """The one-element list that holds a program's variable."""
+        if variable.key not in self._cells:
+            value = blank_variable(variable, lambda own_arm: self._machine.axes_of(own_arm or arm))
+            self._cells[variable.key] = variable, [value]
+        first, cell = self._cells[variable.key]
+        if first is not variable and not matches(first.type, variable.type):
+            message = f"{variable.name} is {variable.type} here, but {first.type} at {first.place}"
+            raise PdlError(message, variable.place, "declare it the same way in both")
+        return cell
+
+    def _first_call(
+        self, routine: RoutineSymbol, namespace: dict[str, Any], identifier: str, task: "Task", *arguments: Any
+    ) -> Any:
+        function = namespace[identifier] = self._resolve(routine)
+        return function(task, *arguments)
+
+    def _resolve(self, routine: RoutineSymbol) -> Function:
+        owner, name = key = routine.owner.upper(), routine.name.upper()
+        if key not in self.routines and owner not in self.programs:
+            self.find(routine.owner)
+        if key not in self.routines:
+            if stand_in := self.stand_in(routine):
+                return stand_in
+            if owner in self.programs:
+                raise RunError(f"the program {routine.owner} has no routine {routine.name}")
+            hint = f"put {routine.owner}.pdl beside this program"
+            raise RunError(f"{routine.name} is EXPORTED FROM {routine.owner}, which cannot be found", hint)
+        defined, function = self.routines[owner, name]
+        if not same_signature(defined, routine):
+            raise RunError(f"{routine} is declared otherwise at {defined.place}", f"there it is {defined}")
+        return function

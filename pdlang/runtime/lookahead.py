@@ -1,0 +1,49 @@
+"""How far the planner may look past a MOVEFLY without changing what the program means."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pdlang.language.compiler.output import MoveOrder
+from pdlang.language.symbols import RoutineSymbol, Unit, Variable
+
+if TYPE_CHECKING:
+    from pdlang.runtime.task import Task
+
+
+def run_length(task: "Task", orders: Sequence[MoveOrder], first: int, most: int) -> int:
+    """How many orders, from `first` on, can be issued now as they would be later."""
+    count, assigned = 1, task.machine.linker.assigned
+    while count < most and first + count < len(orders):
+        before, order = orders[first + count - 1], orders[first + count]
+        if not (before.fly and before.advance and order.arm == before.arm):
+            break
+        if any(type(operand) is Variable and operand.key in assigned for operand in order.operands):
+            break
+        if count == 1 and not _settings_stay(task):
+            break
+        count += 1
+    return count
+
+
+def _settings_stay(task: "Task") -> bool:
+    """Whether nothing that runs beside the task can change how its moves are made."""
+    units = [program.unit for program in task.machine.linker.programs.values()]
+    for other in task.machine.tasks:
+        unit = other.program.unit
+        roots = [*unit.handler_routines] if other is task else [unit.main, *unit.routines]
+        if unit.handlers_assign_settings or _assign_settings(roots, units):
+            return False
+    return True
+
+
+def _assign_settings(roots: list[RoutineSymbol], units: list[Unit]) -> bool:
+    bodies = {(unit.name.upper(), routine.name.upper()): routine for unit in units for routine in unit.routines}
+    seen = set(roots)
+    while roots:
+        routine = roots.pop()
+        routine = bodies.get((routine.owner.upper(), routine.name.upper()), routine)
+        if routine.assigns_settings:
+            return True
+        roots += routine.calls - seen
+        seen |= routine.calls
+    return False

@@ -1,0 +1,165 @@
+"""The scheduler: programs, arms and handlers on one virtual clock."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pdlang.errors import Diagnostic, Place, RunError
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.robot import Robot
+from pdlang.runtime.arm import Arm
+from pdlang.runtime.clock import Clock, Timers, tick_after
+from pdlang.runtime.conditions import ConditionWait
+from pdlang.runtime.handlers import Handlers
+from pdlang.runtime.linker import Linker, Program
+from pdlang.runtime.ports import Ports
+from pdlang.runtime.signals import CycleRecord, Event, MoveRecord, Signal
+from pdlang.runtime.stores import Store, Unsimulated
+from pdlang.runtime.support import initialise
+from pdlang.runtime.task import Task
+
+_MOST_TURNS = 10_000  # in one instant; handlers that set each other off then go on at the next tick
+
+
+class Machine:
+    def __init__(self, arms: Sequence[tuple[Robot, Joints]], debug: bool = False) -> None:
+        self.events: Signal[Event] = Signal()
+        self.screen: Signal[str] = Signal()
+        self.diagnostics: Signal[Diagnostic] = Signal()
+        self.moves: Signal[MoveRecord] = Signal()
+        self.cycles: Signal[CycleRecord] = Signal()
+
+        self.clock = Clock()
+        self.random = random.Random(0)
+        self.ports = Ports(self.clock, self.events, lambda: self.current is None or self.current.is_plant)
+        self.variables = Store("controller", self.warn, TIMER=Timers(self.clock), NUM_ARMS=len(arms))
+        self.variables.on_change["GEN_OVR"] = self._update_overrides
+        self.stores = {"port": self.ports, "controller": self.variables, "unsimulated": Unsimulated(self.warn)}
+        self.held = False
+        self.arms = [Arm(self, number, robot, joints) for number, (robot, joints) in enumerate(arms, 1)]
+        self.linker = Linker(self, debug)
+        self.handlers = Handlers()
+        self.tasks: list[Task] = []  # in the order of their turns
+        self.current: Task | None = None
+
+        self.fault: RunError | None = None  # ends the run
+        self.survives_errors = False  # an error then stops only its program and the arm
+        self.explain: Callable[[RunError], None] = lambda error: None  # the host may add to a message
+        self.stops_at: Callable[[Task, Place], bool] = lambda task, place: False  # a debugger's hook
+        self.cycle_limit: tuple[Task, int] | None = None
+        self._warned: set[str] = set()
+
+    def arm(self, number: int) -> Arm:
+        if not 1 <= number <= len(self.arms):
+            raise RunError(f"there is no arm {number}: this cell has {len(self.arms)}")
+        return self.arms[number - 1]
+
+    def axes_of(self, number: int) -> tuple[int, int]:
+        """How many axes an arm has, and how many of them are auxiliary. One that is absent counts as arm 1."""
+        robot = self.arms[number - 1 if 1 <= number <= len(self.arms) else 0].robot
+        return len(robot.axes), len(robot.axes) - robot.arm_axes
+
+    def task_named(self, name: str) -> Task | None:
+        return next((task for task in self.tasks if task.name.upper() == name.upper()), None)
+
+    def activate(self, program: Program, is_plant: bool = False) -> Task:
+        task = Task(self, program, program.function(program.unit.main), is_plant)
+        for variable in program.unit.variables:
+            if variable.owner.upper() == program.name.upper():
+                initialise(task, variable, self.linker.cell(variable))
+        self.tasks = sorted([*self.tasks, task], key=lambda each: -each.program.unit.attributes.priority)
+        self.raise_event("ACTIVATES", None, task.name)
+        return task
+
+    def deactivate(self, task: Task, keep_moves: bool = False) -> None:
+        self.tasks = [other for other in self.tasks if other is not task]
+        # Handlers that ride on a move which is still to be made outlast the end of the main body.
+        self.handlers.remove(lambda armed: armed.task is task and not (keep_moves and armed.for_move))
+        threads, task.threads = task.threads, []
+        for thread in threads:
+            if task is not self.current or thread is not task.thread:
+                thread.close()
+        for arm in self.arms:
+            arm.release(task, keep_moves)
+        self.raise_event("DEACTIVATES", None, task.name)
+
+    def at_cycle_limit(self, task: Task) -> bool:
+        limit = self.cycle_limit
+        return limit is not None and limit[0] is task and task.variables["CYCLE"] >= limit[1]
+
+    def hold(self, held: bool) -> None:
+        """The HOLD and START buttons."""
+        if held != self.held:
+            self.held = held
+            self._update_overrides()
+            self.raise_event("HOLD" if held else "START")
+
+    def raise_event(self, kind: str, operand: Any = None, program: str = "", **context: Any) -> None:
+        """Tell every handler and WAIT FOR. `context` holds $THRD_ variables for the handlers that hear it."""
+        for armed in self.handlers.armed:
+            if [watch for watch in armed.watches if watch.notify(kind, operand, program)]:
+                armed.context.update(context)
+        for task in self.tasks:
+            for thread in task.threads:
+                if isinstance(thread.wait, ConditionWait):
+                    thread.wait.watch.notify(kind, operand, program)
+
+    def warn(self, message: str, hint: str = "") -> None:
+        """Once for each message."""
+        if message not in self._warned:
+            self._warned.add(message)
+            stack = self.current.call_stack() if self.current else []
+            self.diagnostics.emit(Diagnostic("warning", message, stack[0].place if stack else None, hint))
+
+    def fail(self, task: Task, error: RunError) -> bool:
+        """A statement failed. Returns whether its task goes on with the next."""
+        task.variables["ERROR"] = error.number
+        if error.number in task.trapped:
+            return True
+        self.explain(error)
+        self.raise_event("ANYERROR", None, task.name, THRD_ERROR=error.number)
+        self.raise_event("ERRORNUM", error.number, task.name, THRD_ERROR=error.number)
+        task.paused = True
+        if self.survives_errors:
+            self.diagnostics.emit(error.diagnostics[0])
+            if task.program.unit.attributes.holdable:
+                task.arm.cancel_all()
+        else:
+            self.fault = self.fault or error
+        return False
+
+    def work(self) -> tuple[float, float]:
+        """Do all that is due now. Returns when something is next due, with and without the plant programs."""
+        now_s = self.clock.now_s
+        for _ in range(_MOST_TURNS):
+            busy = self.clock.run_next()
+            for arm in self.arms:
+                busy |= arm.marks.work()
+            fired, due_s = self.handlers.look(now_s)
+            busy |= fired
+            plants_due_s = math.inf
+            for task in self.tasks:
+                if self.fault is None and (task_due_s := task.due_s()) <= now_s:
+                    task.run()
+                    busy = True
+                    self.handlers.look(now_s)
+                elif self.fault is None and task.is_plant:
+                    plants_due_s = min(plants_due_s, task_due_s)
+                elif self.fault is None:
+                    due_s = min(due_s, task_due_s)
+            self.current = None
+            if not busy or self.fault:
+                due_s = min(due_s, self.clock.due_s, *(arm.due_s for arm in self.arms))
+                return min(due_s, plants_due_s), due_s
+        return tick_after(now_s), tick_after(now_s)
+
+    def advance(self, time_s: float) -> None:
+        """Let time pass. The host takes the set-points up to then first."""
+        self.clock.now_s = time_s
+        for arm in self.arms:
+            arm.advance(time_s)
+
+    def _update_overrides(self) -> None:
+        for arm in self.arms:
+            arm.update_override()

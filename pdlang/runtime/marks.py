@@ -1,0 +1,111 @@
+"""Motion events. Each is anchored to a place on the path, so it moves in time with a hold or an override."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from pdlang.geometry.pose import MM
+from pdlang.language.checker.expressions import PLACE_EVENTS
+from pdlang.language.compiler.output import Action, Trigger
+from pdlang.motion.queue import Ticket
+from pdlang.runtime.handlers import Armed, Handler
+from pdlang.runtime.requests import Frame
+
+if TYPE_CHECKING:
+    from pdlang.runtime.arm import Arm, Issued
+
+
+class _Mark(NamedTuple):
+    due_s: Callable[[], float]
+    action: Callable[[], None]
+
+
+class Marks:
+    """The marks of one arm. Those of a move are set when it starts."""
+
+    def __init__(self, arm: "Arm") -> None:
+        self._arm = arm
+        self._unstarted: deque[Issued] = deque()
+        self._marks: list[_Mark] = []
+
+    @property
+    def due_s(self) -> float:
+        start_s = self._arm.queue.start_time(self._unstarted[0].ticket) if self._unstarted else math.inf
+        return min([start_s, *(mark.due_s() for mark in self._marks)])
+
+    def expect(self, moves: list["Issued"]) -> None:
+        whens = (when for handler in moves[0].task.handlers.values() for when in handler.whens)
+        has_places = any(trigger.kind in PLACE_EVENTS for condition, _ in whens for trigger in condition.triggers)
+        self._unstarted.extend(move for move in moves if has_places or move.handlers or move.til)
+
+    def clear(self) -> None:
+        """The moves are cancelled, so none of their events will happen."""
+        self._unstarted.clear()
+        self._marks.clear()
+        self._arm.machine.handlers.remove(lambda armed: armed.for_move and armed.handler.arm is self._arm)
+
+    def work(self) -> bool:
+        """Carry out what is due now. Returns whether anything was."""
+        if not (self._unstarted or self._marks):
+            return False
+        now_s = self._arm.queue.now_s
+        due = [mark for mark in self._marks if mark.due_s() <= now_s]
+        for mark in due:
+            self._marks.remove(mark)
+            mark.action()
+        if not due and self._unstarted and self._arm.queue.start_time(self._unstarted[0].ticket) <= now_s:
+            self._start(self._unstarted.popleft())
+            self.work()
+            return True
+        return bool(due)
+
+    def _start(self, move: "Issued") -> None:
+        arm, handlers = self._arm, self._arm.machine.handlers
+        own = [handler._replace(arm=arm) for handler in move.handlers]
+        if move.til:
+            own.append(Handler(0, move.place, False, arm, [(move.til, [Action(partial(self._cancel, move), False)])]))
+        riding = [Armed(move.task, handler, for_move=True) for handler in own]
+        numbers = [handler.number for handler in own]
+        enabled = [a for a in handlers.enabled(move.task) if a.handler.arm is arm and a.handler.number not in numbers]
+        handlers.armed += riding
+        for armed in (*riding, *enabled):
+            armed.context["THRD_PARAM"] = move.node
+            for watch in armed.watches:
+                for index, trigger in enumerate(watch.condition.triggers):
+                    if trigger.kind in PLACE_EVENTS and (due_s := self._timing(move.ticket, trigger)):
+                        self._marks.append(_Mark(due_s, partial(watch.fire, index)))
+        for armed in riding:
+            self._marks.append(_Mark(partial(arm.queue.end_time, move.ticket), partial(setattr, armed, "is_expiring", True)))
+
+    def _cancel(self, move: "Issued", _: object) -> Frame:
+        self._arm.cancel(move)
+        yield from ()
+
+    def _timing(self, ticket: Ticket, trigger: Trigger) -> Callable[[], float] | None:
+        """When an event happens on a move; None if it never does."""
+        queue, shape, amount = self._arm.queue, ticket.leg.shape, trigger.operand
+        measure, *_, landmark = trigger.kind.split()
+        if landmark == "VIA" and not ticket.leg.move.via:
+            return None
+        end_s = partial(queue.end_time, ticket)
+        if trigger.kind == "AT START":
+            return lambda: queue.now_s
+        if trigger.kind == "TIME AFTER START":
+            return lambda: min(queue.start_time(ticket) + amount / 1000, end_s())
+        if trigger.kind == "TIME BEFORE END":
+            return lambda: end_s() - amount / 1000
+        share = shape.arc.via if shape and landmark == "VIA" else float(landmark == "END")
+        if measure != "AT":
+            whole = 100 if measure == "PERCENT" else self._length(ticket) / MM
+            share += (amount / whole if whole else math.inf) * (1 if "AFTER" in trigger.kind else -1)
+        station = ticket.station + min(max(share, 0.0), 1.0) * (ticket.end_station - ticket.station)
+        return lambda: min(queue.time_at(station), end_s())
+
+    def _length(self, ticket: Ticket) -> float:
+        leg = ticket.leg
+        if leg.shape:
+            return leg.shape.length
+        ends = (leg.move.style.frames.pose_at(self._arm.robot.flange(joints)).position for joints in (leg.start, leg.end))
+        return math.dist(*ends)

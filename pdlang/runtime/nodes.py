@@ -1,0 +1,115 @@
+"""Read the nodes of a PATH as moves."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pdlang.errors import RunError
+from pdlang.language.constants import CONSTANTS
+from pdlang.motion.move import Move, Trajectory
+from pdlang.runtime.arm import Arm
+from pdlang.runtime.destinations import make_move
+from pdlang.runtime.stores import check_allowed
+from pdlang.runtime.styles import Frozen, freeze
+from pdlang.runtime.values import Path, Position, complete, is_blank, offset
+
+_RENAMED = {f"SEG_{name}": name for name in ("FLY_TYPE", "FLY_PER", "FLY_TRAJ", "FLY_DIST", "STRESS_PER", "TERM_TYPE")}
+_TARGETS = ("MAIN_POS", "MAIN_JNTP", "MAIN_XTND")
+
+
+class Segment(NamedTuple):
+    """The move to one node."""
+
+    node: int
+    move: Move
+    frozen: Frozen
+    handlers: list[int]
+    waits: bool
+
+
+def node_numbers(path: Path, ends: Sequence[int]) -> range:
+    """The nodes to pass, from the range after MOVE ALONG."""
+    nodes = path[0]
+    if not nodes:
+        raise RunError("the path has no nodes", "add them with NODE_APP")
+    first, last = [*ends, *(1, len(nodes))[len(ends) :]]
+    for number in (first, last):
+        offset(nodes, number, "the path")
+    return range(first, last + 1) if first <= last else range(first, last - 1, -1)
+
+
+def segments(arm: Arm, path: Path, numbers: range, settings: dict[str, Any]) -> Iterator[Segment]:
+    """Backwards, a segment is the one that leads away from its node when the path runs forwards."""
+    backwards = numbers.step < 0
+    via: Any = None
+    shaping: dict[str, Any] = {}
+    previous: dict[str, Any] = {}
+    for number in numbers:
+        try:
+            fields = _fields(path, number)
+            target = _target(path, fields)
+            if fields.get("MOVE_TYPE") == CONSTANTS["SEG_VIA"]:
+                if via is not None or number in (numbers[-1], numbers[0] if backwards else 0):
+                    raise RunError("a SEG_VIA node must lie between the two ends of an arc")
+                via = target
+                continue
+            if fields.get("SEG_DATA", True):
+                shaping = fields
+            own = dict(shaping)
+            if backwards and previous:
+                own.pop("MOVE_TYPE", None)
+                own |= {name: previous[name] for name in ("MOVE_TYPE", "LIN_SPD", "ROT_SPD", "SEG_OVR") if name in previous}
+            frozen = freeze(arm, _with_fields(path, settings, own))
+            trajectory = frozen.trajectory
+            if via is not None:
+                trajectory = Trajectory.CIRCULAR
+            elif trajectory is Trajectory.CIRCULAR and number == numbers[0]:
+                trajectory = Trajectory.LINEAR  # the arm is only on its way to the start
+            elif trajectory is Trajectory.CIRCULAR:
+                raise RunError("a CIRCULAR node needs a SEG_VIA node before it")
+            move = make_move(arm, frozen, trajectory, "TO" if via is None else "TO VIA", [target, via])
+        except RunError as error:
+            error.message = f"node {number}: {error.message}"
+            raise
+        waits = fields.get("SEG_WAIT", False)
+        move.fly = frozen.fly if fields.get("SEG_FLY", True) and not waits else None
+        mask = fields.get("COND_MASK_BACK" if backwards else "COND_MASK", 0)
+        handlers = [complete(path[2][bit]) for bit in range(32) if mask >> bit & 1] if mask else []
+        yield Segment(number, move, frozen, handlers, waits)
+        via, previous = None, shaping
+
+
+def _fields(path: Path, number: int) -> dict[str, Any]:
+    """The $fields that have a value."""
+    named = zip(path.node_type.fields, path[0][number - 1], strict=True)
+    return {name[1:]: value for (name, _), value in named if name[0] == "$" and not is_blank(value)}
+
+
+def _target(path: Path, fields: dict[str, Any]) -> Any:
+    target = next((fields[name] for name in _TARGETS if name in fields), None)
+    if target is None:
+        raise RunError("it has no target", "assign its $MAIN_POS or $MAIN_JNTP")
+    frame = _table_frame(path, fields, "SEG_REF_IDX")
+    if frame is None or "MAIN_POS" not in fields:
+        return complete(target)
+    return Position.of(frame.pose @ complete(target).pose, target[6])
+
+
+def _table_frame(path: Path, fields: dict[str, Any], name: str) -> Position | None:
+    index = fields.get(name, 0)
+    check_allowed(name, index)
+    if index and is_blank(path[1][index - 1]):
+        raise RunError(f"${name} names FRM_TBL[{index}], which is uninitialised")
+    return complete(path[1][index - 1]) if index else None
+
+
+def _with_fields(path: Path, settings: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+    settings = dict(settings)
+    for field, value in fields.items():
+        if (name := _RENAMED.get(field, field)) in settings:
+            check_allowed(name, value)
+            settings[name] = value
+    if "SEG_TOL" in fields:
+        settings["TOL_COARSE"] = settings["TOL_FINE"] = fields["SEG_TOL"]
+    if tool := _table_frame(path, fields, "SEG_TOOL_IDX"):
+        settings["TOOL"] = tool
+    return settings

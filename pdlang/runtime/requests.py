@@ -1,0 +1,63 @@
+"""What compiled code yields to the scheduler, and the exceptions by which it jumps.
+
+It may also yield a generator, which is a call, or nothing, when its budget is spent.
+"""
+
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple, TypeAlias
+
+from pdlang.errors import Place, RunError
+
+Frame: TypeAlias = Generator[Any, Any, Any]
+
+
+class Wait:
+    """A blocked statement."""
+
+    def __init__(self, what: str, due_s: Callable[[], float], place: Place | None = None) -> None:
+        self.what = what  # completes "waits for ..."
+        self.due_s = due_s  # now if it is over, infinity if only a change from outside can end it
+        self.place = place  # if the generator's own line is not the statement's
+
+    def remedy(self) -> str:
+        """What would end the wait, for when nothing in the run can."""
+        return ""
+
+
+class Failure(NamedTuple):
+    """A statement failed. If the generator is resumed, it goes on with the next."""
+
+    error: Exception
+    place: Place
+
+
+class Step(NamedTuple):
+    """A statement is about to run, and a debugger may stop here."""
+
+    place: Place
+
+
+class Unwinding(BaseException):
+    """Passes through statements without counting as their failure."""
+
+
+class Jump(Unwinding):
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+
+class LoopJump(Unwinding):
+    def __init__(self, leaves: bool) -> None:
+        self.leaves = leaves
+
+
+class Return(Unwinding):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Caught(Unwinding):
+    """An error on its way to a CATCH."""
+
+    def __init__(self, error: RunError) -> None:
+        self.error = error

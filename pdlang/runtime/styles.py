@@ -1,0 +1,121 @@
+"""Freeze the $variables that shape a move into what the planner takes."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pdlang.geometry.pose import MM, Pose
+from pdlang.language.constants import CONSTANTS
+from pdlang.motion.move import Corner, Fly, Orientation, Speeds, Style, Trajectory
+from pdlang.runtime.arm import Arm, frames_of
+from pdlang.runtime.stores import check_allowed
+from pdlang.runtime.values import Position, offset
+
+if TYPE_CHECKING:
+    from pdlang.runtime.task import Task
+
+TRAJECTORIES = {CONSTANTS[trajectory.name]: trajectory for trajectory in Trajectory}
+_ORIENTATIONS = {
+    CONSTANTS["RS_WORLD"]: Orientation.SWING_AND_SPIN,
+    CONSTANTS["RS_TRAJ"]: Orientation.WITH_PATH,
+    CONSTANTS["EUL_WORLD"]: Orientation.EULER,
+    CONSTANTS["WRIST_JNT"]: Orientation.WRIST_JOINTS,
+}
+_CORNERS = {
+    CONSTANTS["FLY_AUTO"]: Corner.AUTOMATIC,
+    CONSTANTS["FLY_TOL"]: Corner.WITHIN,
+    CONSTANTS["FLY_PASS"]: Corner.PASSING,
+    CONSTANTS["FLY_FROM"]: Corner.LEAVING,
+}
+_TOLERANCES = {CONSTANTS[name]: f"TOL_{name}" for name in ("COARSE", "FINE", "JNT_COARSE", "JNT_FINE")}
+_SCALARS = itemgetter(
+    *"""PROG_SPD_OVR PROG_ACC_OVR PROG_DEC_OVR ARM_SPD_OVR ARM_ACC_OVR ARM_DEC_OVR SEG_OVR MOVE_TYPE SPD_OPT LIN_SPD
+    ROT_SPD ORNT_TYPE FLY_TYPE FLY_PER FLY_TRAJ FLY_DIST STRESS_PER CNFG_CARE TURN_CARE JNT_MTURN TOOL_RMT
+    TERM_TYPE TOL_COARSE TOL_FINE TOL_JNT_COARSE TOL_JNT_FINE""".split()
+)
+_REMEMBERED = 256
+
+
+class Settling(NamedTuple):
+    """How near to its target the real arm must be for a move to be done."""
+
+    tolerance: float  # mm at the tool, or degrees at each axis
+    of_axes: bool
+
+
+class Frozen(NamedTuple):
+    style: Style
+    uframe: Pose
+    trajectory: Trajectory  # of a move that names none
+    fly: Fly | None  # of a MOVEFLY
+    settling: Settling | None
+
+
+def settings_for(task: "Task", arm: Arm, changes: Sequence[tuple[str, int | None, Any]] = ()) -> dict[str, Any]:
+    """The values in force, with those of a WITH clause."""
+    settings = {**arm.variables.values, **task.variables.values, "SEG_OVR": 100}
+    for name, index, value in changes:
+        if name not in settings:
+            task.machine.warn(f"${name} has no effect here")
+        elif index is not None:
+            elements = settings[name] = list(settings[name])
+            elements[offset(elements, index, f"${name}")] = value
+        elif isinstance(value, tuple | list):
+            settings[name] = Position(value) if isinstance(value, tuple) else value
+        else:
+            check_allowed(name, value)
+            settings[name] = value
+    return settings
+
+
+def freeze(arm: Arm, settings: dict[str, Any]) -> Frozen:
+    key = (*_SCALARS(settings), *settings["BASE"], *settings["TOOL"], *settings["UFRAME"], *settings["JNT_OVR"])
+    if key not in arm.styles:
+        if len(arm.styles) == _REMEMBERED:
+            arm.styles.clear()
+        arm.styles[key] = _freeze(arm, settings)
+    frozen: Frozen = arm.styles[key]
+    return frozen
+
+
+def _freeze(arm: Arm, settings: dict[str, Any]) -> Frozen:
+    def share(kind: str) -> float:
+        return float(settings[f"ARM_{kind}_OVR"] * settings[f"PROG_{kind}_OVR"] / 10_000)
+
+    limits, option, speed = arm.robot.cartesian, settings["SPD_OPT"], share("SPD") * settings["SEG_OVR"] / 100
+    linear, angular = limits.linear_speed, limits.angular_speed
+    if option == CONSTANTS["SPD_LIN"]:
+        linear = _capped(arm, "LIN_SPD", settings["LIN_SPD"], linear, "m/s")
+    if option in (CONSTANTS["SPD_LIN"], CONSTANTS["SPD_ROT"]):
+        angular = _capped(arm, "ROT_SPD", settings["ROT_SPD"], angular, "rad/s")
+    for percent in settings["JNT_OVR"]:
+        check_allowed("JNT_OVR", percent)
+    frames, uframe = frames_of(settings)
+    accelerations = limits.linear_acceleration, limits.angular_acceleration, share("ACC"), share("DEC")
+    style = Style(
+        Speeds(linear * speed, angular * speed, *accelerations),
+        tuple(axis.speed * speed * own / 100 for axis, own in zip(arm.robot.axes, settings["JNT_OVR"], strict=True)),
+        frames,
+        _ORIENTATIONS[settings["ORNT_TYPE"]],
+        paced_by_axes=option == CONSTANTS["SPD_JNT"],
+        check_flags=settings["CNFG_CARE"],
+        joint_turns=settings["JNT_MTURN"],
+        cartesian_turns=settings["TURN_CARE"],
+    )
+    tolerance = _TOLERANCES.get(settings["TERM_TYPE"])
+    settling = Settling(settings[tolerance], "JNT" in tolerance) if tolerance else None
+    return Frozen(style, uframe, TRAJECTORIES[settings["MOVE_TYPE"]], _fly(settings), settling)
+
+
+def _capped(arm: Arm, name: str, wanted: float, limit: float, unit: str) -> float:
+    if wanted > limit:
+        arm.machine.warn(f"${name} is above this arm's limit of {limit:g} {unit}, which applies", f"it is in {unit}")
+    return min(wanted, limit)
+
+
+def _fly(settings: dict[str, Any]) -> Fly | None:
+    overlap, distance = settings["FLY_PER"] / 100, settings["FLY_DIST"] * MM
+    if settings["FLY_TYPE"] == CONSTANTS["FLY_NORM"]:
+        return Fly(Corner.OVERLAP, overlap) if overlap else None
+    corner = Corner.AUTOMATIC if distance < 0 else _CORNERS[settings["FLY_TRAJ"]]
+    return Fly(corner, overlap, distance, settings["STRESS_PER"] / 100)

@@ -1,0 +1,1 @@
+"""Example programs, each with its taught points and cell file."""

@@ -1,0 +1,1 @@
+"""Libraries written in PDL2."""
