@@ -95,6 +95,7 @@ class PdlError(Exception):
         self.place = place
         self.hint = hint
         self.stack: Sequence[Call] = ()
+        self.related: Sequence[Diagnostic] = ()
 
     @property
     def file(self) -> str | None:
@@ -106,7 +107,7 @@ class PdlError(Exception):
 
     @property
     def diagnostics(self) -> Sequence[Diagnostic]:
-        return [Diagnostic("error", self.message, self.place, self.hint, self.stack)]
+        return [Diagnostic("error", self.message, self.place, self.hint, self.stack), *self.related]
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
@@ -127,6 +128,10 @@ class CheckError(PdlError):
 
 class UsageError(PdlError):
     """A wrong option or argument, as opposed to a mistake in a file."""
+
+
+class BlockedError(PdlError):
+    """Every program waits for something that nothing in the run can bring about."""
 
 
 class RunError(PdlError):

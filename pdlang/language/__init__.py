@@ -1,4 +1,4 @@
 """PDL2 from text to Python generators. Knows no robot.
 
-    tokens -> parser -> nesting -> checker -> compiler
+tokens -> parser -> nesting -> checker -> compiler
 """

@@ -19,7 +19,7 @@ def overflow(value: float) -> NoReturn:
 
 
 def checked(value: Any) -> Any:
-    if type(value) is int and not MININT <= value <= MAXINT or type(value) is float and not math.isfinite(value):
+    if (type(value) is int and not MININT <= value <= MAXINT) or (type(value) is float and not math.isfinite(value)):
         overflow(value)
     return value
 

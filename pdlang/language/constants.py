@@ -29,9 +29,7 @@ CONSTANTS: dict[str, bool | int | str] = {
     **{name: 1 << bit for bit, name in enumerate(["STR_UPR", "STR_LWR", "STR_TRIM", "STR_COMP", "STR_COLL"])},
     # No two families share a number, so a constant of the wrong family is caught.
     **{
-        name: 10 * tens + units
-        for tens, family in enumerate(_FAMILIES, 1)
-        for units, name in enumerate(family.split())
+        name: 10 * tens + units for tens, family in enumerate(_FAMILIES, 1) for units, name in enumerate(family.split())
     },
 }
 

@@ -28,7 +28,13 @@ def _parser() -> Lark:
     grammar = files("pdlang.grammar").joinpath("pdl.lark").read_text("utf-8")
     starts = ["line", "expr", "between_lines"]
     return Lark(
-        grammar, parser="lalr", lexer="basic", start=starts, g_regex_flags=IGNORECASE, transformer=Builder(), cache=tables
+        grammar,
+        parser="lalr",
+        lexer="basic",
+        start=starts,
+        g_regex_flags=IGNORECASE,
+        transformer=Builder(),
+        cache=tables,
     )
 
 
@@ -77,7 +83,7 @@ def _items(findings: Findings, doubtful: set[str]) -> Iterator[s.Node]:
                 yield s.Marker(start, line[0].type, broken=True)
             continue
         closer = {"MOVE": "ENDMOVE", "MOVEFLY": "ENDMOVE", "OPEN": "ENDOPEN"}.get(line[0].type)
-        if closer and line[-1].type != closer and (line[-1] == "," or line[-1].line != start[0] and "," in line):
+        if closer and line[-1].type != closer and (line[-1] == "," or (line[-1].line != start[0] and "," in line)):
             hint = f"a line that ends in a comma runs on until {closer}"
             findings.error(start, f"this {line[0].type} lacks its {closer}", hint)
         for node in nodes:

@@ -22,12 +22,13 @@ _HABITS = {
     "&&": "write AND",
     "||": "write OR",
 }
-_OPERATORS = frozenset("PLUS MINUS STAR SLASH DIV MOD AND OR XOR SHL SHR ROL ROR BOTH EITHER RISES FALLS".split())
+_OPERATORS = frozenset("PLUS MINUS STAR SLASH DIV MOD AND OR XOR SHL SHR ROL ROR".split())
 _TYPOGRAPHY = "\u2018\u2019\u201c\u201d\u2013\u2014\u2212"
 
 
 def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapping[str, str]) -> tuple[At, str, str]:
     """The place, the message and the hint."""
+    expected = {name for name in expected if name in spellings or name == "$END"}
     wanted = _wanted(expected, spellings)
     hint = _known_habit(line, token) or (f"expected {wanted}" if wanted else "")
     if token.type == "$END":
@@ -37,7 +38,9 @@ def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapp
         return at(token), "this string has no closing quote", f"end it with {token} on the same line"
     if token in _TYPOGRAPHY:
         return at(token), f"unexpected character {token}", "a word processor changed it: type a plain ' or -"
-    if token.isidentifier() and (near := did_you_mean(token, (word for word in expected if spellings.get(word) == word))):
+    if token.isidentifier() and (
+        near := did_you_mean(token, (word for word in expected if spellings.get(word) == word))
+    ):
         hint = near if token.type == "NAME" and token is not line[1 % len(line)] else hint or near
     return at(token), f"unexpected {token[:40]}", hint
 
@@ -62,8 +65,18 @@ def _wanted(expected: set[str], spellings: Mapping[str, str]) -> str:
     if "INTEGER" in expected and "NOT" in expected:
         return "a value"
     if "PLUS" in expected:  # a value is complete, and could always go on with an operator
-        expected = {name for name in expected - _OPERATORS if name == "$END" or spellings[name] in ")]}," or name == spellings[name]}
-    names = {"NAME": "a name", "SYSTEM_NAME": "a $variable", "STRING": "a string", "INTEGER": "a number", "REAL": "a number"}
+        expected = {
+            name
+            for name in expected - _OPERATORS
+            if name == "$END" or spellings[name] in ")]}," or name == spellings[name]
+        }
+    names = {
+        "NAME": "a name",
+        "SYSTEM_NAME": "a $variable",
+        "STRING": "a string",
+        "INTEGER": "a number",
+        "REAL": "a number",
+    }
     words = sorted({names.get(name) or _quoted(spellings[name]) for name in expected - {"$END"}})
     words += ["the end of the line"] if "$END" in expected else []
     return ", ".join(words[:-1]) + " or " + words[-1] if len(words) > 1 else "".join(words)

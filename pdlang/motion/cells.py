@@ -173,7 +173,9 @@ def _pieces(course: Course) -> tuple[_Pieces, Array]:
         start, end = np.append(start, blend_spans.start), np.append(end, blend_spans.start + blend_spans.width)
     span = np.arange(len(start))
     in_blend, width = span >= leg_spans, end - start
-    pieces = _Pieces(spans.curve, in_blend, start, width, (start - spans.start) / spans.width, width / spans.width, span)
+    pieces = _Pieces(
+        spans.curve, in_blend, start, width, (start - spans.start) / spans.width, width / spans.width, span
+    )
     order = np.lexsort((start, ~in_blend, spans.curve))
     order = order[width[order] > np.minimum(SLIVER, spans.width[order] / 2)]
     return _Pieces(*(column[order] for column in pieces)), spans.coefficients
@@ -185,7 +187,9 @@ def _cell_counts(robot: Robot, course: Course, pieces: _Pieces, coefficients: Ar
     bend = np.abs(_BENDS_AT_NODES @ joints).max(axis=(1, 2))
     for_change = bend / slopes.min(axis=1).clip(1e-30) / _CHANGE_PER_CELL
     corner = pieces.leg - 1
-    blend_time = 2 * np.minimum(course.blends.before[corner] * times[corner], course.blends.after[corner] * times[pieces.leg])
+    blend_time = 2 * np.minimum(
+        course.blends.before[corner] * times[corner], course.blends.after[corner] * times[pieces.leg]
+    )
     span_time = np.where(pieces.in_blend, blend_time, times[pieces.leg]) * pieces.width / pieces.span_width
     for_load = _CELLS_AT_FULL_LOAD * np.sqrt(np.minimum(bend / span_time.clip(1e-30) ** 2, 1))
     counts = np.ceil(np.maximum(for_change, for_load).clip(max=_MOST_CELLS) * pieces.span_width).clip(1).astype(int)

@@ -152,6 +152,10 @@ class MotionQueue:
             ticket.cancelled, ticket.ended_s = True, self.rest_s
         return dropped
 
+    def rest_at(self, joints: Joints) -> None:
+        """After `cancel`: the arm is known to stand here, whatever was planned."""
+        self._braking, self.end_joints = None, joints
+
     def sample(self, times: Array) -> Samples:
         """The set-points at rising times from `now_s` on."""
         return self._sample(times, self._profile)

@@ -85,6 +85,11 @@ class Arm:
         rest_s = self.queue.rest_s
         return min(self.marks.due_s, rest_s if rest_s > self.queue.now_s else math.inf)
 
+    def restart_at(self, joints: Joints) -> None:
+        """Forget all motion, and plan on from where the real arm is."""
+        self.cancel_all()
+        self.queue.rest_at(joints)
+
     def position_at(self, joints: Sequence[float], settings: dict[str, Any] | None = None) -> Position:
         """The tool in the user frame, with its configuration."""
         frames, uframe = frames_of(settings or self.variables.values)

@@ -38,6 +38,13 @@ class Clock:
     def has_duties(self) -> bool:
         return any(entry[2] for entry in self._agenda)
 
+    def do_duties(self) -> None:
+        """Carry out now what must happen later, so that a run cut short leaves no output pulsing."""
+        duties = sorted(entry for entry in self._agenda if entry[2])
+        self._agenda = sorted(entry for entry in self._agenda if not entry[2])
+        for *_, action in duties:
+            action()
+
     def run_next(self) -> bool:
         """Carry out one action, if one is due."""
         if self.due_s > self.now_s:

@@ -22,7 +22,9 @@ def as_text(value: Any, formats: Sequence[int] = ()) -> str:
     if isinstance(value, bool | str):
         text = value if isinstance(value, str) else str(value).upper()
     else:
-        text = _integer(value, detail) if isinstance(value, int) else _real(value, _DECIMALS if detail is None else detail)
+        text = (
+            _integer(value, detail) if isinstance(value, int) else _real(value, _DECIMALS if detail is None else detail)
+        )
         if width is None and not text.startswith("-"):
             text = " " + text
     return text if width is None else text.rjust(width) if width >= 0 else text.ljust(-width)
@@ -30,7 +32,9 @@ def as_text(value: Any, formats: Sequence[int] = ()) -> str:
 
 def _integer(value: int, base: int | None) -> str:
     if base not in (None, 1, 2, 3, 4):
-        raise RunError(f"the second format of an INTEGER goes from 1 to 4, not {base}", "1 octal, 2 hex, 3 character, 4 decimal")
+        raise RunError(
+            f"the second format of an INTEGER goes from 1 to 4, not {base}", "1 octal, 2 hex, 3 character, 4 decimal"
+        )
     if base in (1, 2):
         return format(value & 0xFFFFFFFF, "o" if base == 1 else "X")
     return character(value) if base == 3 else str(value)

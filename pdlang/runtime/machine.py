@@ -23,7 +23,7 @@ _MOST_TURNS = 10_000  # in one instant; handlers that set each other off then go
 
 
 class Machine:
-    def __init__(self, arms: Sequence[tuple[Robot, Joints]], debug: bool = False) -> None:
+    def __init__(self, debug: bool = False) -> None:
         self.events: Signal[Event] = Signal()
         self.screen: Signal[str] = Signal()
         self.diagnostics: Signal[Diagnostic] = Signal()
@@ -33,11 +33,11 @@ class Machine:
         self.clock = Clock()
         self.random = random.Random(0)
         self.ports = Ports(self.clock, self.events, lambda: self.current is None or self.current.is_plant)
-        self.variables = Store("controller", self.warn, TIMER=Timers(self.clock), NUM_ARMS=len(arms))
+        self.variables = Store("controller", self.warn, TIMER=Timers(self.clock))
         self.variables.on_change["GEN_OVR"] = self._update_overrides
         self.stores = {"port": self.ports, "controller": self.variables, "unsimulated": Unsimulated(self.warn)}
         self.held = False
-        self.arms = [Arm(self, number, robot, joints) for number, (robot, joints) in enumerate(arms, 1)]
+        self.arms: list[Arm] = []
         self.linker = Linker(self, debug)
         self.handlers = Handlers()
         self.tasks: list[Task] = []  # in the order of their turns
@@ -49,6 +49,11 @@ class Machine:
         self.stops_at: Callable[[Task, Place], bool] = lambda task, place: False  # a debugger's hook
         self.cycle_limit: tuple[Task, int] | None = None
         self._warned: set[str] = set()
+
+    def install_arms(self, arms: Sequence[tuple[Robot, Joints]]) -> None:
+        self.arms = [Arm(self, number, robot, joints) for number, (robot, joints) in enumerate(arms, 1)]
+        self.variables.values["NUM_ARMS"] = len(arms)
+        self._update_overrides()
 
     def arm(self, number: int) -> Arm:
         if not 1 <= number <= len(self.arms):
@@ -133,7 +138,11 @@ class Machine:
         """Do all that is due now. Returns when something is next due, with and without the plant programs."""
         now_s = self.clock.now_s
         for _ in range(_MOST_TURNS):
-            busy = self.clock.run_next()
+            busy = False
+            while self.clock.run_next():
+                busy = True
+                self.handlers.look(now_s)
+                self.current = None
             for arm in self.arms:
                 busy |= arm.marks.work()
             fired, due_s = self.handlers.look(now_s)

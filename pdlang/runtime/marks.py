@@ -77,7 +77,9 @@ class Marks:
                     if trigger.kind in PLACE_EVENTS and (due_s := self._timing(move.ticket, trigger)):
                         self._marks.append(_Mark(due_s, partial(watch.fire, index)))
         for armed in riding:
-            self._marks.append(_Mark(partial(arm.queue.end_time, move.ticket), partial(setattr, armed, "is_expiring", True)))
+            self._marks.append(
+                _Mark(partial(arm.queue.end_time, move.ticket), partial(setattr, armed, "is_expiring", True))
+            )
 
     def _cancel(self, move: "Issued", _: object) -> Frame:
         self._arm.cancel(move)
@@ -107,5 +109,7 @@ class Marks:
         leg = ticket.leg
         if leg.shape:
             return leg.shape.length
-        ends = (leg.move.style.frames.pose_at(self._arm.robot.flange(joints)).position for joints in (leg.start, leg.end))
+        ends = (
+            leg.move.style.frames.pose_at(self._arm.robot.flange(joints)).position for joints in (leg.start, leg.end)
+        )
         return math.dist(*ends)

@@ -57,7 +57,9 @@ def segments(arm: Arm, path: Path, numbers: range, settings: dict[str, Any]) -> 
             own = dict(shaping)
             if backwards and previous:
                 own.pop("MOVE_TYPE", None)
-                own |= {name: previous[name] for name in ("MOVE_TYPE", "LIN_SPD", "ROT_SPD", "SEG_OVR") if name in previous}
+                own |= {
+                    name: previous[name] for name in ("MOVE_TYPE", "LIN_SPD", "ROT_SPD", "SEG_OVR") if name in previous
+                }
             frozen = freeze(arm, _with_fields(path, settings, own))
             trajectory = frozen.trajectory
             if via is not None:

@@ -17,6 +17,10 @@ class Signal(Generic[Payload]):
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self._listeners)
+
     def emit(self, payload: Payload) -> None:
         for listener in tuple(self._listeners):
             listener(payload)

@@ -33,7 +33,9 @@ def initialise(task: "Task", variable: Variable, cell: list[Any]) -> None:
     """Give a variable the initial value in its declaration, if there is one."""
     if variable.initial is not None:
         value, kind = getattr(variable.initial, "value", None), variable.type.kind
-        value = values.Position(value) if kind == "POSITION" else joint_list(task, value) if kind == "JOINTPOS" else value
+        value = (
+            values.Position(value) if kind == "POSITION" else joint_list(task, value) if kind == "JOINTPOS" else value
+        )
         size = variable.type.sizes[0] if kind == "STRING" else None
         values.Reference(cell, 0, variable.type).set(value[:size] if size else value)
 
@@ -70,10 +72,12 @@ class _Rounds:
 
     def start(self) -> Frame:
         task, machine = self.task, self.task.machine
+        task.is_between_rounds = True
         if machine.at_cycle_limit(task):
             yield Wait("another round", lambda: math.inf if machine.at_cycle_limit(task) else machine.clock.now_s)
         task.variables.values["CYCLE"] += 1
         task.is_cycling = self.is_open = True
+        task.is_between_rounds = False
         self.start_s, self.moved_s = machine.clock.now_s, task.arm.queue.moving_s
 
     def end(self) -> None:
@@ -81,6 +85,7 @@ class _Rounds:
         moving_s = task.arm.queue.moving_s - self.moved_s
         record = CycleRecord(task.name, task.variables["CYCLE"], self.start_s, task.machine.clock.now_s, moving_s)
         task.machine.cycles.emit(record)
+        task.machine.raise_event("CYCLES", None, task.name)
 
 
 def exit_cycle(task: "Task") -> Jump:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pdlang.errors import Call, PdlError, Place, RunError
 from pdlang.language.limits import MAX_CALL_DEPTH
 from pdlang.runtime.clock import tick_after
-from pdlang.runtime.requests import Failure, Frame, Step, Unwinding, Wait
-from pdlang.runtime.requests import Caught
+from pdlang.runtime.requests import Caught, Failure, Frame, Step, Unwinding, Wait
 from pdlang.runtime.stores import Store
 
 if TYPE_CHECKING:
@@ -52,6 +51,7 @@ class Task:
         self.paused = False
         self.debugged = False
         self.is_cycling = False
+        self.is_between_rounds = False
         self.budget = STEPS_PER_TICK
         self.main = Thread(frame_of(self, 0))
         self.threads = [self.main]
@@ -121,6 +121,21 @@ class Task:
         (self.thread, self.machine.current), self.budget = outer, budget
         return thread.result
 
+    def evaluate(self, frame: Frame) -> Any:
+        """Like finish_now, for the host: an error is raised, and leaves the task as it was."""
+
+        def guarded() -> Frame:
+            self.thread.catches.append(())
+            try:
+                return (yield frame)
+            except Caught as caught:
+                return caught
+
+        result = self.finish_now(guarded())
+        if isinstance(result, Caught):
+            raise result.error
+        return result
+
     def drive(self, thread: Thread, at_once: bool = False) -> None:
         self.thread, frames = thread, thread.frames
         value, thrown = thread.result, None
@@ -174,7 +189,9 @@ class Task:
     def call_stack(self, place: Place | None = None) -> list[Call]:
         """Innermost first. `place` is that of the innermost statement, where it is known exactly."""
         calls = []
-        threads = self.threads if self.thread in self.threads or not self.thread.frames else [*self.threads, self.thread]
+        threads = (
+            self.threads if self.thread in self.threads or not self.thread.frames else [*self.threads, self.thread]
+        )
         for thread in reversed(threads):
             place = place or (thread.wait and thread.wait.place)
             for frame in self.python_frames(thread):

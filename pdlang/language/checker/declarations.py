@@ -75,7 +75,11 @@ class Declarations:
     def _import(self, node: s.Import) -> None:
         try:
             library = self._importer(node.program)
-            problem = None if library else (f"cannot find the program {node.program}", f"put {node.program}.pdl beside this file")
+            problem = (
+                None
+                if library
+                else (f"cannot find the program {node.program}", f"put {node.program}.pdl beside this file")
+            )
         except PdlError as error:
             library, problem = None, (f"cannot import {node.program}", str(error.diagnostics[0]))
         if problem:
@@ -90,7 +94,9 @@ class Declarations:
     def _constant(self, node: s.Constant) -> None:
         place = self.context.place(node.at)
         if isinstance(node.value, s.Name) and node.value.text.upper() in SIMPLE:
-            self.error(node.at, f"{node.name} is declared with = in place of :", f"write {node.name} : {node.value.text}")
+            self.error(
+                node.at, f"{node.name} is declared with = in place of :", f"write {node.name} : {node.value.text}"
+            )
             self.context.declare(Variable(node.name, place, ANY))
             return
         value = self.expressions.constant(node.value, f"the value of {node.name}")
@@ -147,7 +153,9 @@ class Declarations:
         if (kind in ("ARRAY", "PATH")) != (node.element is not None):
             self.error(node.at, f"{kind} takes no OF" if node.element else f"{kind} needs OF and a type")
         elif len(sizes) > {"ARRAY": 2, "STRING": 1}.get(kind, 0):
-            self.error(node.at, f"too many sizes for {node.name}", "an array is ARRAY[n] OF type or ARRAY[n, m] OF type")
+            self.error(
+                node.at, f"too many sizes for {node.name}", "an array is ARRAY[n] OF type or ARRAY[n, m] OF type"
+            )
         elif sized and kind in ("ARRAY", "STRING") and (not sizes or None in sizes):
             self.error(node.at, f"this {kind} needs a size", f"write {kind}[80], for example")
         elif node.element:
@@ -194,7 +202,9 @@ class Declarations:
         header = context.scope.get(node.name.upper())
         if isinstance(header, RoutineSymbol) and header.body is None and header.place.source is routine.place.source:
             if not same_signature(header, routine):
-                self.error(node.at, f"{node.name} differs from its header on line {header.place.line}", f"that is {header}")
+                self.error(
+                    node.at, f"{node.name} differs from its header on line {header.place.line}", f"that is {header}"
+                )
             if node.body is not None:
                 if header.owner.upper() != context.unit.name.upper():
                     message = f"{node.name} is EXPORTED FROM {header.owner}, but has a body here"

@@ -73,5 +73,7 @@ def _path_and_range(expressions: Expressions, node: s.Expression) -> list[s.Expr
     path = expressions.expect(node.path if isinstance(node, s.NodeRange) else node, Type("PATH"), "what follows ALONG")
     fields = [name for name, _ in path.type.element.fields] if path.type.element else []
     if fields and not any(name.startswith("$MAIN_") for name in fields):
-        expressions.error(node.at, "the nodes of this path have no target", "add $MAIN_POS or $MAIN_JNTP to its NODEDEF")
+        expressions.error(
+            node.at, "the nodes of this path have no target", "add $MAIN_POS or $MAIN_JNTP to its NODEDEF"
+        )
     return [path, *(expressions.expect(end, INTEGER, "a node's number") for end in ends if end)]

@@ -53,7 +53,10 @@ class Statements:
                 self._transfer(node)
             case s.OpenFile():
                 node.lun = self.expressions.convert(self.expressions.target(node.lun), INTEGER, "the unit")
-                node.device, node.mode = expect(node.device, STRING, "the device"), expect(node.mode, STRING, "the mode")
+                node.device, node.mode = (
+                    expect(node.device, STRING, "the device"),
+                    expect(node.mode, STRING, "the mode"),
+                )
                 check_settings(self.expressions, node.settings, "OPEN FILE")
             case s.WaitFor():
                 node.condition = self.expressions.condition(node.condition)

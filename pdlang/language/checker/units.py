@@ -13,7 +13,7 @@ from pdlang.language.checker.statements import Statements
 from pdlang.language.findings import Findings
 from pdlang.language.limits import MAX_NESTING
 from pdlang.language.parser import parse_entry, parse_expression, parse_program
-from pdlang.language.symbols import Attributes, RoutineSymbol, Unit
+from pdlang.language.symbols import Attributes, Reference, RoutineSymbol, Unit
 
 _FRAMES_PER_LEVEL = 16
 
@@ -52,11 +52,13 @@ def check_entry(source: Source, scope: Unit, importer: Importer) -> Unit:
     return unit
 
 
-def check_expression(source: Source, scope: Unit) -> Unit:
-    """A unit whose main body returns the value."""
+def check_expression(source: Source, scope: Unit, by_reference: bool = False) -> Unit:
+    """A unit whose main body returns the value, or a reference to the variable."""
     findings = _findings(source)
     unit = _within(scope, source, [])
-    value = Expressions(Context(unit, findings)).check(parse_expression(findings))
+    expressions, node = Expressions(Context(unit, findings)), parse_expression(findings)
+    unit.attributes.holdable = False  # the host may assign inputs
+    value = Reference(node.at, expressions.target(node)) if by_reference else expressions.check(node)
     findings.raise_errors()
     unit.main.body, unit.main.result = [s.Jump((1, 1), "RETURN", value=value)], value.type
     return unit

@@ -66,6 +66,8 @@ class ExpressionCompiler:
                 return ast.Yield(self.invocation(node))
             case Invocation():
                 return self.invocation(node)
+            case Reference():
+                return self.reference(node.target)
             case s.Event() if self.events is not None:
                 self.events.append(node)
                 return py.item(py.name("fired"), py.value(len(self.events) - 1))
@@ -74,7 +76,7 @@ class ExpressionCompiler:
     def defined(self, node: s.Expression) -> ast.expr:
         """The value, or an error if it is uninitialised."""
         code = self.value(node)
-        if isinstance(node, s.Literal | s.Binary | s.Unary | s.JointList | Widened):
+        if isinstance(node, s.Literal | s.Binary | s.Unary | s.JointList | Widened | Reference):
             return code
         if node.type.kind in ("INTEGER", "REAL"):
             return ast.UnaryOp(ast.UAdd(), code)
@@ -84,10 +86,14 @@ class ExpressionCompiler:
         match node:
             case VariableUse(variable=variable):
                 container = self.output.name_of(variable)
-                return Location(py.name(container), py.name(f"{container}_key") if variable.is_parameter else py.value(0))
+                return Location(
+                    py.name(container), py.name(f"{container}_key") if variable.is_parameter else py.value(0)
+                )
             case SystemUse(variable=system):
                 arm = [self.defined(node.arm)] if node.arm else []
-                return Location(py.call(py.attribute("task", "store"), py.value(system.owner), *arm), py.value(system.name))
+                return Location(
+                    py.call(py.attribute("task", "store"), py.value(system.owner), *arm), py.value(system.name)
+                )
             case Member():
                 return Location(self.value(node.base), py.value(node.index))
             case s.Index() if node.base.type is ANY:
@@ -148,7 +154,9 @@ class ExpressionCompiler:
         for index, size in zip(node.indexes, node.base.type.sizes or (None,), strict=True):
             container, kept = py.item(*location) if location else self.value(node.base), self.temporary()
             if size is None or of_parameter:
-                location = Location(py.keep(kept, container), py.call("offset", py.name(kept), self.value(index), label))
+                location = Location(
+                    py.keep(kept, container), py.call("offset", py.name(kept), self.value(index), label)
+                )
             else:
                 offset = py.keep(kept, ast.BinOp(self.value(index), ast.Sub(), py.value(1)))
                 inside = ast.Compare(py.value(0), [ast.LtE(), ast.Lt()], [offset, py.value(size)])
@@ -185,7 +193,7 @@ class ExpressionCompiler:
         if operator in _ARITHMETIC:
             result = ast.BinOp(left, _ARITHMETIC[operator](), right)
             low, high = _bounds(node)
-            return result if MININT < low and high < MAXINT else self.within_range(result, kind)
+            return result if low > MININT and high < MAXINT else self.within_range(result, kind)
         if operator in ("DIV", "MOD") and _is_positive_literal(node.right):
             kept, python = self.temporary(), ast.FloorDiv() if operator == "DIV" else ast.Mod()
             mirrored = ast.UnaryOp(ast.USub(), ast.BinOp(ast.UnaryOp(ast.USub(), py.name(kept)), python, right))

@@ -50,7 +50,9 @@ class _RoutineCompiler:
             create = py.let(name, py.call("new_cell", TASK, output.constant(variable)))
             body.append(py.when(py.is_none(py.name(name)), [create]) if variable.is_parameter else create)
         body = [py.at_line(statement, routine.place.line) for statement in body]
-        body.append(py.catching(self._block(routine.body or []), "Return", [ast.Return(py.attribute("error", "value"))]))
+        body.append(
+            py.catching(self._block(routine.body or []), "Return", [ast.Return(py.attribute("error", "value"))])
+        )
         if routine.result:
             body += self._guarded(routine.end, [ast.Expr(py.call("no_result", py.value(routine.name)))])
             body.append(self._fallback_result())
@@ -142,7 +144,9 @@ class _RoutineCompiler:
             case s.Try():
                 numbers = py.let("numbers", py.row([self.expressions.defined(number) for number in node.errors]))
                 parts = self._part(node.body), self._part(node.recovery)
-                return self._guarded(node.at, [numbers], [self._delegating(node.at, "run_try", *parts, py.name("numbers"))])
+                return self._guarded(
+                    node.at, [numbers], [self._delegating(node.at, "run_try", *parts, py.name("numbers"))]
+                )
             case s.Handler():
                 return self._guarded(node.at, self._handler(node))
             case s.Jump():
@@ -156,7 +160,11 @@ class _RoutineCompiler:
     def _select(self, node: s.Select) -> list[ast.stmt]:
         table = {getattr(value, "value", None): index for index, case in enumerate(node.cases) for value in case.values}
         choice = f"choice{self.depth}"
-        operands = self.output.constant(table), self.expressions.defined(node.selector), py.value(node.otherwise is None)
+        operands = (
+            self.output.constant(table),
+            self.expressions.defined(node.selector),
+            py.value(node.otherwise is None),
+        )
         choose = py.let(choice, py.call("choose", *operands))
         bodies = [*enumerate(case.body for case in node.cases), (-1, node.otherwise or [])]
         cases = [py.when(py.compare(py.name(choice), ast.Eq(), py.value(i)), self._block(body)) for i, body in bodies]
@@ -164,7 +172,9 @@ class _RoutineCompiler:
 
     def _for(self, node: s.For) -> list[ast.stmt]:
         expressions = self.expressions
-        container, key, last, step, next_ = (f"{role}{self.depth}" for role in ("container", "key", "last", "step", "next"))
+        container, key, last, step, next_ = (
+            f"{role}{self.depth}" for role in ("container", "key", "last", "step", "next")
+        )
         location = expressions.location(node.variable)
         size = py.call("step_size", expressions.defined(node.step), py.value(node.down)) if node.step else py.value(1)
         start = [
@@ -195,7 +205,9 @@ class _RoutineCompiler:
             result = self.expressions.defined(node.value) if node.value else py.value(None)
             if node.value and not node.value.type.is_scalar:
                 result = py.call("copy", result)
-            return self._guarded(node.at, [self._returning(result)], on_error=[self._fallback_result()] * bool(node.value))
+            return self._guarded(
+                node.at, [self._returning(result)], on_error=[self._fallback_result()] * bool(node.value)
+            )
         if node.kind == "GOTO":
             signal = py.call("Jump", py.value(node.label.upper()))
         elif node.kind == "EXIT CYCLE":
@@ -213,7 +225,9 @@ class _RoutineCompiler:
         whens = [py.row([self.statements.condition(w.condition), a]) for w, a in zip(node.whens, actions, strict=True)]
         defined = self.expressions.defined
         arm = defined(node.arm) if node.arm else py.value(None)
-        return self.statements.command("CONDITION", defined(node.number), py.value(node.stays_enabled), arm, py.row(whens))
+        return self.statements.command(
+            "CONDITION", defined(node.number), py.value(node.stays_enabled), arm, py.row(whens)
+        )
 
     def _action(self, action: s.Statement) -> ast.expr:
         call = action.call if isinstance(action, s.CallStatement) else None

@@ -116,7 +116,13 @@ class StatementCompiler:
         defined = self.expressions.defined
         return py.row(
             [
-                py.row([py.value(each.name[1:]), defined(each.index) if each.index else py.value(None), defined(each.value)])
+                py.row(
+                    [
+                        py.value(each.name[1:]),
+                        defined(each.index) if each.index else py.value(None),
+                        defined(each.value),
+                    ]
+                )
                 for each in settings
             ]
         )

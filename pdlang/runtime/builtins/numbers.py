@@ -107,7 +107,9 @@ def bit_test(_: "Task", number: int, bit: int, state: bool = True) -> bool:
 
 
 @builtin("BIT_ASSIGN")
-def bit_assign(_: "Task", number: Reference, bit: int, flag: bool, if_true: bool = True, if_false: bool = False) -> None:
+def bit_assign(
+    _: "Task", number: Reference, bit: int, flag: bool, if_true: bool = True, if_false: bool = False
+) -> None:
     cleared = number.get() & ~_mask(bit)
     number.set(signed(cleared | _mask(bit) * (if_true if flag else if_false)))
 

@@ -13,7 +13,11 @@ def _tasks(task: Task, name: str | None) -> list[Task]:
     """Those that a statement names. A program that is not active is left alone."""
     if name is None:
         return [task]
-    return [other for other in task.machine.tasks if other.name.upper() == name.upper() or (name == "*" and not other.is_plant)]
+    return [
+        other
+        for other in task.machine.tasks
+        if other.name.upper() == name.upper() or (name == "*" and not other.is_plant)
+    ]
 
 
 def _stopping(task: Task) -> Wait | None:

@@ -1,0 +1,20 @@
+"""`pdlang check`."""
+
+import argparse
+
+import pdlang
+from pdlang.cli.terminal import count, say, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a program, or a folder of .pdl files")
+    parser.add_argument("--syntax", action="store_true", help="stop after parsing")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    found = pdlang.check(*arguments.paths, syntax_only=arguments.syntax)
+    show(*found)
+    errors = sum(each.severity == "error" for each in found)
+    files = count(len(pdlang.program_files(arguments.paths)), "file")
+    say(f"Checked {files}: {count(errors, 'error')}, {count(len(found) - errors, 'warning')}.")
+    return int(errors > 0)

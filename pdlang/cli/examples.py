@@ -1,0 +1,19 @@
+"""`pdlang examples`."""
+
+import argparse
+from pathlib import Path
+
+import pdlang
+from pdlang.cli.terminal import count, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", type=Path, help="where to put them; nothing is overwritten")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    written, kept = pdlang.copy_examples(arguments.folder)
+    for path in kept:
+        say(f"Kept your {path}.")
+    say(f"Copied {count(len(written), 'file')}. Try: pdlang run {arguments.folder / 'pack.pdl'} --cycles 3")
+    return 0

@@ -1,0 +1,42 @@
+"""The options that describe a controller, for every command that makes one."""
+
+import argparse
+import dataclasses
+import re
+from typing import Any
+
+import pdlang
+from pdlang.cli.terminal import show
+
+_SETTING = re.compile(r"(?P<name>[^=]+?):?=(?P<value>.+?)(?:@\s*(?P<time>[^'@()]+?)\s*s?)?", re.DOTALL)
+
+
+def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--robot", metavar="NAME|FILE", help="the arm (default: the cell's, or comau-six)")
+    add("--cell", metavar="FILE", help="the work cell (default: the .toml named like the first program)")
+    add("--set", action="append", default=[], metavar="NAME=VALUE[@SECONDS]", help="set a port or a variable")
+    add("--backend", metavar="NAME", help="what carries out the motion (default: sim)")
+
+
+def make_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:
+    """An argument that is named like a field of Options is passed on."""
+    given = {field.name: getattr(arguments, field.name, None) for field in dataclasses.fields(pdlang.Options)}
+    options = {name: value for name, value in given.items() if value is not None} | options
+    controller = pdlang.Controller(arguments.robot, arguments.cell, **options)
+    controller.diagnostics.subscribe(show)
+    return controller
+
+
+def apply_setting(controller: pdlang.Controller, text: str) -> None:
+    """`DIN[1]=ON`, or `DIN[1]=ON@2.5`."""
+    found = _SETTING.fullmatch(text)
+    try:
+        if found is None or found["name"].lstrip().startswith("["):
+            hint = "write --set 'DIN[1]=ON'; outside single quotes the shell eats a $name"
+            raise pdlang.UsageError("this is not NAME=VALUE", hint=hint)
+        controller.set(found["name"], controller.variables.evaluate(found["value"]), float(found["time"] or 0))
+    except pdlang.PdlError as error:
+        raise pdlang.UsageError(f"--set {text}: {error.message}", hint=error.hint) from None
+    except ValueError:
+        raise pdlang.UsageError(f"--set {text}: what follows @ must be a number of seconds") from None

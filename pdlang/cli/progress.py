@@ -1,0 +1,72 @@
+"""What `pdlang run` says while it runs, and when it ends."""
+
+import statistics
+import sys
+import time
+
+import pdlang
+from pdlang.cli.terminal import count, say, show
+
+_CYCLES_ALL_SHOWN = 10
+_QUIET_S = 2.0
+_NOTES_SHOWN = 5
+
+
+class Progress:
+    """A recorder that writes to the terminal."""
+
+    def start(self, controller: pdlang.Controller) -> None:
+        self._controller = controller
+        self._spoke_s = time.monotonic()
+        self._line_is_open = False
+        controller.screen.subscribe(self._screen)
+        controller.cycles.subscribe(self._cycle)
+        controller.moves.subscribe(self._move)
+        if controller.first:
+            say(f"Running {controller.first.name} on {controller.robot.name}.")
+
+    def finish(self, result: pdlang.Result) -> None:
+        self._end_line()
+        notes = result.notes
+        show(*notes[:_NOTES_SHOWN])
+        if len(notes) > _NOTES_SHOWN:
+            say(f"--summary lists {count(len(notes) - _NOTES_SHOWN, 'more place')} like these.")
+        say(f"{result.status.capitalize()} after {_split(result.time_s, result.moving_s)}.")
+        if times := result.cycle_times_s:
+            mean = _split(statistics.fmean(times), statistics.fmean(result.cycle_moving_s))
+            say(f"{count(len(times), 'cycle')}, from {min(times):.3f} to {max(times):.3f} s; mean {mean}.")
+        if result.moving_s:
+            say("Times are estimates: they are not calibrated against a real controller. Collisions are not checked.")
+
+    def _screen(self, text: str) -> None:
+        sys.stdout.write(pdlang.printable(text))
+        self._line_is_open = not text.endswith("\n") if text else self._line_is_open
+        if self._controller.runner.is_realtime or sys.stdout.isatty():
+            sys.stdout.flush()
+
+    def _cycle(self, cycle: pdlang.CycleRecord) -> None:
+        first = self._controller.first
+        if first and cycle.program == first.name and (cycle.number <= _CYCLES_ALL_SHOWN or self._was_quiet()):
+            self._report(f"  cycle {cycle.number}: {_split(cycle.end_s - cycle.start_s, cycle.moving_s)}")
+
+    def _move(self, move: pdlang.MoveRecord) -> None:
+        if not self._controller.result.cycle_times_s and sys.stderr.isatty() and self._was_quiet():
+            self._report(f"  {move.end_s:.1f} s, at line {move.place.line}")
+
+    def _was_quiet(self) -> bool:
+        return time.monotonic() > self._spoke_s + _QUIET_S
+
+    def _report(self, text: str) -> None:
+        self._end_line()
+        say(text)
+        self._spoke_s = time.monotonic()
+
+    def _end_line(self) -> None:
+        """Keep our words off the line that the program left open, without adding to its output."""
+        if self._line_is_open and sys.stdout.isatty():
+            say("")
+        self._line_is_open = False
+
+
+def _split(total_s: float, moving_s: float) -> str:
+    return f"{total_s:.3f} s ({moving_s:.3f} s moving, {max(total_s - moving_s, 0):.3f} s waiting)"

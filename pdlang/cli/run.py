@@ -1,0 +1,47 @@
+"""`pdlang run`."""
+
+import argparse
+
+import pdlang
+from pdlang.cli.options import add_controller_arguments, apply_setting, make_controller
+from pdlang.cli.progress import Progress
+from pdlang.cli.terminal import show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("programs", nargs="+", metavar="PROGRAM", help="a .pdl file; all of them start at once")
+    add_controller_arguments(parser)
+    add("--cycles", type=int, metavar="N", help="end after N rounds of the first CYCLE (default 10; 0 is for ever)")
+    add("--duration", type=float, metavar="SECONDS", help="brake and end at this controller time")
+    add("--realtime", action="store_true", help="follow the wall clock")
+    add("--trace", metavar="FILE.csv", help="write the set-points of every tick")
+    add("--summary", metavar="FILE.json", help="write the outcome, the cycle times and the I/O events")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    with make_controller(arguments) as controller:
+        if not _load(controller, arguments.programs):
+            return 1
+        for setting in arguments.set:
+            apply_setting(controller, setting)
+        controller.run(arguments.cycles, arguments.duration, _recorders(arguments))
+    return 0
+
+
+def _load(controller: pdlang.Controller, programs: list[str]) -> bool:
+    """Shows the mistakes of every program, not only those of the first."""
+    loaded = True
+    for program in programs:
+        try:
+            controller.load(program)
+        except pdlang.PdlError as error:
+            show(*error.diagnostics)
+            loaded = False
+    return loaded
+
+
+def _recorders(arguments: argparse.Namespace) -> list[pdlang.Recorder]:
+    """They finish in the reverse of this order."""
+    files = {pdlang.SummaryFile: arguments.summary, pdlang.TraceFile: arguments.trace}
+    return [*(recorder(path) for recorder, path in files.items() if path), Progress()]

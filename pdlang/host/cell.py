@@ -1,0 +1,88 @@
+"""The cell file: the robot, how it is mounted and equipped, and its surroundings."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from pdlang.errors import PdlError, Place, Source
+from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot, robot_names
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.robot import Robot
+from pdlang.runtime.arm import Arm
+from pdlang.text import decode_toml, find_file, place_of_key, read_source
+
+Finite = Annotated[float, Meta(gt=-1e9, lt=1e9)]
+Frame = tuple[Finite, Finite, Finite, Finite, Finite, Finite]  # the six numbers of a POSITION
+
+_ZEROS: Frame = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+class Payload(Struct, forbid_unknown_fields=True):
+    mass_kg: Annotated[float, Meta(ge=0, lt=1e6)] = 0.0
+    centre_mm: tuple[Finite, Finite, Finite] = (0.0, 0.0, 0.0)
+    inertia_kg_m2: Frame = _ZEROS  # xx, yy, zz, xy, xz, yz
+
+
+class ArmTable(Struct, forbid_unknown_fields=True, kw_only=True):
+    robot: str | None = None
+    base: Frame = _ZEROS
+    tool: Frame = _ZEROS
+    uframe: Frame = _ZEROS
+    start: tuple[Finite, ...] | None = None
+    payload: Payload = field(default_factory=Payload)
+
+    def equip(self, arm: Arm) -> None:
+        values, payload = arm.variables.values, self.payload
+        values["BASE"][:6], values["TOOL"][:6], values["UFRAME"][:6] = self.base, self.tool, self.uframe
+        values["TOOL_MASS"], values["TOOL_CNTR"][:3] = payload.mass_kg, payload.centre_mm
+        values["TOOL_INERTIA"][:] = payload.inertia_kg_m2
+
+
+class CellTable(ArmTable, kw_only=True):
+    """The keys of the first arm stand at the top."""
+
+    format: Literal[1] = 1
+    arm2: ArmTable | None = None
+    plants: tuple[str, ...] = ()
+    set: dict[str, Any] = field(default_factory=dict)
+    backends: dict[str, dict[str, Any]] = field(default_factory=dict)  # each checks its own table
+
+
+class Cell:
+    def __init__(self, table: CellTable | None = None, source: Source | None = None) -> None:
+        self.table = table or CellTable()
+        self.source = source or Source("")
+        self.folder = Path(self.source.name).parent
+
+    @property
+    def arms(self) -> list[ArmTable]:
+        return [self.table, *[self.table.arm2] * bool(self.table.arm2)]  # type: ignore[list-item]
+
+    def place(self, key: str) -> Place:
+        return place_of_key(self.source, key)
+
+    def robot_of(self, table: ArmTable, chosen: Robot | None = None) -> tuple[Robot, Joints]:
+        """The robot and where it starts. One that the user has chosen wins over the file's."""
+        key, name = "robot", table.robot or DEFAULT_ROBOT
+        try:
+            robot = chosen or load_robot(name if name.lower() in robot_names() else self.folder / name)
+            key, start = "start", robot.from_display(table.start) if table.start is not None else robot.home
+            robot.check_range(start)
+        except PdlError as error:
+            if error.line:
+                raise
+            raise PdlError(f"{key}: {error.message}", self.place(key), error.hint) from None
+        return robot, start
+
+
+def load_cell(path: str | Path) -> Cell:
+    source = read_source(Path(path))
+    cell = Cell(decode_toml(source, CellTable), source)
+    for table in cell.arms:
+        cell.robot_of(table)
+    return cell
+
+
+def cell_beside(program: Path) -> Path | None:
+    return find_file(program.parent, f"{program.stem}.toml")

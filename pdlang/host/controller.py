@@ -1,0 +1,243 @@
+"""The virtual controller, as a host program sees it."""
+
+import math
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from pdlang.errors import Diagnostic, PdlError, Source, UsageError
+from pdlang.host.backends import start_arm_backends
+from pdlang.host.cell import Cell, cell_beside, load_cell
+from pdlang.host.interrupts import deferring_interrupt
+from pdlang.host.loader import Loader
+from pdlang.host.options import Options
+from pdlang.host.recorders import Recorder
+from pdlang.host.results import Result
+from pdlang.host.runner import Outside, Runner
+from pdlang.host.stream import Stream, Ticks
+from pdlang.host.variables import PortView, VariableView
+from pdlang.language.symbols import Unit
+from pdlang.robots.catalogue import load_robot
+from pdlang.robots.robot import Robot
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.signals import CycleRecord, Signal
+from pdlang.runtime.task import Task
+
+DEFAULT_CYCLES = 10
+
+
+class Controller:
+    """Controllers share nothing, so a process may have any number. One is used by one thread at a time.
+
+    `robot` is a name, a file or a Robot, and wins over the cell's. Without a `cell`, that of the first
+    program loaded from a file applies. The keyword arguments are those of Options.
+    """
+
+    def __init__(self, robot: str | Path | Robot | None = None, cell: str | Path | None = None, **options: Any):
+        self.options = Options(**options)
+        self.machine = machine = Machine(self.options.debug)
+        self.loader = Loader(machine)
+        self.outside: list[Outside] = []
+        self.ports = PortView(machine)
+        self.variables = VariableView(machine)
+        self.result = Result()  # of the last run, also if it raised
+
+        self.events = machine.events
+        self.screen = machine.screen
+        self.diagnostics = machine.diagnostics
+        self.moves = machine.moves
+        self.cycles = machine.cycles
+        self.ticks: Signal[Ticks] = Signal()
+
+        self.first: Task | None = None  # the program whose cycles count
+        self._robot = load_robot(robot) if isinstance(robot, str | Path) else robot
+        self._cell_is_settled = cell is not None
+        self._install(load_cell(cell) if cell else Cell())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def robot(self) -> Robot:
+        return self.machine.arms[0].robot
+
+    @property
+    def time_s(self) -> float:
+        return self.machine.clock.now_s
+
+    @property
+    def joints_deg(self) -> tuple[float, ...]:
+        """Of the first arm; millimetres for an axis that slides."""
+        return self.robot.to_display(self.machine.arms[0].joints)
+
+    @property
+    def position(self) -> list[Any]:
+        """ARM_POS of the first arm: x, y, z, a, e, r and the configuration."""
+        arm = self.machine.arms[0]
+        return list(arm.position_at(arm.joints))
+
+    def load(self, path: str | Path) -> None:
+        """Check a program and load it, with its taught points. It starts with the next `run` or `step`."""
+        unit = self.loader.library.check_file(Path(path))
+        if not self._cell_is_settled and (cell := cell_beside(Path(path))):
+            self._install(load_cell(cell))
+        self._start(unit)
+
+    def load_source(self, text: str, name: str = "<source>") -> None:
+        self._start(self.loader.library.check_source(Source(name, text)))
+
+    def set(self, name: str, value: Any, at_s: float = 0.0) -> None:
+        """Set a port or a variable at a controller time. A value that does not fit is refused now."""
+        _check_time("the time", at_s)
+        self.machine.clock.at(at_s, self.variables.setter(name, value))
+
+    def hold(self) -> None:
+        """The HOLD button: the arms brake on their paths, and holdable programs stop."""
+        self.machine.hold(True)
+
+    def start(self) -> None:
+        """The START button."""
+        self.machine.hold(False)
+
+    def stop(self) -> None:
+        """Make `run` brake and return. It may be called from a listener or from another thread."""
+        self.runner.stop_requested = True
+
+    def step(self, seconds: float) -> None:
+        """Let this much controller time pass. After an error the arms brake, and then it is raised."""
+        _check_time("a step", seconds)
+        runner = self.runner
+        runner.stop_requested = False
+        runner.resume()
+        if runner.run(self.time_s + seconds, to_the_end=False) == "faulted":
+            runner.halt()
+            raise self._take_fault()
+
+    def run(
+        self, cycles: int | None = None, duration: float | None = None, recorders: Iterable[Recorder] = ()
+    ) -> Result:
+        """Until the programs end, or the first has done `cycles` more rounds, or `duration` seconds have passed.
+
+        Raises the error of a fault, or a BlockedError. The arms are at rest however it ends.
+        """
+        _check_time("the duration", duration or 0)
+        _check_time("the number of cycles", cycles or 0)
+        runner, machine = self.runner, self.machine
+        result = self.result = Result("faulted")
+        with ExitStack() as cleanup:
+            cleanup.enter_context(deferring_interrupt(self.stop))
+            for recorder in recorders:
+                recorder.start(self)
+                cleanup.callback(recorder.finish, result)
+            cleanup.callback(machine.moves.subscribe(result.add_move))
+            cleanup.callback(machine.cycles.subscribe(self._count_cycle))
+            self._limit_cycles(cycles, duration)
+            runner.stop_requested = False
+            runner.resume()
+            try:
+                result.status = runner.run(self.time_s + (math.inf if duration is None else duration), to_the_end=True)
+                result.error = runner.blockage() if result.status == "blocked" else None
+            finally:
+                self._come_to_rest(result)
+        if result.error:
+            raise result.error
+        return result
+
+    def close(self) -> None:
+        """Brake, and let go of the backends and devices."""
+        with ExitStack() as cleanup:
+            for each in self.outside:
+                cleanup.callback(each.close)
+            if "runner" in vars(self):
+                for backend in self.runner.stream.backends:
+                    cleanup.callback(backend.close)
+                self.runner.halt()
+
+    @cached_property
+    def runner(self) -> Runner:
+        """Made when time first passes, which starts the backends."""
+        self._settle_cell()
+        backends = start_arm_backends(self.machine, self.cell, self.options)
+        return Runner(self.machine, Stream(self.machine, backends, self.ticks), self.outside, self.options.realtime)
+
+    def _install(self, cell: Cell) -> None:
+        self.cell, self._cell_is_applied = cell, False
+        chosen = [self._robot, None]
+        self.machine.install_arms(
+            [cell.robot_of(table, robot) for table, robot in zip(cell.arms, chosen, strict=False)]
+        )
+        for table, arm in zip(cell.arms, self.machine.arms, strict=True):
+            table.equip(arm)
+
+    def _start(self, unit: Unit) -> None:
+        self._cell_is_settled = True
+        task = self.loader.start(unit)
+        self.first = self.first if self.first in self.machine.tasks else task
+        self._settle_cell()
+
+    def _settle_cell(self) -> None:
+        """Start the cell's plant programs and make its settings, which may name the first program's variables."""
+        if self._cell_is_applied:
+            return
+        self._cell_is_settled = self._cell_is_applied = True
+        cell, library = self.cell, self.loader.library
+        for name in cell.table.plants:
+            library.folders.append(cell.folder)
+            unit = library.find(name)
+            if unit is None or unit.attributes.holdable:
+                problem = (
+                    f"the plant program {name} must be NOHOLD" if unit else f"cannot find the plant program {name}"
+                )
+                raise PdlError(problem, cell.place("plants"))
+            self.loader.start(unit, is_plant=True).is_plant = True
+        for name, value in cell.table.set.items():
+            try:
+                self.variables[name] = value
+            except PdlError as error:
+                raise PdlError(f"{name}: {error.message}", cell.place(name), error.hint) from None
+
+    def _limit_cycles(self, cycles: int | None, duration: float | None) -> None:
+        first = self.first
+        if (
+            cycles is None
+            and duration is None
+            and not self.runner.is_realtime
+            and first
+            and first.program.unit.has_cycle
+        ):
+            cycles = DEFAULT_CYCLES
+            self.diagnostics.emit(Diagnostic("note", f"stopping after {cycles} cycles; --cycles 0 runs for ever"))
+        self.machine.cycle_limit = (first, first.variables["CYCLE"] + cycles) if first and cycles else None
+
+    def _count_cycle(self, cycle: CycleRecord) -> None:
+        if self.first and cycle.program == self.first.name:
+            self.result.add_cycle(cycle)
+
+    def _come_to_rest(self, result: Result) -> None:
+        self.runner.halt()
+        self.machine.cycle_limit = None
+        result.time_s = self.time_s
+        result.moving_s = (self.first.arm if self.first else self.machine.arms[0]).queue.moving_s
+        self.runner.stream.flush()
+        if self.machine.fault:
+            result.status, result.error = "faulted", self._take_fault()
+
+    def _take_fault(self) -> PdlError:
+        """End the programs that the fault stopped, so that the controller can be used again."""
+        fault, self.machine.fault = self.machine.fault, None
+        assert fault
+        for task in [task for task in self.machine.tasks if task.paused or task.program.unit.attributes.holdable]:
+            self.machine.deactivate(task)
+        for arm in self.machine.arms:
+            arm.cancel_all()
+        return fault
+
+
+def _check_time(what: str, value: float) -> None:
+    if not 0 <= value < math.inf:
+        raise UsageError(f"{what} must be 0 or more, not {value}")

@@ -1,0 +1,65 @@
+"""How a run went."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pdlang.errors import Diagnostic, PdlError, Place
+from pdlang.runtime.signals import CycleRecord, MoveRecord
+
+Status = Literal["finished", "stopped", "blocked", "faulted"]
+
+_MOST_NOTES = 1000
+
+
+@dataclass
+class Result:
+    """Times are estimates: they are not calibrated against a real controller."""
+
+    status: Status = "finished"
+    time_s: float = 0.0  # controller time at the end
+    moving_s: float = 0.0  # of that, how long the first program's arm moved
+    cycle_times_s: list[float] = field(default_factory=list)  # of the first program
+    cycle_moving_s: list[float] = field(default_factory=list)
+    slowdowns: dict[Place, MoveRecord] = field(default_factory=dict)  # the worst move of each statement
+    error: PdlError | None = None
+    figures: dict[str, Any] = field(default_factory=dict)  # more for the summary, from recorders
+
+    def add_cycle(self, cycle: CycleRecord) -> None:
+        self.cycle_times_s.append(round(cycle.end_s - cycle.start_s, 9))
+        self.cycle_moving_s.append(round(cycle.moving_s, 9))
+
+    def add_move(self, move: MoveRecord) -> None:
+        if move.speed_share < 1 or move.blend_shrank:
+            earlier = self.slowdowns.get(move.place)
+            if move.speed_share < earlier.speed_share if earlier else len(self.slowdowns) < _MOST_NOTES:
+                self.slowdowns[move.place] = move
+
+    def summary(self) -> dict[str, Any]:
+        """As the summary file has it."""
+        slowdowns = [
+            {"file": place.source.name, "line": place.line, "axis": move.limiting_axis or None}
+            | {"speed_share": round(move.speed_share, 4), "blend_shrank": move.blend_shrank}
+            for place, move in self.slowdowns.items()
+        ]
+        error = self.error and {"file": self.error.file, "line": self.error.line, "message": self.error.message}
+        return {
+            "status": self.status,
+            "time_s": round(self.time_s, 9),
+            "moving_s": round(self.moving_s, 9),
+            "cycle_times_s": self.cycle_times_s,
+            "cycle_moving_s": self.cycle_moving_s,
+            "slowdowns": slowdowns,
+            "error": error,
+            **self.figures,
+        }
+
+    @property
+    def notes(self) -> list[Diagnostic]:
+        """Where a move ran slower than programmed, or a blend shrank."""
+        return [Diagnostic("note", _describe(move), place) for place, move in self.slowdowns.items()]
+
+
+def _describe(move: MoveRecord) -> str:
+    cause = f"axis {move.limiting_axis}" if move.limiting_axis else "the tool's acceleration limit"
+    slowed = [f"{cause} slows this move to {move.speed_share:.0%} of its speed"] * (move.speed_share < 1)
+    return "; ".join(slowed + ["its blend is smaller than programmed"] * move.blend_shrank)

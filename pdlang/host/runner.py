@@ -1,0 +1,137 @@
+"""Let time pass: in virtual time as fast as it can, or in step with the wall clock."""
+
+import math
+import time
+from typing import Protocol
+
+from pdlang.errors import BlockedError, Diagnostic, RunError
+from pdlang.host.results import Status
+from pdlang.host.stream import Stream
+from pdlang.runtime.arm import issued_of
+from pdlang.runtime.clock import tick_after
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.task import Task
+
+_STALL_S = 3600.0  # if only plant programs have run for this long, the others wait in vain
+_MOST_LAG_S = 0.25  # a host that falls further behind the wall clock does not rush to catch up
+
+
+class Outside(Protocol):
+    """Something beyond the machine that can wake a program, such as a socket or a PLC."""
+
+    @property
+    def is_live(self) -> bool:
+        """While it is, time follows the wall clock and no wait is hopeless."""
+
+    def poll(self) -> None:
+        """Called every tick while it is live. May raise a RunError, which ends the run."""
+
+    def close(self) -> None: ...
+
+
+class Runner:
+    def __init__(self, machine: Machine, stream: Stream, outside: list[Outside], realtime: bool) -> None:
+        self.machine = machine
+        self.stream = stream
+        self.stop_requested = False
+        self._outside = outside
+        self._realtime = realtime
+        self._wall_zero_s: float | None = None  # the wall time at controller time 0
+
+    @property
+    def is_realtime(self) -> bool:
+        return self._realtime or any(each.is_live for each in self._outside)
+
+    def run(self, until_s: float, to_the_end: bool) -> Status:
+        """`to_the_end` returns as soon as the programs have ended, or wait in vain."""
+        machine, clock = self.machine, self.machine.clock
+        active_s = clock.now_s
+        while True:
+            self._poll()
+            due_s, own_due_s = machine.work()
+            if machine.fault:
+                return "faulted"
+            if to_the_end:
+                if self._has_finished():
+                    return "finished"
+                if self._has_done_its_cycles():
+                    return "stopped"
+                active_s = own_due_s if own_due_s < math.inf else active_s
+                stalled = until_s == math.inf and not self.is_realtime and clock.now_s > active_s + _STALL_S
+                if (due_s == math.inf or stalled) and not any(each.is_live for each in self._outside):
+                    return "blocked"
+            if self.stop_requested or clock.now_s >= until_s:
+                return "stopped"
+            self._pass_time(min(due_s, until_s))
+
+    def halt(self) -> None:
+        """Brake on the path. The programs do not run meanwhile, and the moves stay queued."""
+        self._set_halted(True)
+        clock = self.machine.clock
+        while (rest_s := max(arm.queue.rest_s for arm in self.machine.arms)) > clock.now_s:
+            self._pass_time(min(rest_s, clock.due_s))
+            while clock.run_next():
+                pass
+        clock.do_duties()
+
+    def resume(self) -> None:
+        self._set_halted(False)
+
+    def blockage(self) -> BlockedError:
+        """What each program waits for."""
+        reports = [_waiting(task) for task in self.machine.tasks if not task.is_plant]
+        first, *others = reports or [Diagnostic("error", "the arm is stopped with moves to make", hint=_RESUME_HINT)]
+        error = BlockedError(first.message, first.place, first.hint)
+        error.stack, error.related = first.stack, others
+        return error
+
+    def _set_halted(self, halted: bool) -> None:
+        for arm in self.machine.arms:
+            arm.halted = halted
+            arm.update_override()
+
+    def _has_finished(self) -> bool:
+        machine = self.machine
+        if machine.clock.has_duties or not all(task.is_plant for task in machine.tasks):
+            return False
+        return all(not arm.queue.tickets and arm.queue.rest_s <= machine.clock.now_s for arm in machine.arms)
+
+    def _has_done_its_cycles(self) -> bool:
+        limit = self.machine.cycle_limit
+        if limit is None or not limit[0].is_between_rounds or self.machine.clock.has_duties:
+            return False
+        tickets = (ticket for arm in self.machine.arms for ticket in arm.queue.tickets)
+        return not any(issued_of(ticket).task is limit[0] for ticket in tickets)
+
+    def _poll(self) -> None:
+        for each in self._outside:
+            try:
+                if each.is_live:
+                    each.poll()
+            except RunError as error:
+                self.machine.fault = self.machine.fault or error
+
+    def _pass_time(self, until_s: float) -> None:
+        now_s = self.machine.clock.now_s
+        if not self.is_realtime:
+            self._wall_zero_s = None
+        else:
+            until_s, wall_s = min(until_s, tick_after(now_s)), time.monotonic()
+            if self._wall_zero_s is None or wall_s - self._wall_zero_s - now_s > _MOST_LAG_S:
+                self._wall_zero_s = wall_s - now_s
+            time.sleep(max(self._wall_zero_s + until_s - wall_s, 0.0))
+        self.stream.advance(until_s)
+
+
+_RESUME_HINT = "after LOCK it needs UNLOCK and RESUME; after HOLD it needs START, from the pendant or the host"
+
+
+def _waiting(task: Task) -> Diagnostic:
+    wait, stack = task.threads[-1].wait, task.call_stack()
+    what, hint = (wait.what, wait.remedy()) if wait else ("", "")
+    if task.is_suspended:
+        what, hint = ("UNPAUSE", "") if task.paused else ("START", "START comes from the pendant or the host")
+    place = stack[0].place if stack else task.program.unit.main.place
+    return Diagnostic(
+        "error", f"{task.name} waits for {what}, and nothing in this run can end the wait", place, hint, stack
+    )

@@ -1,0 +1,130 @@
+"""Sample the planned motion, and pass it through the arm backends."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pdlang.drives.protocols import ArmBackend, Block, Feedback, Load
+from pdlang.geometry.algebra import Array
+from pdlang.geometry.pose import MM
+from pdlang.motion.move import Frames
+from pdlang.motion.profile import Samples
+from pdlang.robots.robot import Robot
+from pdlang.runtime.arm import Arm, frames_of, issued_of
+from pdlang.runtime.clock import TICK_S
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.signals import Signal
+from pdlang.runtime.values import first_unset
+
+_ROUNDING = 1e-6  # of a tick
+
+
+class ArmTicks(NamedTuple):
+    """What one arm did, one row per tick, in SI units and radians."""
+
+    robot: Robot
+    setpoints: Samples
+    feedback: Feedback | None  # None from an ideal backend
+    frames: list[tuple[int, Frames]]  # in force from each of these rows on
+
+    def tool(self) -> Array:
+        """The tool centre point in the world, as rows of x, y, z, a, e, r in mm and degrees."""
+        parts = np.split(self.setpoints.positions, [row for row, _ in self.frames[1:]])
+        poses = (
+            frames._replace(remote=False, tool=Frames().tool if frames.remote else frames.tool).pose_at(
+                self.robot.flange(list(part.T))
+            )
+            for part, (_, frames) in zip(parts, self.frames, strict=True)
+        )
+        return np.vstack([np.column_stack(np.broadcast_arrays(*pose.to_mm_deg())) for pose in poses])
+
+
+class Ticks(NamedTuple):
+    times: Array
+    arms: list[ArmTicks]
+
+
+class Stream:
+    """Set-points are sampled only if a backend or a listener wants them."""
+
+    def __init__(self, machine: Machine, backends: Sequence[ArmBackend], ticks: Signal[Ticks]) -> None:
+        self.backends = backends
+        self._machine = machine
+        self._ticks = ticks
+        self._next_tick = self._ticks_before(machine.clock.now_s)
+        self._block_ticks = min(backend.block_ticks for backend in backends)
+        self._are_ideal = all(backend.is_ideal for backend in backends)
+
+    def advance(self, until_s: float) -> None:
+        """Let the machine's time pass, by one block at most."""
+        if self._are_ideal and not self._ticks.has_listeners:
+            self._next_tick = self._ticks_before(until_s)
+        elif (wanted := self._ticks_before(until_s) - self._next_tick) > 0:
+            if self._send(min(wanted, self._block_ticks)) < wanted:
+                until_s = max(self._next_tick * TICK_S, self._machine.clock.now_s)
+        self._machine.advance(until_s)
+
+    def flush(self) -> None:
+        """With the arms at rest: go on to the next tick and send it, so that the record ends at rest."""
+        last_tick = self._ticks_before(self._machine.clock.now_s)
+        self._machine.advance(max(last_tick * TICK_S, self._machine.clock.now_s))
+        if self._next_tick == last_tick:
+            self._send(1)
+
+    @staticmethod
+    def _ticks_before(time_s: float) -> int:
+        return math.ceil(time_s / TICK_S - _ROUNDING)
+
+    def _send(self, count: int) -> int:
+        times = np.arange(self._next_tick, self._next_tick + count) * TICK_S
+        results = []
+        for arm, backend in zip(self._machine.arms, self.backends, strict=True):
+            samples, feedback = arm.queue.sample(times), None
+            if not backend.is_ideal:
+                block = Block(times, *samples[:3], _load(arm), partial(_braking_tail, arm, times[-1]))
+                feedback = backend.advance(block)
+                times = times[: len(feedback.positions)]
+                self._take_feedback(arm, feedback, times)
+            results.append((arm, samples, feedback))
+        self._next_tick += len(times)
+        if self._ticks.has_listeners and len(times):
+            self._ticks.emit(Ticks(times, [_arm_ticks(*result, times) for result in results]))
+        return len(times)
+
+    def _take_feedback(self, arm: Arm, feedback: Feedback, times: Array) -> None:
+        if len(times):
+            arm.measured = tuple(feedback.positions[-1].tolist())
+        if feedback.fault and self._machine.fault is None:
+            time_s = times[-1] if len(times) else arm.queue.now_s
+            started = [ticket for ticket in arm.queue.tickets if arm.queue.start_time(ticket) <= time_s]
+            feedback.fault.place = feedback.fault.place or (issued_of(started[-1]).place if started else None)
+            self._machine.fault = feedback.fault
+
+
+def _braking_tail(arm: Arm, time_s: float) -> Array:
+    return arm.queue.sample_stop(time_s, TICK_S).positions
+
+
+def _load(arm: Arm) -> Load:
+    values = arm.variables.values
+    x, y, z = (MM * number for number in values["TOOL_CNTR"][:3])
+    return Load(values["TOOL_MASS"], (x, y, z), tuple(values["TOOL_INERTIA"]), tuple(arm.hands))
+
+
+def _arm_ticks(arm: Arm, samples: Samples, feedback: Feedback | None, times: Array) -> ArmTicks:
+    count, values = len(times), arm.variables.values
+    is_set = first_unset([values["BASE"], values["TOOL"], values["UFRAME"]]) is None
+    frames = [(0, frames_of(values)[0] if is_set else Frames())]
+    for ticket in arm.queue.tickets:
+        if (start_s := arm.queue.start_time(ticket)) > times[-1]:
+            break
+        if ticket.leg.move.style.frames != frames[-1][1]:
+            frames.append((int(np.searchsorted(times, start_s)), ticket.leg.move.style.frames))
+    if feedback:
+        torques = None if feedback.torques is None else feedback.torques[:count]
+        channels = {name: column[:count] for name, column in feedback.channels.items()}
+        feedback = Feedback(feedback.positions[:count], torques, channels)
+    return ArmTicks(arm.robot, Samples(*(column[:count] for column in samples)), feedback, frames)

@@ -1,0 +1,130 @@
+"""The host's view of ports and variables, by their PDL2 names."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pdlang.errors import PdlError, Place, Source, UsageError, did_you_mean
+from pdlang.host.conversion import from_python, scalar, to_python
+from pdlang.language.checker.units import check_expression
+from pdlang.language.symbols import Attributes, RoutineSymbol, Unit
+from pdlang.language.system_variables import find_system_variable
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.ports import PORTS_PER_BANK, Bank
+from pdlang.runtime.stores import Store, check_allowed
+from pdlang.runtime.task import Task
+from pdlang.runtime.values import Reference, copy
+
+_PORT = re.compile(r"\s*\$?(\w+)\s*\[\s*([0-9]{1,9})\s*\]\s*")
+_FIRST_NAME = re.compile(r"\s*(\w*)\s*(\.?)")
+
+
+class PortView:
+    """`ports["$DIN[1]"] = True`. The $ is optional."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._banks = machine.ports
+
+    def __getitem__(self, name: str) -> Any:
+        bank, index = self._locate(name)
+        return bank.values.get(index, bank.variable.start)
+
+    def __setitem__(self, name: str, value: bool | int) -> None:
+        bank, index = self._locate(name)
+        bank.drive(index, scalar(value, bank.variable.type.leaf))
+
+    def force(self, name: str, value: bool | int) -> None:
+        """Hold a port at a value, whatever programs or devices write to it."""
+        bank, index = self._locate(name)
+        value = scalar(value, bank.variable.type.leaf)
+        bank.forced.discard(index)
+        bank.drive(index, value)
+        bank.forced.add(index)
+
+    def release(self, name: str) -> None:
+        bank, index = self._locate(name)
+        bank.forced.discard(index)
+
+    @property
+    def forced(self) -> list[str]:
+        return [bank.name(index) for bank in self._banks.values() for index in sorted(bank.forced)]
+
+    def changed(self) -> dict[str, bool | int]:
+        """The ports that have ever left their start value, with their value now."""
+        return {bank.name(i): value for bank in self._banks.values() for i, value in sorted(bank.values.items())}
+
+    def _locate(self, name: str) -> tuple[Bank, int]:
+        found = _PORT.fullmatch(name)
+        if found is None or found[1].upper() not in self._banks:
+            hint = did_you_mean(found[1], self._banks) if found else ""
+            raise UsageError(f"{name} is not a port", hint=hint or "a port is named like $DIN[1]")
+        if not 1 <= int(found[2]) <= PORTS_PER_BANK:
+            raise UsageError(f"there is no port {name}: they go from 1 to {PORTS_PER_BANK}")
+        return self._banks[found[1].upper()], int(found[2]) - 1
+
+
+class VariableView:
+    """`variables["parts[2].x"]`, `variables["$GEN_OVR"] = 50`.
+
+    A name is looked up in each loaded program in turn; `other.name` picks the program.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+
+    def __getitem__(self, expression: str) -> Any:
+        """Any expression. What is uninitialised is None."""
+        try:
+            reference = self.reference(expression)
+        except PdlError:
+            return self.evaluate(expression)
+        value = reference.peek()
+        return self.evaluate(expression) if reference.type.kind == "ANY" else to_python(value, reference.type)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        from_python(self.reference(name), value)
+
+    def setter(self, name: str, value: Any) -> Callable[[], None]:
+        """A function that makes an assignment later. Any error is raised now."""
+        target = self.reference(name)
+        from_python(Reference([copy(target.peek())], 0, target.type), value)
+        if isinstance(target.container, Store) and target.type.is_scalar:
+            check_allowed(target.key, value)
+        return lambda: from_python(target, value)
+
+    def evaluate(self, expression: str) -> Any:
+        value, unit = self._run(expression, by_reference=False)
+        assert unit.main.result
+        return to_python(value, unit.main.result)
+
+    def reference(self, name: str) -> Reference:
+        reference: Reference = self._run(name, by_reference=True)[0]
+        return reference
+
+    def _run(self, text: str, by_reference: bool) -> tuple[Any, Unit]:
+        machine = self._machine
+        text, scope = self._in_scope(text)
+        unit = check_expression(Source(text, text), scope, by_reference)
+        unit.assigned.clear()  # reading a point must not make it look assigned
+        program = machine.linker.link(unit)
+        function = program.function(unit.main)
+        task = machine.task_named(scope.name) or Task(machine, program, function)
+        return task.evaluate(function(task, 0)), unit
+
+    def _in_scope(self, text: str) -> tuple[str, Unit]:
+        units = [program.unit for program in self._machine.linker.programs.values()] or [empty_unit()]
+        found = _FIRST_NAME.match(text)
+        assert found
+        first = found[1].upper()
+        if unit := next((unit for unit in units if first in unit.symbols), None):
+            return text, unit
+        if unit := next((unit for unit in units if found[2] and first == unit.name.upper()), None):
+            return text[found.end() :], unit
+        lacks_dollar = first and (find_system_variable(first) or first in ("ARM_DATA", "CRNT_DATA"))
+        return "$" + text.lstrip() if lacks_dollar and "(" not in text else text, units[0]
+
+
+def empty_unit(name: str = "host") -> Unit:
+    """The scope of what the host evaluates while no program is loaded."""
+    source = Source(name)
+    return Unit(name, source, Attributes(), {}, RoutineSymbol(name, Place(source), name, [], None))
