@@ -1,6 +1,7 @@
 """`pdlang run`."""
 
 import argparse
+from collections.abc import Callable
 
 import pdlang
 from pdlang.cli.options import add_controller_arguments, apply_setting, make_controller
@@ -43,5 +44,8 @@ def _load(controller: pdlang.Controller, programs: list[str]) -> bool:
 
 def _recorders(arguments: argparse.Namespace) -> list[pdlang.Recorder]:
     """They finish in the reverse of this order."""
-    files = {pdlang.SummaryFile: arguments.summary, pdlang.TraceFile: arguments.trace}
+    files: dict[Callable[[str], pdlang.Recorder], str | None] = {
+        pdlang.SummaryFile: arguments.summary,
+        pdlang.TraceFile: arguments.trace,
+    }
     return [*(recorder(path) for recorder, path in files.items() if path), Progress()]

@@ -60,11 +60,11 @@ class Stream:
 
     def advance(self, until_s: float) -> None:
         """Let the machine's time pass, by one block at most."""
+        wanted = self._ticks_before(until_s) - self._next_tick
         if self._are_ideal and not self._ticks.has_listeners:
-            self._next_tick = self._ticks_before(until_s)
-        elif (wanted := self._ticks_before(until_s) - self._next_tick) > 0:
-            if self._send(min(wanted, self._block_ticks)) < wanted:
-                until_s = max(self._next_tick * TICK_S, self._machine.clock.now_s)
+            self._next_tick += max(wanted, 0)
+        elif wanted > 0 and self._send(min(wanted, self._block_ticks)) < wanted:
+            until_s = max(self._next_tick * TICK_S, self._machine.clock.now_s)
         self._machine.advance(until_s)
 
     def flush(self) -> None:

@@ -13,7 +13,8 @@ _POSITION = struct.Struct("<3s6f4s")
 
 
 def read_var(name: str, data: bytes) -> list[Record]:
-    place, records, start = Place(Source(name)), [], _FIRST_ENTRY
+    place, start = Place(Source(name)), _FIRST_ENTRY
+    records: list[Record] = []
     while data[start : start + 1] != b"\0":
         end = start + 1 + int.from_bytes(data[start : start + 1])
         label, entry = data[start + 1 : end].decode("latin-1"), data[end : end + _POSITION.size]

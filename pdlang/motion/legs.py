@@ -173,7 +173,8 @@ def _wrong_configuration(robot: Robot, goal: _Goal, end: Joints) -> MoveError | 
     if wanted is None:
         return None
     if style.check_flags and (flags := robot.kinematics.flags(arm)) != wanted.flags:
-        if set(flags).symmetric_difference(wanted.flags).difference(robot.kinematics.singular_flags(arm)):
+        differing = set(flags) ^ set(wanted.flags)
+        if differing - set(robot.kinematics.singular_flags(arm)):
             return MoveError(
                 f"the target has the configuration '{wanted}', but this path ends in '{robot.configuration(end)}'",
                 "change configuration with a JOINT move, or set $CNFG_CARE := FALSE",

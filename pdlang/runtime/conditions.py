@@ -35,9 +35,10 @@ class Watch:
         """Tell it of an event. Returns whether it was listening for that one."""
         heard = False
         for index, trigger in enumerate(self.condition.triggers):
-            if trigger.kind == kind and (trigger.operand is operand or trigger.operand == operand):
-                if not program or trigger.program.upper() in ("ANY", program.upper(), ""):
-                    self._fired[index] = heard = True
+            from_there = not program or trigger.program.upper() in ("ANY", program.upper(), "")
+            same = trigger.operand == operand if isinstance(operand, int) else trigger.operand is operand
+            if trigger.kind == kind and same and from_there:
+                self._fired[index] = heard = True
         return heard
 
     def holds(self) -> bool:

@@ -10,6 +10,7 @@ from pdlang.language.arithmetic import overflow
 from pdlang.language.compiler.output import Action, Condition, Item, MoveOrder, Trigger
 from pdlang.language.compiler.routines import CYCLE_LABEL
 from pdlang.language.symbols import RoutineSymbol, Variable
+from pdlang.language.syntax import Literal
 from pdlang.runtime import values
 from pdlang.runtime.builtins.positions import geometry, joint_list
 from pdlang.runtime.clock import Timers
@@ -31,13 +32,13 @@ def new_cell(task: "Task", variable: Variable) -> list[Any]:
 
 def initialise(task: "Task", variable: Variable, cell: list[Any]) -> None:
     """Give a variable the initial value in its declaration, if there is one."""
-    if variable.initial is not None:
-        value, kind = getattr(variable.initial, "value", None), variable.type.kind
-        value = (
-            values.Position(value) if kind == "POSITION" else joint_list(task, value) if kind == "JOINTPOS" else value
-        )
-        size = variable.type.sizes[0] if kind == "STRING" else None
-        values.Reference(cell, 0, variable.type).set(value[:size] if size else value)
+    if isinstance(variable.initial, Literal):
+        value, type_ = variable.initial.value, variable.type
+        if type_.kind == "STRING":
+            value = value[: type_.sizes[0]]
+        elif type_.is_geometric:
+            value = values.Position(value) if type_.kind == "POSITION" else joint_list(task, value)
+        values.Reference(cell, 0, type_).set(value)
 
 
 def run_labelled(task: "Task", parts: Sequence[Part], labels: Mapping[str, int]) -> Frame:

@@ -178,7 +178,8 @@ class Task:
     def python_frames(self, thread: Thread) -> Iterator[FrameType]:
         """For each PDL2 routine on a thread, innermost first, the Python frame that holds its variables."""
         for generator in reversed(thread.frames):
-            innermost, inner = None, generator
+            innermost = None
+            inner: object = generator
             while isinstance(inner, GeneratorType) and inner.gi_frame:
                 if "compiled" in inner.gi_frame.f_globals and inner.gi_frame.f_code.co_filename == "<pdl2>":
                     innermost = inner.gi_frame
@@ -193,7 +194,7 @@ class Task:
             self.threads if self.thread in self.threads or not self.thread.frames else [*self.threads, self.thread]
         )
         for thread in reversed(threads):
-            place = place or (thread.wait and thread.wait.place)
+            place = place or (thread.wait.place if thread.wait else None)
             for frame in self.python_frames(thread):
                 compiled = frame.f_globals["compiled"]
                 place = place or _start_of_line(Place(compiled.unit.source, frame.f_lineno or 0))

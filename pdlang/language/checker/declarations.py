@@ -1,5 +1,7 @@
 """Check declarations, and put their names in scope."""
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from pdlang.errors import PdlError, did_you_mean
@@ -193,10 +195,10 @@ class Declarations:
     def _routine(self, node: s.Routine) -> None:
         context, given = self.context, node.qualifiers
         parameters = [variable for group in node.parameters for variable in self._variables(group, True)]
-        for earlier, later in zip(parameters, parameters[1:], strict=False):
+        for earlier, later in pairwise(parameters):
             if earlier.optional and not later.optional:
                 self.error(later.place[1:], f"{later.name} must be optional, as the parameter before it is")
-        result = node.result and self._type(node.result, sized=False)
+        result = self._type(node.result, sized=False) if node.result else None
         routine = RoutineSymbol(node.name, context.place(node.at), given.owner or context.unit.name, parameters, result)
         routine.exported, routine.is_global = bool(given.owner), given.is_global
         header = context.scope.get(node.name.upper())

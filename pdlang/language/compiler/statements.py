@@ -71,7 +71,7 @@ class StatementCompiler:
         if None in operands or not all(isinstance(value, s.Literal) for value in values):
             return None
         settings = tuple((setting.name[1:], None, _tabled(setting.value)) for setting in node.settings)
-        place, arm = Place(self.output.unit.source, *node.at), node.arm and _tabled(node.arm)
+        place, arm = Place(self.output.unit.source, *node.at), _tabled(node.arm) if node.arm else None
         return MoveOrder(place, node.kind, node.fly, node.advance, node.trajectory, operands, arm, settings)
 
     def _requesting(self, call: ast.expr) -> list[ast.stmt]:

@@ -35,7 +35,7 @@ def geometry(operator: str, left: Any, right: Any) -> Any:
     elif operator == "/":
         result = _three([part / right for part in left])
     elif operator == "*":
-        result = algebra.scale(left, right) if isinstance(left, Vector) else algebra.scale(right, left)
+        result = algebra.scale(_three(left), right) if isinstance(left, Vector) else algebra.scale(right, left)
     else:
         result = {"+": algebra.add, "-": algebra.subtract, "#": algebra.cross}[operator](left, right)
     return Vector(map(checked, result))
