@@ -1,12 +1,15 @@
 """Robot files: the built-in arms, and the user's own."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from pdlang.errors import PdlError, UsageError, did_you_mean
 from pdlang.geometry.pose import DEGREE, MM
+from pdlang.robots.chain import Chain, DhRow, from_dh
 from pdlang.robots.comau import ComauKinematics
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
 from pdlang.text import decode_toml, place_of_key, read_source
@@ -92,6 +95,7 @@ def load_robot(name_or_file: str | Path = DEFAULT_ROBOT) -> Robot:
         coupled_ranges=tuple(_coupled(table, len(file.axes)) for table in file.coupled_ranges),
         published=file.published,
         estimated=file.estimated,
+        chain=_comau_chain(d1, a1, a2, a3, d4, d6, shape.parallelogram),
     )
     try:
         robot.check_range(robot.from_display(file.home))
@@ -109,3 +113,18 @@ def _coupled(table: _CoupledRange, count: int) -> Range:
     weights = tuple(float(axis in table.axes) for axis in range(1, count + 1))
     name = " + ".join(f"axis {axis}" for axis in table.axes)
     return Range(name, weights, table.range[0] * DEGREE, table.range[1] * DEGREE)
+
+
+def _comau_chain(d1: float, a1: float, a2: float, a3: float, d4: float, d6: float, parallelogram: bool) -> Chain:
+    quarter = math.pi / 2
+    rows = [
+        DhRow(0.0, d1, a1, -quarter, sign=-1.0),
+        DhRow(-quarter, 0.0, a2, 0.0),
+        DhRow(-quarter, 0.0, a3, -quarter, sign=-1.0),
+        DhRow(0.0, d4, 0.0, quarter, sign=-1.0),
+        DhRow(0.0, 0.0, 0.0, -quarter),
+        DhRow(math.pi, d6, 0.0, 0.0, sign=-1.0),
+    ]
+    coupling = np.eye(6)
+    coupling[2, 1] = parallelogram
+    return from_dh(rows, coupling=coupling)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from pdlang.errors import RunError
-from pdlang.geometry.algebra import Array, Number
+from pdlang.geometry.algebra import ZERO, Array, Number, Vector
 from pdlang.geometry.pose import Pose
 
 Joints: TypeAlias = tuple[float, ...]
@@ -26,6 +26,10 @@ class Kinematics(ABC):
 
     def flange(self, joints: Sequence[Number]) -> Pose:
         return self.frames(joints)[-1]
+
+    def skeleton(self, joints: Sequence[Number]) -> list[list[Vector]]:
+        """Polylines that draw the arm."""
+        return [[ZERO, *(frame.position for frame in self.frames(joints))]]
 
     @abstractmethod
     def flags(self, joints: Sequence[float]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array, Number, wrap
 from pdlang.geometry.pose import DEGREE, MM, Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, SINGULAR
+from pdlang.robots.chain import Chain
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
@@ -76,6 +77,7 @@ class Robot:
     coupled_ranges: tuple[Range, ...] = ()
     published: str = ""
     estimated: str = ""
+    chain: Chain | None = None  # of the arm's own axes; a parallel arm has none
 
     @cached_property
     def ranges(self) -> tuple[Range, ...]:
@@ -116,6 +118,12 @@ class Robot:
     def flange(self, joints: Sequence[Number]) -> Pose:
         """The flange in the base frame."""
         return self.kinematics.flange(joints[: self.arm_axes])
+
+    def skeleton(self, joints: Sequence[Number]) -> list[Array]:
+        """Polylines in the base frame that draw the arm, each indexed by point, coordinate and, if any, sample."""
+        shape = np.shape(joints[0])
+        lines = self.kinematics.skeleton(joints[: self.arm_axes])
+        return [np.array([[np.broadcast_to(part, shape) for part in point] for point in line]) for line in lines]
 
     def configuration(self, joints: Sequence[float]) -> Configuration:
         turns = [_turns(joints[axis]) for axis in self.kinematics.turn_axes]
