@@ -11,6 +11,7 @@ from pdlang.errors import PdlError, UsageError, did_you_mean
 from pdlang.geometry.pose import DEGREE, MM
 from pdlang.robots.chain import Chain, DhRow, from_dh
 from pdlang.robots.comau import ComauKinematics
+from pdlang.robots.inertia import DynamicsTable
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
 from pdlang.text import decode_toml, place_of_key, read_source
 
@@ -63,6 +64,7 @@ class _RobotFile(_Table, kw_only=True):
     coupled_ranges: tuple[_CoupledRange, ...] = ()
     geometry: _ComauGeometry
     cartesian: _CartesianTable
+    dynamics: tuple[DynamicsTable, ...] = ()
 
 
 def robot_names() -> list[str]:
@@ -95,6 +97,7 @@ def load_robot(name_or_file: str | Path = DEFAULT_ROBOT) -> Robot:
         coupled_ranges=tuple(_coupled(table, len(file.axes)) for table in file.coupled_ranges),
         published=file.published,
         estimated=file.estimated,
+        dynamics=tuple(table.to_si(False) for table in file.dynamics),
         chain=_comau_chain(d1, a1, a2, a3, d4, d6, shape.parallelogram),
     )
     try:

@@ -13,6 +13,7 @@ from pdlang.geometry.pose import DEGREE, MM, Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, SINGULAR
 from pdlang.robots.chain import Chain
 from pdlang.robots.configuration import Configuration
+from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
 
@@ -78,6 +79,7 @@ class Robot:
     published: str = ""
     estimated: str = ""
     chain: Chain | None = None  # of the arm's own axes; a parallel arm has none
+    dynamics: tuple[AxisDynamics, ...] = ()  # one for each link of the chain, or none
 
     @cached_property
     def ranges(self) -> tuple[Range, ...]:
