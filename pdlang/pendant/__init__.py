@@ -1,0 +1,1 @@
+"""The teach pendant. It uses only what `import pdlang` offers."""
