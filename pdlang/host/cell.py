@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from pdlang.errors import PdlError, Place, Source
-from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot, robot_names
+from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 from pdlang.runtime.arm import Arm
@@ -57,7 +57,7 @@ class Cell:
 
     @property
     def arms(self) -> list[ArmTable]:
-        return [self.table, *[self.table.arm2] * bool(self.table.arm2)]  # type: ignore[list-item]
+        return [self.table, self.table.arm2] if self.table.arm2 else [self.table]
 
     def place(self, key: str) -> Place:
         return place_of_key(self.source, key)
@@ -66,8 +66,9 @@ class Cell:
         """The robot and where it starts. One that the user has chosen wins over the file's."""
         key, name = "robot", table.robot or DEFAULT_ROBOT
         try:
-            robot = chosen or load_robot(name if name.lower() in robot_names() else self.folder / name)
-            key, start = "start", robot.from_display(table.start) if table.start is not None else robot.home
+            robot = chosen or load_robot(self.folder / name if Path(name).suffix else name)
+            key = "start"
+            start = robot.home if table.start is None else robot.from_display(table.start)
             robot.check_range(start)
         except PdlError as error:
             if error.line:

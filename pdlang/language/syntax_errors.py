@@ -7,6 +7,7 @@ from lark import Token
 from pdlang.errors import did_you_mean
 from pdlang.language.building import at
 from pdlang.language.syntax import At
+from pdlang.language.tokens import RESERVED
 
 _STATEMENT_WORDS = """MOVE MOVEFLY OPEN CLOSE WAIT DELAY PULSE WRITE READ WHILE SELECT ROUTINE PROGRAM CONDITION
     ENABLE DISABLE SIGNAL CANCEL ACTIVATE DEACTIVATE RETURN UNTIL GOTO CONST IMPORT""".split()
@@ -30,18 +31,19 @@ def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapp
     """The place, the message and the hint."""
     expected = {name for name in expected if name in spellings or name == "$END"}
     wanted = _wanted(expected, spellings)
-    hint = _known_habit(line, token) or (f"expected {wanted}" if wanted else "")
+    hint = f"expected {wanted}" if wanted else ""
     if token.type == "$END":
         last = line[-1]
-        return (last.end_line or 0, last.end_column or 0), "the line ends too early", hint
+        return (last.end_line or 0, last.end_column or 0), "the line ends too early", _known_habit(line, token) or hint
     if token in ("'", '"'):
         return at(token), "this string has no closing quote", f"end it with {token} on the same line"
     if token in _TYPOGRAPHY:
         return at(token), f"unexpected character {token}", "a word processor changed it: type a plain ' or -"
-    if token.isidentifier() and (
-        near := did_you_mean(token, (word for word in expected if spellings.get(word) == word))
-    ):
-        hint = near if token.type == "NAME" and token is not line[1 % len(line)] else hint or near
+    if token.type in RESERVED and expected <= {"NAME", "SYSTEM_NAME", "$END"} and "NAME" in expected:
+        return at(token), f"{token.type} is a reserved word", "choose another name"
+    keywords = [word for word in expected if spellings.get(word) == word]
+    misspelt = did_you_mean(token, keywords) if token.type == "NAME" else ""
+    hint = _known_habit(line, token) or misspelt or hint
     return at(token), f"unexpected {token[:40]}", hint
 
 
