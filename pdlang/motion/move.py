@@ -15,6 +15,15 @@ class MoveError(RunError):
     """A move cannot be made."""
 
 
+class TimeLaw(Enum):
+    """How the speed along a path rises and falls."""
+
+    TRAPEZOID = "trapezoid"
+    S_CURVE = "s-curve"
+    CUBIC = "cubic"
+    CYCLOIDAL = "cycloidal"
+
+
 class Trajectory(Enum):
     JOINT = auto()
     LINEAR = auto()

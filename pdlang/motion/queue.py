@@ -15,7 +15,7 @@ from pdlang.motion.blends import fit_blends
 from pdlang.motion.cells import SLIVER, Cell, Course, Slowdown, cut_into_cells, straight_cell
 from pdlang.motion.corners import size_blends
 from pdlang.motion.legs import Leg, joint_leg, plan_legs
-from pdlang.motion.move import Fly, Move, Trajectory
+from pdlang.motion.move import Fly, Move, TimeLaw, Trajectory
 from pdlang.motion.profile import Profile, Samples, State
 from pdlang.motion.spans import Spans, join, straight
 from pdlang.motion.timing import Ceiling, ceiling_of, follow
@@ -53,6 +53,7 @@ class MotionQueue:
 
     def __init__(self, robot: Robot, joints: Joints) -> None:
         self.robot = robot
+        self.time_law = TimeLaw.TRAPEZOID  # set before the first move
         self.now_s = 0.0
         self.moving_s = 0.0
         self.end_joints = joints  # where the queued moves lead
