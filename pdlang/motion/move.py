@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pdlang.errors import RunError
+from pdlang.errors import RunError, UsageError
 from pdlang.geometry.algebra import Vector
 from pdlang.geometry.pose import IDENTITY, Pose
 from pdlang.robots.configuration import Configuration
@@ -22,6 +22,14 @@ class TimeLaw(Enum):
     S_CURVE = "s-curve"
     CUBIC = "cubic"
     CYCLOIDAL = "cycloidal"
+
+    @classmethod
+    def named(cls, name: str) -> "TimeLaw":
+        try:
+            return cls(name.lower())
+        except ValueError:
+            hint = f"choose one of {', '.join(law.value for law in cls)}"
+            raise UsageError(f"there is no time law '{name}'", hint=hint) from None
 
 
 class Trajectory(Enum):
