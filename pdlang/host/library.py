@@ -1,54 +1,91 @@
 """Find programs by name, and check each once."""
 
 from collections.abc import Iterable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from pdlang.errors import PdlError, Source
-from pdlang.language.checker.units import check_program
+from pdlang.language.checker.units import check_program, declarations_of
 from pdlang.language.symbols import Unit
 from pdlang.text import find_file, read_source
 
 
 class Library:
-    """Looks in the folders of the programs that it has been given, and then in the standard library."""
+    """Looks beside the program that asks, then beside those that it was given, and then in the standard library."""
 
-    def __init__(self, folders: Iterable[Path] = ()) -> None:
+    def __init__(self, folders: Iterable[Path] = (), stub_missing: bool = False) -> None:
         self.folders = list(folders)
         self.paths: dict[Unit, Path] = {}
-        self._by_path: dict[Path, Unit | None] = {}  # None while it is being checked
-        self._by_name: dict[str, Unit] = {}
+        self._stub_missing = stub_missing
+        self._given: dict[str, Unit] = {}  # by name in capitals
+        self._by_path: dict[Path, Unit | PdlError | None] = {}  # None while it is being checked
+        self._outlines: dict[Path, Unit | None] = {}
 
     def check_file(self, path: Path) -> Unit:
+        """A program that the user names. It is checked again if a file has changed since."""
         if path.parent not in self.folders:
             self.folders.append(path.parent)
+        if any(not isinstance(unit, Unit) or _has_changed(key, unit) for key, unit in self._by_path.items()):
+            self._by_path, self._outlines = {}, {}
+            self._given = {name: unit for name, unit in self._given.items() if unit not in self.paths}
+        unit = self.read(path)
+        self._given[unit.name.upper()] = unit
+        return unit
+
+    def check_source(self, source: Source) -> Unit:
+        unit = check_program(source, self.find, self._stub_missing)
+        self._given[unit.name.upper()] = unit
+        return unit
+
+    def read(self, path: Path) -> Unit:
+        """The checked program in a file. That makes neither its name nor its folder known to others."""
         key = path.resolve()
         if key not in self._by_path:
             self._by_path[key] = None
             try:
-                self.paths[unit := self.check_source(read_source(path))] = path
-            except PdlError:
-                del self._by_path[key]
-                raise
-            self._by_path[key] = unit
-        found = self._by_path[key]
-        if found is None:
-            raise PdlError(f"{path.name} imports itself, by way of the programs that it imports")
-        return found
+                unit = check_program(read_source(path), partial(self.find, beside=path), self._stub_missing)
+                self._by_path[key], self.paths[unit] = unit, path
+            except PdlError as error:
+                self._by_path[key] = error
+        found = self._by_path[key] or self.outline(path)  # programs that import each other see the declarations
+        if isinstance(found, Unit):
+            return found
+        raise found or PdlError(f"cannot read the declarations of {path.name}")
 
-    def check_source(self, source: Source) -> Unit:
-        unit = check_program(source, self.find)
-        self._by_name[unit.name.upper()] = unit
-        return unit
+    def outline(self, path: Path) -> Unit | None:
+        """What a program declares, whatever mistakes it has. Nothing if it is no program at all."""
+        key = path.resolve()
+        if key not in self._outlines:
+            self._outlines[key] = self._outline(path, {})
+        return self._outlines[key]
 
-    def locate(self, name: str) -> Path | None:
+    def locate(self, name: str, beside: Path | None = None) -> Path | None:
         """`name` may have a controller's path and ending, as in 'UD:\\\\lib\\\\tools.cod'."""
         stem = name.replace("\\", "/").replace(":", "/").rpartition("/")[2].partition(".")[0]
-        folders = (*self.folders, Path(str(files("pdlang.stdlib"))))
-        return next(filter(None, (find_file(folder, f"{stem}.pdl") for folder in folders)), None)
+        folders = (*([beside.parent] if beside else []), *self.folders, Path(str(files("pdlang.stdlib"))))
+        return next(filter(None, (find_file(folder, f"{stem}.pdl") for folder in dict.fromkeys(folders))), None)
 
-    def find(self, name: str) -> Unit | None:
-        if name.upper() in self._by_name:
-            return self._by_name[name.upper()]
-        path = self.locate(name)
-        return self.check_file(path) if path else None
+    def find(self, name: str, beside: Path | None = None) -> Unit | None:
+        if name.upper() in self._given:
+            return self._given[name.upper()]
+        path = self.locate(name, beside)
+        return self.read(path) if path else None
+
+    def _outline(self, path: Path, seen: dict[Path, Unit | None]) -> Unit | None:
+        def importer(name: str) -> Unit | None:
+            other = self.locate(name, path)
+            return self._outline(other, seen) if other else None
+
+        key = path.resolve()
+        if key not in seen:
+            seen[key] = None
+            try:
+                seen[key] = declarations_of(read_source(path), importer)
+            except PdlError:
+                return None
+        return seen[key]
+
+
+def _has_changed(path: Path, unit: Unit) -> bool:
+    return path.is_file() and read_source(path).text != unit.source.text

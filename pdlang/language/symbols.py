@@ -54,6 +54,10 @@ class RoutineSymbol(Symbol):
     calls: set["RoutineSymbol"] = field(default_factory=set)
     assigns_settings: bool = False  # ones that shape moves
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.owner.upper(), self.name.upper()
+
     def __str__(self) -> str:
         parameters = "; ".join(f"{p.name} : {p.type}{'()' * p.optional}" for p in self.parameters)
         return self.name + f"({parameters})" * bool(parameters) + (f" : {self.result}" if self.result else "")
@@ -82,10 +86,17 @@ class Unit(Struct, eq=False):
     handlers_assign_settings: bool = False
     has_cycle: bool = False
     warnings: list[Diagnostic] = field(default_factory=list)
+    unportable: list[Diagnostic] = field(default_factory=list)  # what only pdlang accepts
 
     @property
     def variables(self) -> list[Variable]:
         return [symbol for symbol in self.symbols.values() if isinstance(symbol, Variable)]
+
+    @property
+    def shared_variables(self) -> list[Variable]:
+        """Those that another program holds, with the ones that only a routine declares."""
+        everywhere = (*self.variables, *(variable for routine in self.routines for variable in routine.locals))
+        return [variable for variable in everywhere if variable.owner.upper() not in ("", self.name.upper())]
 
 
 class VariableUse(Expression):

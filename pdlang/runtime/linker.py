@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pdlang.errors import PdlError, RunError
-from pdlang.language.checker.declarations import same_signature
+from pdlang.language.checker.declarations import can_call
 from pdlang.language.compiler.output import Compiled
 from pdlang.language.compiler.routines import compile_unit
 from pdlang.language.symbols import RoutineSymbol, Unit, Variable
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # Takes the task, the number of arguments given, and then each parameter as Compiled.parameters_for has it.
 Function = Callable[..., Any]
 
+_OR_STUB = ", or make a dry run with --stub-missing"
+
 
 class Program:
     """A unit that is ready to run."""
@@ -29,10 +31,10 @@ class Program:
         self.compiled = compiled
         self.unit = compiled.unit
         self.name = compiled.unit.name
-        self._namespace = namespace
+        self.namespace = namespace
 
     def function(self, routine: RoutineSymbol) -> Function:
-        function: Function = self._namespace[self.compiled.names[routine]]
+        function: Function = self.namespace[self.compiled.names[routine]]
         return function
 
 
@@ -44,7 +46,9 @@ class Linker:
         self.routines: dict[tuple[str, str], tuple[RoutineSymbol, Function]] = {}
         self.assigned: set[tuple[str, str]] = set()  # keys of variables that some program may write
         self.find: Callable[[str], object] = lambda name: None  # the host loads a program, if there is one
-        self.stand_in: Callable[[RoutineSymbol], Function | None] = lambda routine: None
+        self.stand_in: Callable[[RoutineSymbol], Function | None] = lambda routine: None  # if its owner is absent
+        self.stand_in_program: Callable[[str], Program | None] = lambda name: None
+        self._offered: dict[tuple[str, str], Callable[[RoutineSymbol], Function]] = {}
         self._machine = machine
         self._debug = debug
         self._cells: dict[tuple[str, str], tuple[Variable, list[Any]]] = {}
@@ -76,9 +80,19 @@ class Linker:
     def program(self, name: str) -> Program:
         if name.upper() not in self.programs:
             self.find(name)
-        if name.upper() not in self.programs:
-            raise RunError(f"cannot find the program {name}", f"put {name}.pdl beside this one")
-        return self.programs[name.upper()]
+        program = self.programs.get(name.upper()) or self.stand_in_program(name)
+        if program is None:
+            raise RunError(f"cannot find the program {name}", f"put {name}.pdl beside this one{_OR_STUB}")
+        return program
+
+    def offer(self, owner: str, name: str, make: Callable[[RoutineSymbol], Function]) -> None:
+        """The host's version of a routine. Other programs than its owner call it from now on."""
+        key = owner.upper(), name.upper()
+        self._offered[key] = make
+        for program in self.programs.values():
+            for symbol, identifier in program.compiled.names.items():
+                if isinstance(symbol, RoutineSymbol) and symbol.key == key and key[0] != program.name.upper():
+                    program.namespace[identifier] = partial(self._first_call, symbol, program.namespace, identifier)
 
     def cell(self, variable: Variable, arm: int = 1) -> list[Any]:
         """The one-element list that holds a program's variable."""
@@ -98,17 +112,21 @@ class Linker:
         return function(task, *arguments)
 
     def _resolve(self, routine: RoutineSymbol) -> Function:
-        owner, name = key = routine.owner.upper(), routine.name.upper()
+        owner, name = key = routine.key
+        if key in self._offered:
+            return self._offered[key](routine)
         if key not in self.routines and owner not in self.programs:
             self.find(routine.owner)
+        if owner in self.programs:
+            key = self.programs[owner].name.upper(), name  # a file's name may differ from its program's
         if key not in self.routines:
-            if stand_in := self.stand_in(routine):
-                return stand_in
             if owner in self.programs:
                 raise RunError(f"the program {routine.owner} has no routine {routine.name}")
-            hint = f"put {routine.owner}.pdl beside this program"
+            if stand_in := self.stand_in(routine):
+                return stand_in
+            hint = f"put {routine.owner}.pdl beside this program{_OR_STUB}"
             raise RunError(f"{routine.name} is EXPORTED FROM {routine.owner}, which cannot be found", hint)
-        defined, function = self.routines[owner, name]
-        if not same_signature(defined, routine):
+        defined, function = self.routines[key]
+        if not can_call(routine, defined):
             raise RunError(f"{routine} is declared otherwise at {defined.place}", f"there it is {defined}")
         return function

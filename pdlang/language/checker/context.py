@@ -16,13 +16,17 @@ _HINT_CANDIDATES = 2000  # bounds the cost of a hint in a generated file
 
 
 class Context:
-    def __init__(self, unit: Unit, findings: Findings, doubtful_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, unit: Unit, findings: Findings, doubtful_names: Iterable[str] = (), stub_missing: bool = False
+    ) -> None:
         self.unit = unit
         self.findings = findings
         self.routine: RoutineSymbol = unit.main
         self.locals: dict[str, Symbol] | None = None
         self.doubtful_names = set(doubtful_names)
         self.import_failed = False
+        self.stub_missing = stub_missing
+        self.absent_imports: list[str] = []  # in a dry run
         self.in_handler = False
 
     def error(self, at: s.At, message: str, hint: str = "") -> s.Mistake:

@@ -22,6 +22,12 @@ def same_signature(first: RoutineSymbol, second: RoutineSymbol) -> bool:
     return all(matches(a, b) for a, b in [*pairs, (first.result or ANY, second.result or ANY)])
 
 
+def can_call(declared: RoutineSymbol, defined: RoutineSymbol) -> bool:
+    """Whether every call that fits a header also fits the routine."""
+    pairs = zip(declared.parameters, defined.parameters, strict=False)
+    return same_signature(declared, defined) and all(own.optional or not given.optional for given, own in pairs)
+
+
 class Declarations:
     def __init__(self, expressions: Expressions, importer: Importer) -> None:
         self.expressions = expressions
@@ -75,23 +81,24 @@ class Declarations:
         return variables
 
     def _import(self, node: s.Import) -> None:
+        context, name = self.context, node.program
         try:
-            library = self._importer(node.program)
-            problem = (
-                None
-                if library
-                else (f"cannot find the program {node.program}", f"put {node.program}.pdl beside this file")
-            )
+            library = self._importer(name)
         except PdlError as error:
-            library, problem = None, (f"cannot import {node.program}", str(error.diagnostics[0]))
-        if problem:
-            self.error(node.at, *problem)
-            self.context.import_failed = True
+            self.error(node.at, f"cannot import {name}", f"{error.place or name}: {error.message}")
+            context.import_failed = True
+            return
         if library:
-            self.context.unit.imports.append(library.name)
+            context.unit.imports.append(name)
             for key, symbol in library.symbols.items():
                 if not isinstance(symbol, Variable | RoutineSymbol) or symbol.is_global:
-                    self.context.unit.symbols.setdefault(key, symbol)
+                    context.unit.symbols.setdefault(key, symbol)
+        elif context.stub_missing:
+            context.absent_imports.append(name)
+        else:
+            hint = f"put {name}.pdl beside this file; `run --stub-missing` makes a dry run without it"
+            self.error(node.at, f"cannot find the program {name}", hint)
+            context.import_failed = True
 
     def _constant(self, node: s.Constant) -> None:
         place = self.context.place(node.at)

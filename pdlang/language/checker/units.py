@@ -30,17 +30,33 @@ def check_syntax(source: Source) -> None:
     findings.raise_errors()
 
 
-def check_program(source: Source, importer: Importer) -> Unit:
-    """Raises a CheckError that holds every mistake."""
+def check_program(source: Source, importer: Importer, stub_missing: bool = False) -> Unit:
+    """Raises a CheckError that holds every mistake. With `stub_missing`, an absent IMPORT is none."""
+    declarations, program = _begin(source, importer, stub_missing)
+    _check(declarations, program.declarations)
+    return declarations.context.unit
+
+
+def declarations_of(source: Source, importer: Importer) -> Unit:
+    """A unit with only its symbols, which cannot run. Mistakes are passed over."""
+    declarations, program = _begin(source, importer)
+    declarations.declare(program.declarations)
+    unit = declarations.context.unit
+    unit.routines = [routine for routine, _ in declarations.bodies]
+    for routine in unit.routines:
+        routine.body = None
+    return unit
+
+
+def _begin(source: Source, importer: Importer, stub_missing: bool = False) -> tuple[Declarations, s.Program]:
     findings = _findings(source)
     program = parse_program(findings)
     name = program.header.name
     main = RoutineSymbol(name, Place(source, *program.header.at), name, [], None, body=program.body)
     unit = Unit(name, source, Attributes(), {}, main)
-    declarations = Declarations(Expressions(Context(unit, findings, program.doubtful_names)), importer)
+    declarations = Declarations(Expressions(Context(unit, findings, program.doubtful_names, stub_missing)), importer)
     declarations.attributes(program.header)
-    _check(declarations, program.declarations)
-    return unit
+    return declarations, program
 
 
 def check_entry(source: Source, scope: Unit, importer: Importer) -> Unit:

@@ -1,0 +1,84 @@
+"""A dry run: stand in for what belongs to programs that are not there, and say what was assumed."""
+
+from functools import partial
+from typing import Any
+
+from pdlang.errors import Diagnostic, Place, RunError, Source
+from pdlang.language.symbols import Attributes, RoutineSymbol, Unit, Variable
+from pdlang.language.types import Type, a_or_an, array_of
+from pdlang.runtime.linker import Function, Program
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.requests import Frame
+from pdlang.runtime.task import Task
+from pdlang.runtime.values import Unset
+
+_NEUTRAL = {"INTEGER": (0, "0"), "REAL": (0.0, "0.0"), "BOOLEAN": (False, "FALSE"), "STRING": ("", "''")}
+
+
+class Stubs:
+    """Numbers are 0, flags FALSE and strings empty. A position is never made up."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.used: list[dict[str, str]] = []  # each has a name, its program, and what was assumed
+        self._machine = machine
+        self._listed: set[tuple[str, str, str]] = set()
+
+    def routine(self, routine: RoutineSymbol) -> Function:
+        return partial(self._call, routine)
+
+    def program(self, name: str) -> Program:
+        """One with an empty body, for CALL and ACTIVATE."""
+        self._list(name, name, "does nothing")
+        source = Source(name)
+        main = RoutineSymbol(name, Place(source, 1), name, [], None, body=[])
+        return self._machine.linker.link(Unit(name, source, Attributes(holdable=False), {}, main))
+
+    def variables(self, unit: Unit) -> None:
+        """Give a start value to those of its variables whose owner is absent."""
+        linker = self._machine.linker
+        for variable in unit.shared_variables:
+            if variable.owner.upper() not in linker.programs and _fill(linker.cell(variable), 0, variable.type):
+                self._list(variable.name, variable.owner, _start_of(variable), variable.place)
+
+    def _call(self, routine: RoutineSymbol, task: Task, *_: Any) -> Frame:
+        value, shown = None, ""
+        if routine.result:
+            if routine.result.kind not in _NEUTRAL:
+                message = f"{routine.name} of {routine.owner} is missing, and a dry run cannot make up its result"
+                hint = f"it returns {a_or_an(routine.result)}: write the routine in {routine.owner}.pdl"
+                raise RunError(message, hint)
+            value, shown = _NEUTRAL[routine.result.kind]
+        self._list(routine.name, routine.owner, "does nothing" + f" and returns {shown}" * bool(shown))
+        yield from ()
+        return value
+
+    def _place_of_call(self) -> Place | None:
+        stack = self._machine.current.call_stack() if self._machine.current else []
+        return stack[0].place if stack else None
+
+    def _list(self, name: str, program: str, assumed: str, place: Place | None = None) -> None:
+        key = name.upper(), program.upper(), assumed
+        if key not in self._listed:
+            self._listed.add(key)
+            self.used.append({"name": name, "program": program, "assumed": assumed})
+            what = f"the program {name}" if name == program else f"{name} of {program}"
+            note = Diagnostic("note", f"stub: {what} {assumed}", place or self._place_of_call())
+            self._machine.diagnostics.emit(note)
+
+
+def _start_of(variable: Variable) -> str:
+    kind = variable.type.leaf.kind
+    return f"starts as {_NEUTRAL[kind][1]}" if kind in _NEUTRAL else "starts with 0, FALSE and '' in its fields"
+
+
+def _fill(container: list[Any], index: int, type_: Type) -> bool:
+    """Returns whether a value was made up."""
+    value = container[index]
+    if type(value) is Unset and type_.kind in _NEUTRAL:
+        container[index] = _NEUTRAL[type_.kind][0]
+        return True
+    if type_.kind == "ARRAY":
+        part = array_of(type_.leaf, *type_.sizes[1:]) if len(type_.sizes) > 1 else type_.leaf
+        return sum(_fill(value, each, part) for each in range(len(value))) > 0
+    fields = type_.fields if type_.kind == "RECORD" else ()
+    return sum(_fill(value, each, field) for each, (_, field) in enumerate(fields)) > 0
