@@ -29,11 +29,16 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_source(path: Path) -> Source:
+    return Source(str(path), str(decode(path, read_bytes(path))))
+
+
+def decode(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
+    """Its `str` is the text, and its `encoding` lets the file be written back as it was."""
     encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=encodings, threshold=1.0).best()
+    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
     if text is None:
         raise PdlError("this is not a text file", Place(Source(str(path))), "save it as UTF-8")
-    return Source(str(path), str(text))
+    return text
 
 
 def find_file(folder: Path, name: str) -> Path | None:
