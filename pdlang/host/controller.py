@@ -19,6 +19,7 @@ from pdlang.host.runner import Outside, Runner
 from pdlang.host.stream import Stream, Ticks
 from pdlang.host.variables import PortView, VariableView
 from pdlang.language.symbols import Unit
+from pdlang.motion.move import TimeLaw
 from pdlang.robots.catalogue import load_robot
 from pdlang.robots.robot import Robot
 from pdlang.runtime.machine import Machine
@@ -173,6 +174,7 @@ class Controller:
         )
         for table, arm in zip(cell.arms, self.machine.arms, strict=True):
             table.equip(arm)
+            arm.queue.time_law = TimeLaw.named(self.options.time_law)
 
     def _start(self, unit: Unit) -> None:
         self._cell_is_settled = True

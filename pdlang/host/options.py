@@ -12,5 +12,6 @@ class Options:
 
     backend: str | Callable[[ArmSetup], ArmBackend] = "sim"
     control: str | None = None
+    time_law: str = "trapezoid"
     realtime: bool = False
     debug: bool = False  # compile so that a debugger can stop at each statement
