@@ -2,10 +2,12 @@
 
 from pdlang.drives.protocols import ArmBackend, ArmSetup, Block, Feedback, IoBackend, Load
 from pdlang.errors import BlockedError, CheckError, Diagnostic, PdlError, Place, RunError, UsageError, printable
+from pdlang.host.bench import Bench
 from pdlang.host.checking import check, program_files
 from pdlang.host.controller import Controller
 from pdlang.host.examples import copy_examples
 from pdlang.host.options import Options
+from pdlang.host.python_routines import Out
 from pdlang.host.recorders import Recorder, SummaryFile, TraceFile
 from pdlang.host.results import Result
 from pdlang.host.stream import ArmTicks, Ticks
@@ -19,6 +21,7 @@ __all__ = [
     "ArmBackend",
     "ArmSetup",
     "ArmTicks",
+    "Bench",
     "Block",
     "BlockedError",
     "CheckError",
@@ -31,6 +34,7 @@ __all__ = [
     "Load",
     "MoveRecord",
     "Options",
+    "Out",
     "PdlError",
     "Place",
     "Recorder",

@@ -17,6 +17,7 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cell", metavar="FILE", help="the work cell (default: the .toml named like the first program)")
     add("--set", action="append", default=[], metavar="NAME=VALUE[@SECONDS]", help="set a port or a variable")
     add("--time-law", metavar="LAW", help="trapezoid (the default), s-curve, cubic or cycloidal")
+    add("--stub-missing", action="store_true", help="dry run: routines of absent programs do nothing, and are listed")
     add("--backend", metavar="NAME", help="what carries out the motion (default: sim)")
 
 

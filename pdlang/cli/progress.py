@@ -35,6 +35,9 @@ class Progress:
         if times := result.cycle_times_s:
             mean = _split(statistics.fmean(times), statistics.fmean(result.cycle_moving_s))
             say(f"{count(len(times), 'cycle')}, from {min(times):.3f} to {max(times):.3f} s; mean {mean}.")
+        if stubs := result.figures.get("stubs"):
+            names = pdlang.printable(", ".join(dict.fromkeys(stub["name"] for stub in stubs)))
+            say(f"A dry run: the time, tools and frames of these stubs are left out: {names}.")
         if result.moving_s:
             say("Times are estimates: they are not calibrated against a real controller. Collisions are not checked.")
 

@@ -1,7 +1,7 @@
 """The virtual controller, as a host program sees it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from pdlang.host.cell import Cell, cell_beside, load_cell
 from pdlang.host.interrupts import deferring_interrupt
 from pdlang.host.loader import Loader
 from pdlang.host.options import Options
+from pdlang.host.python_routines import PythonFunction, offer_routine
 from pdlang.host.recorders import Recorder
 from pdlang.host.results import Result
 from pdlang.host.runner import Outside, Runner
@@ -39,7 +40,7 @@ class Controller:
     def __init__(self, robot: str | Path | Robot | None = None, cell: str | Path | None = None, **options: Any):
         self.options = Options(**options)
         self.machine = machine = Machine(self.options.debug)
-        self.loader = Loader(machine)
+        self.loader = Loader(machine, self.options.stub_missing)
         self.outside: list[Outside] = []
         self.ports = PortView(machine)
         self.variables = VariableView(machine)
@@ -92,6 +93,10 @@ class Controller:
     def load_source(self, text: str, name: str = "<source>") -> None:
         self._start(self.loader.library.check_source(Source(name, text)))
 
+    def routine(self, program: str, name: str | None = None) -> Callable[[PythonFunction], PythonFunction]:
+        """A decorator: the function becomes the routine of its name that is EXPORTED FROM `program`."""
+        return lambda function: offer_routine(self.machine.linker, program, name, function)
+
     def set(self, name: str, value: Any, at_s: float = 0.0) -> None:
         """Set a port or a variable at a controller time. A value that does not fit is refused now."""
         _check_time("the time", at_s)
@@ -130,6 +135,8 @@ class Controller:
         _check_time("the number of cycles", cycles or 0)
         runner, machine = self.runner, self.machine
         result = self.result = Result("faulted")
+        if self.loader.stubs:
+            result.figures["stubs"] = self.loader.stubs.used
         with ExitStack() as cleanup:
             cleanup.enter_context(deferring_interrupt(self.stop))
             for recorder in recorders:

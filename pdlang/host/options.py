@@ -14,4 +14,5 @@ class Options:
     control: str | None = None
     time_law: str = "trapezoid"
     realtime: bool = False
+    stub_missing: bool = False
     debug: bool = False  # compile so that a debugger can stop at each statement

@@ -50,6 +50,11 @@ def parse_program(findings: Findings) -> s.Program:
     return s.Program(findings.source, header, declarations, body, doubtful)
 
 
+def parse_lines(findings: Findings) -> list[s.Node]:
+    """What each line holds, before the lines are paired into blocks."""
+    return list(_items(findings, set()))
+
+
 def parse_entry(findings: Findings) -> tuple[list[s.Declaration], s.Block]:
     """Declarations and statements as they are typed at a prompt, with no program around them."""
     return Nesting(list(_items(findings, set())), findings).entry()
