@@ -1,0 +1,53 @@
+"""The `[servo]` table of a cell file: the axis controllers, and the simulated arm that they drive."""
+
+from typing import Annotated, Literal, TypeAlias, get_args
+
+from msgspec import Meta, Struct, field
+
+from pdlang.robots.inertia import BodyTable, NotNegative, Positive
+
+Law: TypeAlias = Literal["pid", "computed-torque", "pd-gravity", "inverse-dynamics"]
+Gain: TypeAlias = NotNegative | tuple[NotNegative, ...] | None  # for all axes, or for each; None takes the default
+
+LAWS: tuple[str, ...] = get_args(Law)
+MOST_STEPS_PER_TICK = 64
+
+
+class CascadeGains(Struct, forbid_unknown_fields=True):
+    kp: Gain = None  # 1/s
+    kv: Gain = None  # N m s/rad
+    ki: Gain = None  # N m/rad
+
+
+class PdGains(Struct, forbid_unknown_fields=True):
+    kp: Gain = None
+    kd: Gain = None
+
+
+class ModelTable(Struct, forbid_unknown_fields=True):
+    """How the arm that the controllers believe in differs from the one that they drive."""
+
+    robot: str | None = None  # takes the dynamic data from this robot file
+    mass_scale: Positive = 1.0
+    payload_scale: NotNegative = 1.0
+    friction_scale: NotNegative = 1.0
+    gravity_scale: NotNegative = 1.0
+
+
+class PartTable(BodyTable, kw_only=True):
+    """What a hand holds while it is closed, in the flange frame."""
+
+    hand: Annotated[int, Meta(ge=1, le=2)] = 1
+
+
+class ServoTable(Struct, forbid_unknown_fields=True):
+    control: Law = "computed-torque"
+    bandwidth_hz: Annotated[float, Meta(ge=0.01, le=200)] = 10.0
+    following_error: Positive | tuple[Positive, ...] | None = None  # degrees or mm
+    elastic: bool = False
+    steps_per_tick: Annotated[int, Meta(ge=1, le=MOST_STEPS_PER_TICK)] | None = None
+    pid: CascadeGains = field(default_factory=CascadeGains)  # computed-torque has the same loops
+    pd_gravity: PdGains = field(default_factory=PdGains, name="pd-gravity")
+    inverse_dynamics: PdGains = field(default_factory=PdGains, name="inverse-dynamics")
+    model: ModelTable = field(default_factory=ModelTable)
+    parts: tuple[PartTable, ...] = ()
