@@ -7,9 +7,12 @@ from pdlang.drives.protocols import ArmBackend, ArmSetup
 from pdlang.errors import Diagnostic, UsageError, did_you_mean
 from pdlang.host.cell import Cell
 from pdlang.host.options import Options
+from pdlang.host.runner import Outside, Runner
+from pdlang.host.stream import Stream, Ticks
 from pdlang.runtime.arm import frames_of
 from pdlang.runtime.clock import TICK_S
 from pdlang.runtime.machine import Machine
+from pdlang.runtime.signals import Signal
 
 
 def find_backend(group: str, name: str) -> Any:
@@ -18,6 +21,13 @@ def find_backend(group: str, name: str) -> Any:
         hint = did_you_mean(name, installed.names) or f"there are {', '.join(sorted(installed.names))}"
         raise UsageError(f"there is no backend called {name}", hint=hint)
     return installed[name].load()
+
+
+def start_runner(
+    machine: Machine, cell: Cell, options: Options, outside: list[Outside], ticks: Signal[Ticks], robot_is_named: bool
+) -> Runner:
+    backends = start_arm_backends(machine, cell, options)
+    return Runner(machine, Stream(machine, backends, ticks), outside, options.realtime)
 
 
 def start_arm_backends(machine: Machine, cell: Cell, options: Options) -> list[ArmBackend]:

@@ -77,6 +77,9 @@ class Runner:
     def resume(self) -> None:
         self._set_halted(False)
 
+    def acknowledge(self) -> None:
+        """The operator has pressed START."""
+
     def blockage(self) -> BlockedError:
         """What each program waits for."""
         reports = [_waiting(task) for task in self.machine.tasks if not task.is_plant]

@@ -13,13 +13,14 @@ PORTS_PER_BANK = 8192
 
 
 class Bank:
-    """All the ports of one name, indexed from 0. Programs use it as an array; the host uses `drive`."""
+    """All the ports of one name, indexed from 0. Programs use it as an array, the host `drive`, devices `take`."""
 
     def __init__(self, variable: SystemVariable, ports: "Ports") -> None:
         self.variable = variable
         self.is_input = "i" in variable.traits
         self.values: dict[int, Any] = {}
         self.forced: set[int] = set()
+        self.assigned: set[int] = set()  # by a program or the host, if only to the value that they had
         self.edges: Counter[tuple[int, bool]] = Counter()  # counted, so that none is lost between two looks
         self._ports = ports
 
@@ -42,7 +43,19 @@ class Bank:
             self._ports.on_use(self, index)
         self.drive(index, value)
 
+    def announce(self, index: int, value: Any) -> None:
+        """Say that a port is to be set, now or later. Raises if the real device that it is wired to forbids that."""
+        if self._ports.on_set:
+            self._ports.on_set(self, index, value)
+        if self.is_input:
+            self.assigned.add(index)
+
     def drive(self, index: int, value: Any) -> None:
+        self.announce(index, value)
+        self.assigned.add(index)
+        self.take(index, value)
+
+    def take(self, index: int, value: Any) -> None:
         if index not in self.forced and value != self.values.get(index, self.variable.start):
             self.values[index] = value
             self.edges[index, bool(value)] += 1
@@ -58,3 +71,4 @@ class Ports(dict[str, Bank]):
         self.events = events
         self.inputs_are_writable = inputs_are_writable
         self.on_use: Callable[[Bank, int], None] | None = None  # sees each port that a program touches
+        self.on_set: Callable[[Bank, int, Any], None] | None = None  # sees each value that no device has sent
