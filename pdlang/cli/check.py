@@ -9,10 +9,11 @@ from pdlang.cli.terminal import count, say, show
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a program, or a folder of .pdl files")
     parser.add_argument("--syntax", action="store_true", help="stop after parsing")
+    parser.add_argument("--portable", action="store_true", help="also refuse what only pdlang accepts")
 
 
 def main(arguments: argparse.Namespace) -> int:
-    found = pdlang.check(*arguments.paths, syntax_only=arguments.syntax)
+    found = pdlang.check(*arguments.paths, syntax_only=arguments.syntax, portable=arguments.portable)
     show(*found)
     errors = sum(each.severity == "error" for each in found)
     files = count(len(pdlang.program_files(arguments.paths)), "file")

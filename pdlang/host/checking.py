@@ -1,13 +1,18 @@
 """Check programs without running them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from pdlang.errors import Diagnostic, PdlError, Place, Source
+from pdlang.errors import Diagnostic, PdlError, Place, Source, UsageError
 from pdlang.host.cell import cell_beside, load_cell
 from pdlang.host.library import Library
 from pdlang.host.points import points_files, read_points
+from pdlang.language.checker.layout import unportable_layout
+from pdlang.language.checker.sharing import compare_shared
 from pdlang.language.checker.units import check_syntax
+from pdlang.language.symbols import Unit
 from pdlang.text import read_source
 
 
@@ -20,23 +25,49 @@ def program_files(paths: Iterable[str | Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def check(*paths: str | Path, syntax_only: bool = False) -> list[Diagnostic]:
-    """Every error and warning in these files and folders, and in the points and cell files beside them."""
+def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False) -> list[Diagnostic]:
+    """Every error and warning in these files and folders, and in the points and cell files beside them.
+
+    With `portable`, what only pdlang accepts is an error too.
+    """
+    if syntax_only and portable:
+        raise UsageError("--portable needs the full check, so it cannot go with --syntax")
     found: list[Diagnostic] = []
-    libraries: dict[Path, Library] = {}
+    library = Library()  # it is given no program, so each sees only its own folder and the standard library
     for path in program_files(paths):
-        try:
+        with _collecting(found):
             if path.is_dir():
                 raise PdlError("this folder holds no .pdl file", Place(Source(str(path))))
             if syntax_only:
                 check_syntax(read_source(path))
                 continue
-            found += libraries.setdefault(path.parent, Library()).check_file(path).warnings
-            for points in points_files(path)[:1]:
+            found += _check_program(library, path, portable)
+        with _collecting(found):
+            for points in points_files(path)[:1] * (not syntax_only):
                 records = (record for record in read_points(points) if record.problem)
                 found += [Diagnostic("warning", f"cannot read {r.name}: {r.problem}", r.place) for r in records]
-            if cell := cell_beside(path):
+        with _collecting(found):
+            if not syntax_only and (cell := cell_beside(path)):
                 load_cell(cell)
-        except PdlError as error:
-            found += error.diagnostics
     return found
+
+
+@contextmanager
+def _collecting(found: list[Diagnostic]) -> Iterator[None]:
+    try:
+        yield
+    except PdlError as error:
+        found += error.diagnostics
+
+
+def _check_program(library: Library, path: Path, portable: bool) -> list[Diagnostic]:
+    @cache
+    def owner_named(name: str) -> Unit | None:
+        other = library.locate(name, path)
+        return library.outline(other) if other else None
+
+    unit = library.read(path)
+    found = [*unit.warnings, *compare_shared(unit, owner_named, portable)]
+    if portable:
+        found += [*unit.unportable, *unportable_layout(unit.source)]
+    return sorted(found, key=lambda each: each.place[1:] if each.place else ())

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from pdlang.errors import Diagnostic, Place, Source
 from pdlang.language.builtins import Builtin
-from pdlang.language.syntax import At, Block, Expression
+from pdlang.language.syntax import At, Block, Expression, Index
 from pdlang.language.system_variables import SystemVariable
 from pdlang.language.types import Type
 
@@ -128,3 +128,10 @@ class Widened(Expression):
     """An INTEGER where a REAL is wanted."""
 
     inner: Expression
+
+
+def root_of(node: Expression) -> VariableUse | SystemUse | None:
+    """The variable that an expression is, or is a part of."""
+    while isinstance(node, Member | Index):
+        node = node.base
+    return node if isinstance(node, VariableUse | SystemUse) else None

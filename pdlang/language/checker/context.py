@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from pdlang.errors import Place, did_you_mean
+from pdlang.errors import Diagnostic, Place, did_you_mean
 from pdlang.language import syntax as s
 from pdlang.language.builtins import builtins
 from pdlang.language.constants import CONSTANTS
 from pdlang.language.findings import Findings
+from pdlang.language.limits import MAX_ERRORS
 from pdlang.language.symbols import RoutineSymbol, Symbol, Unit
 
 Importer = Callable[[str], Unit | None]
@@ -24,6 +25,7 @@ class Context:
         self.routine: RoutineSymbol = unit.main
         self.locals: dict[str, Symbol] | None = None
         self.doubtful_names = set(doubtful_names)
+        self.declared_at: dict[Symbol, s.At] = {}  # in this file; for a routine, where its first header is
         self.import_failed = False
         self.stub_missing = stub_missing
         self.absent_imports: list[str] = []  # in a dry run
@@ -32,6 +34,11 @@ class Context:
     def error(self, at: s.At, message: str, hint: str = "") -> s.Mistake:
         self.findings.error(at, message, hint)
         return s.Mistake(at)
+
+    def unportable(self, at: s.At, message: str, hint: str = "") -> None:
+        """Note something that only pdlang accepts."""
+        if len(self.unit.unportable) < MAX_ERRORS:
+            self.unit.unportable.append(Diagnostic("error", f"not portable: {message}", self.place(at), hint))
 
     def place(self, at: s.At) -> Place:
         return Place(self.findings.source, *at)
@@ -50,6 +57,7 @@ class Context:
             self.error(symbol.place[1:], f"{symbol.name} is already declared on line {earlier.place.line}")
         else:
             self.scope[symbol.name.upper()] = symbol
+            self.declared_at[symbol] = symbol.place[1:]
 
     def undeclared(self, at: s.At, name: str) -> s.Mistake:
         if self.import_failed or name.upper() in self.doubtful_names:

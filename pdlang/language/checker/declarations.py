@@ -10,7 +10,7 @@ from pdlang.language.checker.context import Importer
 from pdlang.language.checker.expressions import Expressions
 from pdlang.language.limits import MAX_ELEMENTS, MAX_STRING
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, TypeSymbol, Variable
-from pdlang.language.types import ANY, INTEGER, SIMPLE, Type, matches, path_of
+from pdlang.language.types import ANY, INTEGER, SIMPLE, Type, a_or_an, matches, path_of
 
 _ATTRIBUTES = ("HOLD", "NOHOLD", "DETACH", "PROG_ARM", "PRIORITY", "STACK", "EZ", "PA")
 
@@ -109,6 +109,9 @@ class Declarations:
             self.context.declare(Variable(node.name, place, ANY))
             return
         value = self.expressions.constant(node.value, f"the value of {node.name}")
+        if value and not value.type.is_scalar:
+            hint = "make it a variable, and assign to it"
+            self.context.unportable(node.at, f"a constant cannot be {a_or_an(value.type)}", hint)
         self.context.declare(ConstantSymbol(node.name, place, value.type if value else ANY, value and value.value))
 
     def _variables(self, node: s.Variables, are_parameters: bool = False) -> list[Variable]:
@@ -173,6 +176,9 @@ class Declarations:
             return Type(kind, sizes) if sizes else self._for_arm(SIMPLE[kind], node.arm)
         elif isinstance(symbol, TypeSymbol):
             return symbol.type
+        elif self.context.absent_imports:
+            message = f"there is no type {node.name}, and a dry run cannot guess one"
+            self.error(node.at, message, f"if it comes from {self.context.absent_imports[0]}, declare it here")
         elif not (self.context.import_failed or kind in self.context.doubtful_names):
             own = [other.name for other in self.context.unit.symbols.values() if isinstance(other, TypeSymbol)]
             self.error(node.at, f"there is no type {node.name}", did_you_mean(kind, [*SIMPLE, *own]))
@@ -221,6 +227,7 @@ class Declarations:
                 for declared, parameter in zip(header.parameters, parameters, strict=False):
                     parameter.optional |= declared.optional
                     parameter.initial = parameter.initial or declared.initial
+                header.is_global |= routine.is_global
                 header.parameters, header.place, header.owner = parameters, routine.place, context.unit.name
             routine = header
         else:

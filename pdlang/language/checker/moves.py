@@ -1,10 +1,10 @@
 """Check MOVE statements, and the WITH clauses that they share with OPEN FILE."""
 
 from pdlang.language import syntax as s
-from pdlang.language.checker.expressions import Expressions, root_of
+from pdlang.language.checker.expressions import Expressions
 from pdlang.language.constants import CONSTANTS
-from pdlang.language.symbols import VariableUse
-from pdlang.language.types import ANY, INTEGER, JOINTPOS, REAL, VECTOR, Type, a_or_an
+from pdlang.language.symbols import VariableUse, root_of
+from pdlang.language.types import ANY, INTEGER, JOINTPOS, POSITION, REAL, VECTOR, Type, a_or_an
 
 _TARGET = Type("TARGET")
 _OPERANDS: dict[str, list[tuple[Type, str]]] = {
@@ -58,7 +58,7 @@ def check_settings(expressions: Expressions, settings: list[s.Setting], statemen
 def _operand(expressions: Expressions, node: s.Expression, wanted: Type, what: str) -> s.Expression:
     if wanted is not _TARGET:
         return expressions.expect(node, wanted, what)
-    target = expressions.check(node)
+    target = expressions.guesses.settle(expressions.check(node), POSITION)
     if target.type.kind not in ("POSITION", "JOINTPOS", "XTNDPOS", "ANY"):
         hint = "write MOVE ALONG" if target.type.kind == "PATH" else ""
         message = f"{what} must be a POSITION, a JOINTPOS or an XTNDPOS, not {a_or_an(target.type)}"

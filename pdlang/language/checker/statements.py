@@ -2,6 +2,7 @@
 
 from pdlang.errors import did_you_mean
 from pdlang.language import syntax as s
+from pdlang.language.checker import portability
 from pdlang.language.checker.expressions import Expressions
 from pdlang.language.checker.moves import check_move, check_settings
 from pdlang.language.types import ANY, BOOLEAN, INTEGER, STRING, a_or_an
@@ -48,7 +49,7 @@ class Statements:
             case s.Assignment():
                 self._assignment(node)
             case s.CallStatement(call=s.Call() as call):
-                node.call = self.expressions.call(call, as_statement=True)
+                node.call = self.expressions.calls.check(call, as_statement=True)
             case s.Transfer():
                 self._transfer(node)
             case s.OpenFile():
@@ -95,7 +96,10 @@ class Statements:
         elif target.type.kind == "ARRAY" and name.startswith("$"):
             self.error(node.at, f"{name} needs an index", f"write {name}[1], for example")
             target = s.Mistake(node.at)
-        node.value = self.expressions.expect(node.value, target.type, f"the value of {name}" if name else "the value")
+        value = self.expressions.check(node.value)
+        self.expressions.guesses.settle(target, value.type, is_written=True)
+        node.value = self.expressions.convert(value, target.type, f"the value of {name}" if name else "the value")
+        portability.check_assignment(self.context, node)
 
     def _as_transfer(self, statement: s.Statement, call: s.Call) -> s.Statement:
         kind = call.name.upper()
@@ -130,9 +134,11 @@ class Statements:
         lines: dict[object, int] = {}
         for case in node.cases:
             constants = [self.expressions.constant(value, "a CASE value", selector.type) for value in case.values]
-            case.values = [constant for constant in constants if constant]
-            for constant in constants:
-                if constant and constant.type.is_scalar and lines.setdefault(constant.value, case.at[0]) != case.at[0]:
+            case.values = []
+            for constant in (constant for constant in constants if constant and constant.type.is_scalar):
+                if lines.setdefault(constant.value, case.at[0]) == case.at[0]:
+                    case.values.append(constant)
+                elif not self.context.absent_imports:  # whose constants are all 0, so that the first CASE has it
                     self.error(constant.at, f"the CASE on line {lines[constant.value]} already has this value")
             self._block(case.body)
         self._block(node.otherwise or [])
@@ -160,7 +166,8 @@ class Statements:
             for action in when.actions:
                 if not isinstance(action, s.Assignment | s.CallStatement):
                     self.error(action.at, "a handler cannot do this itself", "put it in a routine, and call that")
-            self._block([action for action in when.actions if isinstance(action, s.Assignment | s.CallStatement)])
+            when.actions = [action for action in when.actions if isinstance(action, s.Assignment | s.CallStatement)]
+            self._block(when.actions)
             self.context.in_handler = False
 
     def _jump(self, node: s.Jump) -> None:
@@ -173,4 +180,6 @@ class Statements:
             needs = f"must return {a_or_an(routine.result)}" if routine.result else "returns no value"
             self.error(node.at, f"{routine.name} {needs}", "write RETURN (value)" if routine.result else "")
         elif node.value:
+            if not isinstance(node.value, s.Bracketed):
+                self.context.unportable(node.at, "RETURN needs brackets around its whole value", "write RETURN (value)")
             node.value = self.expressions.expect(node.value, routine.result or ANY, f"the result of {routine.name}")
