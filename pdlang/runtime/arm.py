@@ -1,7 +1,7 @@
 """An arm as programs see it: its settings, its hands, and the moves that they have given it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -70,6 +70,7 @@ class Arm:
         self.locked = False
         self.awaits_resume = False
         self.halted = False  # by the host, at the end of a run
+        self.is_lent = False  # to the operator, who may move it under a hold
         self.owner: Task | None = None
         self.styles: dict[object, Any] = {}
 
@@ -82,13 +83,35 @@ class Arm:
 
     @property
     def due_s(self) -> float:
-        rest_s = self.queue.rest_s
-        return min(self.marks.due_s, rest_s if rest_s > self.queue.now_s else math.inf)
+        queue = self.queue
+        rest_s = queue.rest_s
+        if rest_s <= queue.now_s:  # a move of no length still has to end
+            rest_s = queue.end_time(queue.tickets[0]) if queue.tickets else math.inf
+        return min(self.marks.due_s, rest_s)
 
     def restart_at(self, joints: Joints) -> None:
         """Forget all motion, and plan on from where the real arm is."""
         self.cancel_all()
         self.queue.rest_at(joints)
+
+    def lend(self) -> Callable[[], None]:
+        """Set the programs' moves aside, with the arm at rest. Returns what puts them back, once it is here again."""
+        handlers, queue, marks, owner = self.machine.handlers, self.queue, self.marks, self.owner
+        riding = [armed for armed in handlers.armed if armed.for_move and armed.handler.arm is self]
+        handlers.remove(riding.__contains__)
+        self.queue, self.marks, self.owner = MotionQueue(self.robot, queue.joints), Marks(self), None
+        self.queue.now_s, self.queue.moving_s, self.is_lent = queue.now_s, queue.moving_s, True
+        self.queue.time_law = queue.time_law
+        self.update_override()
+
+        def take_back() -> None:
+            now_s = self.queue.now_s
+            self.queue, self.marks, self.owner, self.is_lent = queue, marks, owner, False
+            handlers.armed += riding
+            self.advance(now_s)
+            self.update_override()
+
+        return take_back
 
     def position_at(self, joints: Sequence[float], settings: dict[str, Any] | None = None) -> Position:
         """The tool in the user frame, with its configuration."""
@@ -104,7 +127,7 @@ class Arm:
         self.machine.events.emit(Event(self.machine.clock.now_s, name, state))
 
     def update_override(self) -> None:
-        stopped = self.awaits_resume or self.halted or self.machine.held
+        stopped = self.awaits_resume or self.halted or (self.machine.held and not self.is_lent)
         share = self.machine.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000
         was_going = self.queue.override > 0
         self.queue.override = 0.0 if stopped else min(share, self.speed_cap)
