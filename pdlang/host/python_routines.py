@@ -1,16 +1,15 @@
 """Python functions as PDL2 routines. The program's own header gives the types."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
 from pdlang.errors import RunError, UsageError
 from pdlang.host.conversion import from_python, to_python
-from pdlang.language.limits import MAX_STRING
 from pdlang.language.symbols import RoutineSymbol, Variable
 from pdlang.language.types import Type, a_or_an
-from pdlang.runtime.linker import Function, Linker
+from pdlang.runtime.linker import Function, Linker, passed_arguments
 from pdlang.runtime.requests import Frame
 from pdlang.runtime.support import new_cell, no_value
 from pdlang.runtime.task import Task
@@ -66,7 +65,7 @@ def _bind(function: Callable[..., Any], routine: RoutineSymbol) -> Function:
 def _call(
     function: Callable[..., Any], routine: RoutineSymbol, outputs: set[Variable], task: Task, _: int, *passed: Any
 ) -> Frame:
-    targets = dict(_targets(task, routine, iter(passed)))
+    targets = dict(_targets(task, routine, passed))
     arguments = {
         parameter: Out(_read(target)) if parameter in outputs else _read(target, must_be_set=True)
         for parameter, target in targets.items()
@@ -90,15 +89,12 @@ def _call(
     return value
 
 
-def _targets(task: Task, routine: RoutineSymbol, passed: Iterator[Any]) -> Iterator[tuple[Variable, Reference]]:
+def _targets(task: Task, routine: RoutineSymbol, passed: Iterable[Any]) -> Iterator[tuple[Variable, Reference]]:
     """Up to the first parameter that was left out and has no default."""
-    for parameter in routine.parameters:
-        container, key = next(passed), next(passed)
-        capacity = next(passed) if parameter.type.leaf.kind == "STRING" else MAX_STRING
-        if container is None and parameter.initial is None:
+    for parameter, target in passed_arguments(routine, passed):
+        if target is None and parameter.initial is None:
             return
-        container = new_cell(task, parameter) if container is None else container
-        yield parameter, Reference(container, key, parameter.type, capacity)
+        yield parameter, target or Reference(new_cell(task, parameter), 0, parameter.type)
 
 
 def _read(target: Reference, must_be_set: bool = False) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from pdlang.errors import Diagnostic, Place, RunError, Source
 from pdlang.language.symbols import Attributes, RoutineSymbol, Unit, Variable
 from pdlang.language.types import Type, a_or_an, array_of
-from pdlang.runtime.linker import Function, Program
+from pdlang.runtime.linker import Function, Program, passed_arguments
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.requests import Frame
 from pdlang.runtime.task import Task
@@ -34,13 +34,15 @@ class Stubs:
         return self._machine.linker.link(Unit(name, source, Attributes(holdable=False), {}, main))
 
     def variables(self, unit: Unit) -> None:
-        """Give a start value to those of its variables whose owner is absent."""
+        """Give a start value to what an absent program, or an absent file of saved values, would have set."""
         linker = self._machine.linker
-        for variable in unit.shared_variables:
-            if variable.owner.upper() not in linker.programs and _fill(linker.cell(variable), 0, variable.type):
-                self._list(variable.name, variable.owner, _start_of(variable), variable.place)
+        ownerless = (variable for variable in unit.shared_variables if variable.owner.upper() not in linker.programs)
+        saved = (v for v in unit.variables if v in unit.used and v.key not in linker.assigned and v.initial is None)
+        for variable in (*ownerless, *saved):
+            if _fill(linker.cell(variable), 0, variable.type):
+                self._list(variable.name, variable.owner, f"starts as {_neutral(variable)}", variable.place)
 
-    def _call(self, routine: RoutineSymbol, task: Task, *_: Any) -> Frame:
+    def _call(self, routine: RoutineSymbol, task: Task, _: int, *passed: Any) -> Frame:
         value, shown = None, ""
         if routine.result:
             if routine.result.kind not in _NEUTRAL:
@@ -49,6 +51,9 @@ class Stubs:
                 raise RunError(message, hint)
             value, shown = _NEUTRAL[routine.result.kind]
         self._list(routine.name, routine.owner, "does nothing" + f" and returns {shown}" * bool(shown))
+        for number, (parameter, target) in enumerate(passed_arguments(routine, passed), 1):
+            if target and _fill(target.container, target.key, parameter.type):
+                self._list(routine.name, routine.owner, f"sets its argument {number} to {_neutral(parameter)}")
         yield from ()
         return value
 
@@ -66,12 +71,12 @@ class Stubs:
             self._machine.diagnostics.emit(note)
 
 
-def _start_of(variable: Variable) -> str:
+def _neutral(variable: Variable) -> str:
     kind = variable.type.leaf.kind
-    return f"starts as {_NEUTRAL[kind][1]}" if kind in _NEUTRAL else "starts with 0, FALSE and '' in its fields"
+    return _NEUTRAL[kind][1] if kind in _NEUTRAL else "0, FALSE and '' in its fields"
 
 
-def _fill(container: list[Any], index: int, type_: Type) -> bool:
+def _fill(container: Any, index: Any, type_: Type) -> bool:
     """Returns whether a value was made up."""
     value = container[index]
     if type(value) is Unset and type_.kind in _NEUTRAL:

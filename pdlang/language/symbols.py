@@ -81,6 +81,7 @@ class Unit(Struct, eq=False):
     routines: list[RoutineSymbol] = field(default_factory=list)  # those with a body here
     imports: list[str] = field(default_factory=list)
     assigned: set[tuple[str, str]] = field(default_factory=set)  # keys of variables that it may write
+    used: set[Variable] = field(default_factory=set)  # those that a statement names
     move_targets: list[Variable] = field(default_factory=list)
     handler_routines: set[RoutineSymbol] = field(default_factory=set)
     handlers_assign_settings: bool = False

@@ -1,6 +1,6 @@
 """Load compiled programs, and connect the variables and routines that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +8,12 @@ from pdlang.errors import PdlError, RunError
 from pdlang.language.checker.declarations import can_call
 from pdlang.language.compiler.output import Compiled
 from pdlang.language.compiler.routines import compile_unit
+from pdlang.language.limits import MAX_STRING
 from pdlang.language.symbols import RoutineSymbol, Unit, Variable
 from pdlang.language.types import matches
 from pdlang.runtime.builtins import implementation_of
 from pdlang.runtime.support import SUPPORT
-from pdlang.runtime.values import blank_variable
+from pdlang.runtime.values import Reference, blank_variable
 
 if TYPE_CHECKING:
     from pdlang.runtime.machine import Machine
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
 Function = Callable[..., Any]
 
 _OR_STUB = ", or make a dry run with --stub-missing"
+
+
+def passed_arguments(routine: RoutineSymbol, passed: Iterable[Any]) -> Iterator[tuple[Variable, Reference | None]]:
+    """What a Function was given for each parameter; nothing for one that was left out."""
+    parts = iter(passed)
+    for parameter in routine.parameters:
+        container, key = next(parts), next(parts)
+        capacity = next(parts) if parameter.type.leaf.kind == "STRING" else MAX_STRING
+        yield parameter, None if container is None else Reference(container, key, parameter.type, capacity)
 
 
 class Program:

@@ -166,6 +166,7 @@ class Expressions:
         symbol, key = self.context.find(node.text), node.text.upper()
         if isinstance(symbol, Variable) and not self.guesses.covers(key):
             portability.check_order(self.context, node.at, symbol)
+            self.context.unit.used.add(symbol)
             return VariableUse(node.at, symbol, type=symbol.type)
         if isinstance(symbol, ConstantSymbol):
             portability.check_order(self.context, node.at, symbol)
