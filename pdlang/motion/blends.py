@@ -31,6 +31,14 @@ class Blends(NamedTuple):
     holds_speed: Array
     shrunk: Array
 
+    def with_first_scaled(self, share: float) -> "Blends":
+        before, after, holds_speed, shrunk = (column.copy() for column in self)
+        shrunk[0] |= share < 1
+        share *= share > 1e-9  # what is left of a blend as its corner goes by is only rounding
+        before[0] *= share
+        after[0] *= share
+        return Blends(before, after, holds_speed, shrunk)
+
 
 def fade(progress: Array) -> Array:
     """From 0 to 1, leaving with no slope or curvature and arriving with slope 2 and no curvature."""

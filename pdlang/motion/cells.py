@@ -1,4 +1,4 @@
-"""Cut legs and blends into cells: pieces so short that the limits hardly change across one."""
+"""Cells: short pieces of a path, each with what the limits allow on it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,26 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pdlang.geometry.algebra import Array
-from pdlang.motion.blends import Blends, fade_slope
+from pdlang.motion.blends import fade_slope
 from pdlang.motion.legs import Leg
-from pdlang.motion.limits import Derivatives, Wishes, bounds
-from pdlang.motion.spans import DEGREE, NODES, Spans, basis, counting_within, join
+from pdlang.motion.limits import Bounds, Derivatives, Wishes, bounds, boxes, strictest
+from pdlang.motion.pieces import Course, Pieces, cut_into_pieces, with_common_edges
+from pdlang.motion.spans import DEGREE, basis
+from pdlang.motion.tickets import Slowdown
 from pdlang.robots.robot import Robot
 
-SLIVER = 1e-12  # a share of a leg that is too short to keep
-
-_CHANGE_PER_CELL = 0.02  # of the joints' direction and rate along the path
-_CELLS_AT_FULL_LOAD = 8
-_MOST_CELLS = 32
 _POINTS = np.array([0.0, 0.5, 1.0])
-_SLOPES_AT_NODES, _BENDS_AT_NODES = basis(NODES, 1), basis(NODES, 2)
 
 
 class Cell(NamedTuple):
-    """A piece of path over s from 0 to `length`. See `limits` for x and u.
-
-    A station names a place on the path: the number of a leg plus the share of it that is behind.
-    """
+    """A piece of path over s from 0 to `length`. See `limits` for x and u, and `tickets` for stations."""
 
     length: float
     entry: float  # x here over x at the end of the cell before; 0 if the arm stops in between
@@ -35,6 +28,7 @@ class Cell(NamedTuple):
     braking: Sequence[float]
     acceleration_share: float
     deceleration_share: float
+    box: Sequence[float]  # for the smooth time laws; see `limits.boxes`
     station: float
     end_station: float
     exit_rate: float  # progress on the leg per unit of s
@@ -43,12 +37,13 @@ class Cell(NamedTuple):
     width: float
     line: int
 
+    def station_at(self, s: float) -> float:
+        return self.end_station - (self.end_station - self.station) * (1 - s / self.length)
 
-class Slowdown(NamedTuple):
-    """Where a leg runs slower than programmed."""
 
-    speed_share: float
-    axis: int  # from 1; 0 if a Cartesian limit rules
+class Cut(NamedTuple):
+    cells: list[Cell]
+    slowdowns: dict[int, tuple[int, Slowdown]]  # by cell, with the leg to blame
 
 
 def straight_cell(robot: Robot, leg: Leg, station: float) -> Cell:
@@ -67,6 +62,7 @@ def straight_cell(robot: Robot, leg: Leg, station: float) -> Cell:
         braking=bound,
         acceleration_share=speeds.acceleration_share,
         deceleration_share=speeds.deceleration_share,
+        box=(),
         station=station,
         end_station=station + 1,
         exit_rate=1.0,
@@ -77,66 +73,67 @@ def straight_cell(robot: Robot, leg: Leg, station: float) -> Cell:
     )
 
 
-class Course(NamedTuple):
-    """Legs with their blends. The first leg has its cells already, up to the first corner."""
+def cut_into_cells(courses: Sequence[Course], with_boxes: bool) -> list[Cut]:
+    """Several courses are those of arms in step. Their cells differ only in the joints."""
+    settings = [
+        np.array([(*leg.move.style.speeds, leg.axis_time, leg.nominal_time) for leg in course.legs]).T
+        for course in courses
+    ]
+    cut = [cut_into_pieces(course, own[-1]) for course, own in zip(courses, settings, strict=True)]
+    pieces, coefficients = [each for each, _ in cut], [each for _, each in cut]
+    if len(courses) > 1:
+        pieces = with_common_edges(pieces)
+    arms = list(zip(courses, pieces, coefficients, strict=True))
+    own = [_bounds(*arm, its_settings) for arm, its_settings in zip(arms, settings, strict=True)]
+    allowed = strictest(own)
+    box_of_cell = [()] * len(pieces[0].leg)
+    if with_boxes:
+        each = [boxes(arm[0].robot, allowed, *_joint_rates(*arm)) for arm in arms]
+        box_of_cell = np.min(each, axis=0).T.tolist()
+    return [
+        Cut(_cells(*arm, allowed, box_of_cell), _slowdowns(*arm[:2], its_bounds))
+        for arm, its_bounds in zip(arms, own, strict=True)
+    ]
 
-    legs: Sequence[Leg]
-    leg_spans: Spans
-    blends: Blends
-    blend_spans: Spans | None
-    stress: Array  # by corner
-    station: float  # where the first leg starts
-    exit_rate: float  # of the first leg's last cell
+
+def _is_leaving(pieces: Pieces) -> Array:
+    """The first half of a blend keeps the settings of the leg that it leaves."""
+    return np.asarray(pieces.in_blend & (pieces.start + pieces.width / 2 < 0.5))
 
 
-class _Pieces(NamedTuple):
-    """Parts of spans, in the order in which the arm passes them."""
-
-    leg: Array  # a blend belongs to the leg that it enters
-    in_blend: Array
-    start: Array  # as a share of the leg or blend
-    width: Array
-    origin: Array  # the same two, within the span
-    span_width: Array
-    span: Array
-
-
-def cut_into_cells(robot: Robot, course: Course) -> tuple[list[Cell], dict[int, Slowdown]]:
-    """The cells, and the worst slowdown of each leg that has one."""
-    axes, legs, blends = len(robot.axes), course.legs, course.blends
-    settings = np.array([(*leg.move.style.speeds, leg.axis_time, leg.nominal_time) for leg in legs]).T
-    pieces, coefficients = _pieces(course)
-    pieces = _split(pieces, _cell_counts(robot, course, pieces, coefficients, settings[-1]))
-    leg, in_blend, corner = pieces.leg, pieces.in_blend, pieces.leg - 1
-    before, after = blends.before[corner], blends.after[corner]
+def _bounds(course: Course, pieces: Pieces, coefficients: Array, settings: Array) -> Bounds:
+    blends, leg, in_blend, corner = course.blends, pieces.leg, pieces.in_blend, pieces.leg - 1
     progress = pieces.start[:, None] + pieces.width[:, None] * _POINTS
-    # The first half of a blend keeps the speeds of the leg that it leaves.
-    leaving = in_blend & (progress[:, 1] < 0.5)
-    linear, angular, linear_limit, angular_limit, speeding, braking, axis_time, _ = settings[:, leg - leaving]
-
-    joints, position, rotation = _derivatives(pieces, coefficients, axes)
+    linear, angular, *accelerations, axis_time, _ = settings[:, leg - _is_leaving(pieces)]
+    joints, position, rotation = _derivatives(pieces, coefficients, len(course.robot.axes))
     slowness = np.maximum(
         np.linalg.norm(position.first, axis=2) / linear[:, None],
         np.linalg.norm(rotation.first, axis=2) / angular[:, None],
     )
     slowness = np.maximum(slowness, (axis_time * pieces.width * ~in_blend)[:, None])
     holds_speed = in_blend & blends.holds_speed[corner]
-    overlapping = (before * settings[-1, corner])[:, None] * fade_slope(1 - progress)
-    overlapping += (after * settings[-1, leg])[:, None] * fade_slope(progress)
+    overlapping = (blends.before[corner] * settings[-1, corner])[:, None] * fade_slope(1 - progress)
+    overlapping += (blends.after[corner] * settings[-1, leg])[:, None] * fade_slope(progress)
     slowness = np.where((in_blend & ~holds_speed)[:, None], overlapping * pieces.width[:, None], slowness)
-    stress = np.where(holds_speed, course.stress[corner], 1)
-    wishes = Wishes(slowness, linear_limit, angular_limit, np.minimum(speeding, braking), stress)
-    allowed = bounds(robot, joints, position, rotation, wishes)
+    wishes = Wishes(slowness, np.where(holds_speed, course.stress[corner], 1), *accelerations)
+    return bounds(course.robot, joints, position, rotation, wishes)
 
+
+def _cells(
+    course: Course, pieces: Pieces, coefficients: Array, allowed: Bounds, box_of_cell: Sequence[Sequence[float]]
+) -> list[Cell]:
+    leg, in_blend = pieces.leg, pieces.in_blend
+    before, after = course.blends.before[leg - 1], course.blends.after[leg - 1]
     first = np.diff(2 * leg - in_blend, prepend=-1) != 0
     last = np.append(first[1:], True)
-    entry_rate = pieces.width * np.where(in_blend & first, 2 * before, 1)
-    exit_rate = pieces.width * np.where(in_blend & last, 2 * after, 1)
+    entry_rate = pieces.width * np.where(in_blend, 2 * before * first + ~first, 1)
+    exit_rate = pieces.width * np.where(in_blend, 2 * after * last + ~last, 1)
     entry = (np.append(course.exit_rate, exit_rate[:-1]) / entry_rate) ** 2 * ~(first & (before == 0))
-    reach = np.where(leaving, before, after)
+    reach = np.where(_is_leaving(pieces), before, after)
     stations = course.station + leg + np.where(in_blend, (2 * pieces.start - 1) * reach, pieces.start)
-    stations = np.append(stations, course.station + len(legs))
-    curves, lines = list(np.ascontiguousarray(coefficients[:, :, :axes])), [each.move.line for each in legs]
+    stations = np.append(stations, course.station + len(course.legs))
+    curves = list(np.ascontiguousarray(coefficients[:, :, : len(course.robot.axes)]))
+    lines = [each.move.line for each in course.legs]
     columns = (
         [1.0] * len(leg),
         entry.tolist(),
@@ -144,8 +141,9 @@ def cut_into_cells(robot: Robot, course: Course) -> tuple[list[Cell], dict[int, 
         (allowed.cap_at_end - allowed.cap_at_start).tolist(),
         allowed.speeding.T.tolist(),
         allowed.braking.T.tolist(),
-        speeding.tolist(),
-        braking.tolist(),
+        allowed.acceleration_share.tolist(),
+        allowed.deceleration_share.tolist(),
+        box_of_cell,
         stations[:-1].tolist(),
         stations[1:].tolist(),
         exit_rate.tolist(),
@@ -154,57 +152,19 @@ def cut_into_cells(robot: Robot, course: Course) -> tuple[list[Cell], dict[int, 
         pieces.span_width.tolist(),
         [lines[index] for index in leg.tolist()],
     )
-    slowed = np.flatnonzero((allowed.speed_share < 0.98) & (~in_blend | holds_speed))
-    slowdowns = {
-        int(leg[cell] - in_blend[cell]): Slowdown(float(allowed.speed_share[cell]), int(allowed.slowest_axis[cell]))
-        for cell in slowed[np.argsort(-allowed.speed_share[slowed])]
-    }
-    return list(map(Cell._make, zip(*columns, strict=True))), slowdowns
+    return list(map(Cell._make, zip(*columns, strict=True)))
 
 
-def _pieces(course: Course) -> tuple[_Pieces, Array]:
-    """What the blends leave of the legs, with the blends in between. Also the coefficients of each span."""
-    spans = course.leg_spans.select(course.leg_spans.curve > 0)
-    leg_spans = len(spans.curve)
-    start = np.maximum(spans.start, course.blends.after[spans.curve - 1])
-    end = np.minimum(spans.start + spans.width, 1 - np.append(course.blends.before, 0)[spans.curve])
-    if (blend_spans := course.blend_spans) is not None:
-        spans = join([spans, blend_spans._replace(curve=blend_spans.curve + 1)])
-        start, end = np.append(start, blend_spans.start), np.append(end, blend_spans.start + blend_spans.width)
-    span = np.arange(len(start))
-    in_blend, width = span >= leg_spans, end - start
-    pieces = _Pieces(
-        spans.curve, in_blend, start, width, (start - spans.start) / spans.width, width / spans.width, span
+def _slowdowns(course: Course, pieces: Pieces, own: Bounds) -> dict[int, tuple[int, Slowdown]]:
+    has_a_speed = ~pieces.in_blend | course.blends.holds_speed[pieces.leg - 1]
+    cells = np.flatnonzero((own.speed_share < 0.98) & has_a_speed)
+    found = map(Slowdown, own.speed_share[cells].tolist(), own.slowest_axis[cells].tolist())
+    return dict(
+        zip(cells.tolist(), zip((pieces.leg - pieces.in_blend)[cells].tolist(), found, strict=True), strict=True)
     )
-    order = np.lexsort((start, ~in_blend, spans.curve))
-    order = order[width[order] > np.minimum(SLIVER, spans.width[order] / 2)]
-    return _Pieces(*(column[order] for column in pieces)), spans.coefficients
 
 
-def _cell_counts(robot: Robot, course: Course, pieces: _Pieces, coefficients: Array, times: Array) -> Array:
-    joints = coefficients[pieces.span, :, : len(robot.axes)] / robot.accelerations
-    slopes = np.abs(_SLOPES_AT_NODES @ joints).max(axis=2)
-    bend = np.abs(_BENDS_AT_NODES @ joints).max(axis=(1, 2))
-    for_change = bend / slopes.min(axis=1).clip(1e-30) / _CHANGE_PER_CELL
-    corner = pieces.leg - 1
-    blend_time = 2 * np.minimum(
-        course.blends.before[corner] * times[corner], course.blends.after[corner] * times[pieces.leg]
-    )
-    span_time = np.where(pieces.in_blend, blend_time, times[pieces.leg]) * pieces.width / pieces.span_width
-    for_load = _CELLS_AT_FULL_LOAD * np.sqrt(np.minimum(bend / span_time.clip(1e-30) ** 2, 1))
-    counts = np.ceil(np.maximum(for_change, for_load).clip(max=_MOST_CELLS) * pieces.span_width).clip(1).astype(int)
-    # The middle of a blend, where one leg's settings give way to the next's, must be an edge.
-    return np.asarray(counts + (pieces.in_blend & (counts % 2 == 1)))
-
-
-def _split(pieces: _Pieces, counts: Array) -> _Pieces:
-    leg, in_blend, start, width, origin, span_width, span = (column.repeat(counts) for column in pieces)
-    parts, index = counts.repeat(counts), counting_within(counts)
-    width, span_width = width / parts, span_width / parts
-    return _Pieces(leg, in_blend, start + index * width, width, origin + index * span_width, span_width, span)
-
-
-def _derivatives(pieces: _Pieces, coefficients: Array, axes: int) -> tuple[Derivatives, Derivatives, Derivatives]:
+def _derivatives(pieces: Pieces, coefficients: Array, axes: int) -> tuple[Derivatives, Derivatives, Derivatives]:
     """Of the joints, the tool's position and the tool's rotation, with respect to each cell's own s."""
     at = pieces.origin[:, None] + pieces.span_width[:, None] * _POINTS
     own, width = coefficients[pieces.span], pieces.span_width[:, None, None]
@@ -217,3 +177,10 @@ def _derivatives(pieces: _Pieces, coefficients: Array, axes: int) -> tuple[Deriv
         Derivatives(first[:, :, axes : axes + 3], second[:, :, axes : axes + 3]),
         Derivatives(2 * turning, 2 * (second[:, :, axes + 3 :] + inward)),
     )
+
+
+def _joint_rates(course: Course, pieces: Pieces, coefficients: Array) -> list[Array]:
+    """The largest first, second and third derivative of each axis, by cell."""
+    at = pieces.origin[:, None] + pieces.span_width[:, None] * _POINTS
+    own, width = coefficients[pieces.span, :, : len(course.robot.axes)], pieces.span_width[:, None]
+    return [np.abs(basis(at, order) @ own).max(axis=1) * width**order for order in (1, 2, 3)]

@@ -4,12 +4,15 @@ Along a parameter s, with x = (ds/dt)^2 and u = d2s/dt2, an axis has the speed q
 acceleration q' u + q'' x. The limits cap x, and for each x they bound u from both sides.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pdlang.geometry.algebra import Array
 from pdlang.robots.robot import Robot
+
+JERK_TIME_S = 0.05  # under the s-curve, an axis may reach its acceleration limit in this time
 
 # Bending may use this share of an acceleration limit. The rest is kept so that the arm can always brake.
 _BENDING_SHARE = 0.97
@@ -27,10 +30,11 @@ class Wishes(NamedTuple):
     """What the program asks for, by piece."""
 
     slowness: Array  # seconds per unit of s at the programmed speed, also by point
+    stress: Array  # the share of the linear acceleration that may act across the path
     linear_acceleration: Array
     angular_acceleration: Array
-    bending_share: Array  # of every acceleration limit
-    stress: Array  # the share of the linear acceleration that may act across the path
+    acceleration_share: Array
+    deceleration_share: Array
 
 
 class Bounds(NamedTuple):
@@ -40,6 +44,8 @@ class Bounds(NamedTuple):
     cap_at_end: Array
     speeding: Array
     braking: Array
+    acceleration_share: Array
+    deceleration_share: Array
     speed_share: Array  # of the programmed speed
     slowest_axis: Array  # from 1; 0 if a Cartesian limit rules
 
@@ -53,7 +59,8 @@ def bounds(robot: Robot, axes: Derivatives, position: Derivatives, rotation: Der
     load = axis_loads.max(axis=1)
     for _, along, across, limit in tool:
         load = np.maximum(load, (np.hypot(along, across) / limit).max(axis=1))
-    load /= _BENDING_SHARE * wishes.bending_share
+    bending_share = _BENDING_SHARE * np.minimum(wishes.acceleration_share, wishes.deceleration_share)
+    load /= bending_share
     load = np.maximum(load, tool[0][2].max(axis=1) / (wishes.linear_acceleration * wishes.stress))
 
     axis_slowness = np.abs(axes.first) / robot.speeds
@@ -76,10 +83,53 @@ def bounds(robot: Robot, axes: Derivatives, position: Derivatives, rotation: Der
         speeding.append(up.min(axis=1))
         braking.append(down.min(axis=1))
 
-    by_axis = np.maximum(axis_slowness[:, 1] ** 2, axis_loads / (_BENDING_SHARE * wishes.bending_share[:, None]))
+    by_axis = np.maximum(axis_slowness[:, 1] ** 2, axis_loads / bending_share[:, None])
     slowest = np.where(by_axis.max(axis=1) >= 0.999 * needed[:, 1], by_axis.argmax(axis=1) + 1, 0)
     share = np.where(wishes.slowness[:, 1] > 0, wishes.slowness[:, 1] * np.sqrt(caps[:, 1]), 1)
-    return Bounds(caps[:, 0], caps[:, 2], _chords(speeding, top), _chords(braking, top), share, slowest)
+    shares = wishes.acceleration_share, wishes.deceleration_share
+    return Bounds(caps[:, 0], caps[:, 2], _chords(speeding, top), _chords(braking, top), *shares, share, slowest)
+
+
+def strictest(each: Sequence[Bounds]) -> Bounds:
+    """What keeps all of these, which are those of arms in step."""
+    if len(each) == 1:
+        return each[0]
+    least = Bounds(*(np.min(column, axis=0) for column in zip(*each, strict=True)))
+    top = np.maximum(least.cap_at_start, least.cap_at_end)
+    speeding, braking = (
+        _chords([np.min([_bound_at(own, x) for own in column], axis=0) for x in (0 * top, top / 2, top)], top)
+        for column in ([own.speeding for own in each], [own.braking for own in each])
+    )
+    return least._replace(speeding=speeding, braking=braking)
+
+
+def boxes(robot: Robot, allowed: Bounds, first: Array, second: Array, third: Array) -> Array:
+    """Rows of a speed, an acceleration, a deceleration and a jerk of s. Any mix within them keeps every limit.
+
+    An axis has the jerk q''' v^3 + 3 q'' v u + q' j. The first term may use half of its limit, the second a quarter.
+    """
+    x = np.minimum(allowed.cap_at_start, allowed.cap_at_end)
+    for bound in (allowed.speeding, allowed.braking):
+        for offset, slope in (bound[:2], bound[2:]):  # bending must leave a third of the acceleration
+            x = np.minimum(x, (offset - np.minimum(bound[0], offset) / 3) / (-slope).clip(_TINY))
+    limit = robot.accelerations / JERK_TIME_S
+    speed = np.minimum(np.sqrt(x), np.cbrt((limit / 2 / third.clip(_TINY)).min(axis=1)))
+    most = (limit / 12 / (second * speed[:, None]).clip(_TINY)).min(axis=1)
+    speeding, braking = (
+        np.minimum(share * np.minimum(_bound_at(bound, 0 * x), _bound_at(bound, speed**2)), most)
+        for bound, share in (
+            (allowed.speeding, allowed.acceleration_share),
+            (allowed.braking, allowed.deceleration_share),
+        )
+    )
+    hardest = np.maximum(speeding, braking)
+    left = limit - third * (speed**3)[:, None] - 3 * second * (speed * hardest)[:, None]
+    jerk = np.minimum((left / first.clip(_TINY)).min(axis=1), allowed.speeding[0] / JERK_TIME_S)
+    return np.array([speed, speeding, braking, jerk])
+
+
+def _bound_at(bound: Array, x: Array) -> Array:
+    return np.asarray(np.minimum(bound[0] + bound[1] * x, bound[2] + bound[3] * x))
 
 
 def _along_and_across(vector: Derivatives) -> tuple[Array, Array, Array]:

@@ -2,13 +2,13 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array
+from pdlang.geometry.algebra import Array, Number
 from pdlang.motion.cells import Cell
 from pdlang.motion.spans import basis
 from pdlang.robots.kinematics import Joints
@@ -23,7 +23,7 @@ class State(NamedTuple):
 
 
 class Phase(NamedTuple):
-    """A stretch of one cell with a steady acceleration of s."""
+    """A stretch of one cell with a steady jerk of s."""
 
     start_s: float
     end_s: float
@@ -32,6 +32,7 @@ class Phase(NamedTuple):
     s: float
     speed: float
     acceleration: float
+    jerk: float
 
 
 class Samples(NamedTuple):
@@ -51,7 +52,7 @@ class Profile:
         self.end_s = phases[-1].end_s if phases else start_s
         self.first = first
         self.last = last
-        self.completes = last.cell == len(cells) - 1 and last.s >= cells[-1].length
+        self.completes = bool(cells) and last.cell == len(cells) - 1 and last.s >= cells[-1].length
 
     def state_at(self, time_s: float) -> State:
         if time_s >= self.end_s:
@@ -59,14 +60,32 @@ class Profile:
         if time_s <= self.start_s:
             return self.first
         phase = self.phases[bisect_right(self.phases, time_s, key=_END_TIME)]
-        elapsed = time_s - phase.start_s
-        speed = max(phase.speed + phase.acceleration * elapsed, 0.0)
-        s = min(phase.s + (phase.speed + speed) / 2 * elapsed, self.cells[phase.cell].length)
-        return State(phase.cell, s, speed * speed)
+        elapsed = max(time_s - phase.start_s, 0.0)
+        speed = max(phase.speed + elapsed * (phase.acceleration + phase.jerk * elapsed / 2), 0.0)
+        s = phase.s + distance_after(elapsed, phase.speed, phase.acceleration, phase.jerk)
+        return State(phase.cell, min(s, self.cells[phase.cell].length), speed * speed)
 
     def station_of(self, state: State) -> float:
-        cell = self.cells[state.cell]
-        return cell.end_station - (cell.end_station - cell.station) * (1 - state.s / cell.length)
+        return self.cells[state.cell].station_at(state.s)
+
+    def steady_times(self, time_s: float) -> Iterator[float]:
+        """The moments, from this one on, at which the arm rests or s has no acceleration."""
+        for phase in self.phases[bisect_right(self.phases, time_s, key=_END_TIME) :]:
+            if phase.start_s >= time_s and not (phase.acceleration and phase.speed):
+                yield phase.start_s
+            elif phase.start_s < time_s and not (phase.acceleration or phase.jerk):
+                yield time_s
+        yield max(self.end_s, time_s)
+
+    def between(self, start_s: float, end_s: float) -> "Profile":
+        """Without the cells behind `start_s`. `end_s` is the same time, or the end of a phase."""
+        start_s = max(start_s, self.start_s)
+        first, last = self.state_at(start_s), self.state_at(max(start_s, end_s))
+        low, high = (bisect_right(self.phases, at, key=_END_TIME) for at in (start_s, end_s))
+        behind = first.cell
+        phases = [phase._replace(cell=phase.cell - behind) for phase in self.phases[low:high]]
+        first, last = (State(state.cell - behind, state.s, state.x) for state in (first, last))
+        return Profile(self.cells[behind:], phases, start_s, first, last)
 
     def time_at(self, station: float) -> float:
         """When the arm gets to a station: the start if it is behind, infinity if the arm stops short."""
@@ -78,10 +97,8 @@ class Profile:
             return phase.end_s
         cell = self.cells[phase.cell]
         ahead = (station - cell.station) / ((cell.end_station - cell.station) or 1.0) * cell.length - phase.s
-        if ahead <= 0:
-            return phase.start_s
-        arrival_speed = math.sqrt(max(phase.speed**2 + 2 * phase.acceleration * ahead, 0.0))
-        return min(phase.start_s + 2 * ahead / (phase.speed + arrival_speed), phase.end_s)
+        taken = time_to_cover(ahead, phase.speed, phase.acceleration, phase.jerk, phase.end_s - phase.start_s)
+        return min(max(phase.start_s + taken, self.start_s), phase.end_s)
 
     def joints_at(self, time_s: float) -> Joints:
         state = self.state_at(time_s)
@@ -96,12 +113,36 @@ class Profile:
         cells = [self.cells[phase.cell] for phase in phases]
         table = np.array(phases)
         which = np.searchsorted(table[:, 1], times, side="right")
-        start_s, _, _, _, s, speed, acceleration = table[which].T
+        start_s, _, _, _, s, speed, acceleration, jerk = table[which].T
         origin, width, lines = np.array([(cell.origin, cell.width, cell.line) for cell in cells])[which].T
-        elapsed = times - start_s
-        at = origin + width * (s + elapsed * (speed + acceleration * elapsed / 2))
-        rate, change = (width * (speed + acceleration * elapsed))[:, None], (width * acceleration)[:, None]
+        elapsed = (times - start_s).clip(0)  # a start from rest may lie ahead
+        at = origin + width * (s + distance_after(elapsed, speed, acceleration, jerk))
+        rate = (width * (speed + elapsed * (acceleration + jerk * elapsed / 2)))[:, None]
+        change = (width * (acceleration + jerk * elapsed) * (times >= start_s - 1e-9))[:, None]
         slope = basis(at, 1)
         weights = np.stack([basis(at), slope * rate, slope * change + basis(at, 2) * rate**2], axis=1)
         values = weights @ np.array([cell.coefficients for cell in cells])[which]
         return Samples(values[:, 0], values[:, 1], values[:, 2], lines.astype(int))
+
+
+def distance_after(time_s: Number, speed: Number, acceleration: Number, jerk: Number) -> Number:
+    return time_s * (speed + time_s * (acceleration / 2 + time_s * jerk / 6))
+
+
+def time_to_cover(distance: float, speed: float, acceleration: float, jerk: float, longest_s: float) -> float:
+    """The speed must not be negative before `longest_s`."""
+    if distance <= 0:
+        return 0.0
+    if not jerk:
+        speeds = speed + math.sqrt(max(speed**2 + 2 * acceleration * distance, 0.0))
+        return min(2 * distance / speeds, longest_s) if speeds else longest_s
+    low, high, time_s = 0.0, longest_s, longest_s / 2
+    for _ in range(100):  # Newton's method, with bisection where it would leave the bracket
+        excess = distance_after(time_s, speed, acceleration, jerk) - distance
+        if abs(excess) <= 1e-14 * distance:
+            break
+        low, high = (low, time_s) if excess > 0 else (time_s, high)
+        rate = speed + time_s * (acceleration + jerk * time_s / 2)
+        better = time_s - excess / rate if rate > 0 else low
+        time_s = better if low < better < high else (low + high) / 2
+    return time_s

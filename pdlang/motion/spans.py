@@ -4,6 +4,7 @@ A curve has one channel per axis, and then seven for the tool's position and qua
 Cartesian limits need. Those seven are zero where no Cartesian limit applies.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def basis(at: Array, derivative: int = 0) -> Array:
     powers = np.zeros((*at.shape, DEGREE + 1))
     power = np.ones(at.shape)
     for order in range(derivative, DEGREE + 1):
-        powers[..., order] = power * (1, order, order * (order - 1))[derivative]
+        powers[..., order] = power * math.perm(order, derivative)
         power = power * at
     return powers
 

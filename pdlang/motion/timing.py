@@ -21,10 +21,16 @@ class Ceiling(NamedTuple):
     at_exit: list[float]
     braking: list[float]
 
-    def allows(self, cells: Sequence[Cell], state: State) -> bool:
+    def last(self, cells: int) -> "Ceiling":
+        return Ceiling(self.at_exit[-cells:], self.braking[-cells:])
+
+    def at(self, cells: Sequence[Cell], state: State) -> float:
         cell = cells[state.cell]
         braked = self.at_exit[state.cell] + 2 * self.braking[state.cell] * (cell.length - state.s)
-        return state.x <= min(cell.cap + cell.cap_slope * state.s, braked) * _ROUNDING
+        return min(cell.cap + cell.cap_slope * state.s, braked)
+
+    def allows(self, cells: Sequence[Cell], state: State) -> bool:
+        return state.x <= self.at(cells, state) * _ROUNDING
 
 
 def ceiling_of(cells: Sequence[Cell]) -> Ceiling:
@@ -73,9 +79,8 @@ def follow(cells: Sequence[Cell], ceiling: Ceiling, state: State, override: floa
             speed, end_speed = math.sqrt(x), math.sqrt(end_x)
             if end > s and speed + end_speed > 0:
                 duration = 2 * (end - s) / (speed + end_speed)
-                left = (cell.end_station - cell.station) * (1 - end / length)
                 acceleration = (end_speed - speed) / duration
-                phases.append(Phase(time, time + duration, cell.end_station - left, index, s, speed, acceleration))
+                phases.append(Phase(time, time + duration, cell.station_at(end), index, s, speed, acceleration, 0.0))
                 time += duration
             s, x = end, end_x
         if s < length or index + 1 == len(cells):

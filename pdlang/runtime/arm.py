@@ -13,6 +13,7 @@ from pdlang.motion.move import Frames, Move
 from pdlang.motion.queue import MotionQueue, Ticket
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
+from pdlang.runtime.clock import TICK_S
 from pdlang.runtime.marks import Marks
 from pdlang.runtime.signals import Event, MoveRecord
 from pdlang.runtime.stores import Store
@@ -130,7 +131,8 @@ class Arm:
         stopped = self.awaits_resume or self.halted or (self.machine.held and not self.is_lent)
         share = self.machine.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000
         was_going = self.queue.override > 0
-        self.queue.override = 0.0 if stopped else min(share, self.speed_cap)
+        restart_s = math.ceil(self.queue.now_s / TICK_S - 1e-6) * TICK_S
+        self.queue.set_override(0.0 if stopped else min(share, self.speed_cap), restart_s)
         if was_going == stopped and self.queue.tickets:
             self.machine.raise_event("STOP" if stopped else "RESUME")
 

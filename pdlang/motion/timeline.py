@@ -1,0 +1,177 @@
+"""The planned motion of one arm over time. It can be held, slowed or dropped at any moment."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdlang.geometry.algebra import Array
+from pdlang.motion.cells import Cell
+from pdlang.motion.laws import follow_smoothly
+from pdlang.motion.move import TimeLaw
+from pdlang.motion.profile import Profile, Samples, State
+from pdlang.motion.timing import Ceiling, ceiling_of, follow
+from pdlang.robots.kinematics import Joints
+
+_AT_REST = State(0, 0.0, 0.0)
+_LONGEST_WAIT_S = 0.6  # of a new override, for a smooth law to finish a ramp
+
+
+class Timing(NamedTuple):
+    profile: Profile
+    ceiling: Ceiling
+
+
+class Timeline:
+    """Every change takes effect at `now_s` or later. Up to then the set-points are committed."""
+
+    def __init__(self, joints: Joints) -> None:
+        self.time_law = TimeLaw.TRAPEZOID  # set before the first move
+        self.now_s = 0.0
+        self.end_joints = joints  # where the planned motion leads
+        self._override = 1.0
+        self._ceiling = Ceiling([], [])
+        self._profile: Profile | None = None
+        self._braking: Profile | None = None  # what is left of cancelled moves; the profile comes after it
+
+    @property
+    def override(self) -> float:
+        """Scales the speed along the path, from 0 (hold) to 1."""
+        return self._override
+
+    def set_override(self, share: float, restart_s: float = 0.0) -> None:
+        """An arm that stands under a hold starts again no sooner than `restart_s`."""
+        profile, was_held = self._profile, not self._override
+        if share == self._override:
+            return
+        self._override = share
+        if profile is None:
+            return
+        if was_held and profile.end_s <= self.now_s:
+            kept = Profile(profile.cells, [], max(self.now_s, restart_s), profile.last, profile.last)
+            self._profile = self._timed(kept, kept.cells, self._ceiling)
+            return
+        times = [self.now_s]
+        if self._is_smooth:
+            soon = itertools.takewhile(lambda at: at < self.now_s + _LONGEST_WAIT_S, profile.steady_times(self.now_s))
+            times = [*itertools.islice(soon, 8), *times * (not was_held)]
+        for time_s in times:
+            kept = profile.between(self.now_s, time_s)
+            if timed := self._timed(kept, kept.cells, self._ceiling.last(len(kept.cells))):
+                self.adopt(Timing(timed, self._ceiling.last(len(kept.cells))))
+                return
+        self._profile = self._timed(self._stopping(profile), profile.cells, self._ceiling)
+
+    @property
+    def rest_s(self) -> float:
+        """When the arm comes to rest, at the end of the queue or under a hold."""
+        last = self._profile or self._braking
+        return max(last.end_s, self.now_s) if last else self.now_s
+
+    @property
+    def joints(self) -> Joints:
+        profile = self._braking or self._profile
+        return profile.joints_at(self.now_s) if profile else self.end_joints
+
+    def time_at(self, station: float) -> float:
+        """When the arm gets to a station, as planned now; infinity if a hold stops it short."""
+        return self._profile.time_at(station) if self._profile else self.rest_s
+
+    def committed(self, to_the_end: bool) -> Profile:
+        """The motion that must stay if the path changes further on: a smooth law has to finish its ramp."""
+        profile = self._profile
+        if profile is None:
+            return Profile([], [], self.rest_s, _AT_REST, _AT_REST)
+        if to_the_end:
+            return profile.between(self.now_s, profile.end_s)
+        return profile.between(self.now_s, next(profile.steady_times(self.now_s)) if self._is_smooth else self.now_s)
+
+    def open_station(self) -> float:
+        """From where on the path may still change."""
+        kept = self.committed(to_the_end=False)
+        return kept.station_of(kept.last)
+
+    def continuing(self, kept: Profile, cells: Sequence[Cell]) -> Timing | None:
+        """Go on from `kept` over cells that begin like its own; None if the arm would be too fast for them."""
+        ceiling, state = ceiling_of(cells), kept.last
+        if state.x and not self._is_smooth:
+            # Judge the speed without the override, so that the path does not depend on it.
+            highest = self._ceiling.last(len(kept.cells)).at(kept.cells, state)
+            nominal = min(state.x / self._override**2, highest) if self._override else 0.0
+            if not ceiling.allows(cells, state._replace(x=max(state.x, nominal))):
+                return None
+        profile = self._timed(kept, cells, ceiling)
+        return Timing(profile, ceiling) if profile else None
+
+    def adopt(self, timing: Timing) -> None:
+        self._profile, self._ceiling = timing
+
+    def capped_cells(self) -> set[int]:
+        """The cells in which the arm, with no override, gets up to the cap on its speed."""
+        profile = self._profile
+        assert profile
+        cells = profile.cells
+        if self._override != 1 or self._is_smooth:
+            profile = follow(cells, self._ceiling, profile.first, 1.0, 0.0)
+        caps = ((phase, cells[phase.cell].cap + cells[phase.cell].cap_slope * phase.s) for phase in profile.phases)
+        return {phase.cell for phase, cap in caps if phase.speed**2 > 0.96 * cap}
+
+    def rest_at(self, joints: Joints) -> None:
+        """After a cancel: the arm is known to stand here, whatever was planned."""
+        self._braking, self.end_joints = None, joints
+
+    def sample(self, times: Array) -> Samples:
+        """The set-points at rising times from `now_s` on."""
+        return self._sample(times, self._profile)
+
+    def sample_stop(self, start_s: float, period_s: float) -> Samples:
+        """The set-points of a hold that would begin at `start_s`, from one period later until rest."""
+        stopping = self._stopping(self._profile, start_s) if self._profile else None
+        end_s = max([start_s, *(profile.end_s for profile in (stopping, self._braking) if profile)])
+        return self._sample(start_s + period_s * np.arange(1, math.floor((end_s - start_s) / period_s) + 2), stopping)
+
+    @property
+    def _is_smooth(self) -> bool:
+        return self.time_law is not TimeLaw.TRAPEZOID and self._override > 0
+
+    def _drop_what_is_over(self) -> None:
+        if self._braking and self._braking.end_s <= self.now_s:
+            self._braking = None
+        if self._profile and self._profile.completes and self._profile.end_s <= self.now_s:
+            self._profile = None
+
+    def _brake_and_drop(self) -> None:
+        if self._profile:
+            braking = self._stopping(self._profile)
+            self.end_joints = braking.joints_at(braking.end_s)
+            self._braking = braking if braking.phases else self._braking
+        self._profile = None
+
+    def _timed(self, kept: Profile, cells: Sequence[Cell], ceiling: Ceiling) -> Profile | None:
+        if self._is_smooth:
+            rest = follow_smoothly(self.time_law, cells, kept.last, self._override, kept.end_s)
+        else:
+            rest = follow(cells, ceiling, kept.last, self._override, kept.end_s)
+        if rest is None or not kept.phases:
+            return rest
+        return Profile(cells, kept.phases + rest.phases, kept.start_s, kept.first, rest.last)
+
+    def _stopping(self, profile: Profile, start_s: float = 0.0) -> Profile:
+        start_s = max(start_s, self.now_s, profile.start_s)
+        return follow(profile.cells, self._ceiling, profile.state_at(start_s), 0.0, start_s)
+
+    def _sample(self, times: Array, profile: Profile | None) -> Samples:
+        rest = self.end_joints if profile is None or profile.completes else profile.joints_at(profile.end_s)
+        positions = np.tile(rest, (len(times), 1))
+        samples = Samples(positions, np.zeros_like(positions), np.zeros_like(positions), np.zeros(len(times), int))
+        low = 0
+        for part in (self._braking, profile):
+            if part and part.phases and (high := int(np.searchsorted(times, part.end_s))) > low:
+                for column, values in zip(samples, part.sample(times[low:high]), strict=True):
+                    column[low:high] = values
+                low = high
+        if profile and not profile.completes:
+            samples.lines[low:] = profile.cells[profile.last.cell].line
+        return samples
