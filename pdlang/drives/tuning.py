@@ -4,13 +4,18 @@ from typing import Annotated, Literal, TypeAlias, get_args
 
 from msgspec import Meta, Struct, field
 
+from pdlang.errors import RunError
 from pdlang.robots.inertia import BodyTable, NotNegative, Positive
 
 Law: TypeAlias = Literal["pid", "computed-torque", "pd-gravity", "inverse-dynamics"]
 Gain: TypeAlias = NotNegative | tuple[NotNegative, ...] | None  # for all axes, or for each; None takes the default
 
-LAWS: tuple[str, ...] = get_args(Law)
+LAWS: tuple[Law, ...] = get_args(Law)
 MOST_STEPS_PER_TICK = 64
+
+
+class FollowingError(RunError):
+    """An axis has strayed too far from its set-point, and the brakes hold the arm."""
 
 
 class CascadeGains(Struct, forbid_unknown_fields=True):

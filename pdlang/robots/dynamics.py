@@ -136,7 +136,7 @@ class Dynamics:
 
     @cached_property
     def _inertias(self) -> Array:
-        return np.tensordot([axis.body.parameters for axis in self.axes], _UNIT_INERTIAS, 1)
+        return np.array([_spatial_inertia(axis.body.parameters) for axis in self.axes])
 
     @cached_property
     def _screws(self) -> Array:
@@ -151,7 +151,7 @@ class Dynamics:
 
     def _of_links(self, values: Values) -> Array:
         """Indexed by link first."""
-        return np.moveaxis(np.asarray(values, dtype=float) @ self.chain.coupling.T, -1, 0)
+        return np.asarray(np.moveaxis(np.asarray(values, dtype=float) @ self.chain.coupling.T, -1, 0))
 
     def _motions(self, q: Values, v: Values, a: Values) -> Iterator[tuple[Array, Array, Array]]:
         """Outwards, each link's transform from the one before, twist and acceleration. Gravity lifts the base."""

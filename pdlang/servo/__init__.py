@@ -1,0 +1,1 @@
+"""Axis controllers, and the simulated arm that they drive."""

@@ -1,0 +1,71 @@
+"""Default gains, from the controller's model and a bandwidth."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pdlang.drives.tuning import MOST_STEPS_PER_TICK, Law
+from pdlang.errors import PdlError
+from pdlang.geometry.algebra import Array
+from pdlang.robots.dynamics import Dynamics
+from pdlang.robots.robot import Robot
+
+_POSES = 100
+_STEP_GAIN = 0.7  # of a speed error, what one step may remove; the loop rings near 1 and is unstable at 2
+_FRICTION_TIME_S = 0.1  # a light axis is tuned as if friction took this long to stop it from top speed
+_MOST_OWN_STEPS = 16  # per tick, unless the bandwidth or the cell asks for more
+_NO_INERTIA = 1e-12
+
+
+class Gains(NamedTuple):
+    """In a cascade, kp is of the position loop, and kd and ki are of the speed loop."""
+
+    kp: Array
+    kd: Array
+    ki: Array
+    steps_per_tick: int
+
+
+def sampled_inertias(robot: Robot, dynamics: Dynamics) -> Array:
+    """B(q) at poses spread over the axes' ranges. Refuses an arm in which some motion moves no mass."""
+    count = len(dynamics.axes)
+    low, high = np.clip([axis[:2] for axis in robot.axes[:count]], -math.tau, math.tau).T
+    spread = np.outer(np.arange(_POSES), np.log(np.arange(count) ** 2 + 2.5)) % 1
+    inertias = dynamics.inertia(np.vstack([robot.home[:count], low + (high - low) * spread]))
+    sizes, motions = np.linalg.eigh(inertias)
+    if (least := sizes[:, 0]).min() < _NO_INERTIA:
+        axis = np.abs(motions[least.argmin(), :, 0]).argmax() + 1
+        hint = "give its link a mass and an inertia, or its drive a rotor inertia"
+        raise PdlError(f"axis {axis} of {robot.name} moves no mass, so its motion cannot be simulated", hint=hint)
+    return inertias
+
+
+def design(law: Law, robot: Robot, model: Dynamics, bandwidth_hz: float, tick_s: float, steps: int | None) -> Gains:
+    """Each loop is critically damped for its axis's mean inertia.
+
+    Where an axis is at times far lighter than that, as on arms whose files give no rotors, the loop runs
+    more often; if that is not enough to keep it stable, the gains are lowered.
+    """
+    count, omega = len(model.axes), math.tau * bandwidth_hz
+    ones, damping = np.ones(count), (2.5 if law in ("pid", "computed-torque") else 2) * omega
+    fewest = min(max(2, math.ceil(damping * tick_s / _STEP_GAIN)), MOST_STEPS_PER_TICK)
+    if law == "inverse-dynamics":
+        return Gains(omega**2 * ones, 2 * omega * ones, 0 * ones, steps or fewest)
+    inertias = sampled_inertias(robot, model)
+    speeds = robot.speeds[:count]
+    mean = inertias.diagonal(axis1=1, axis2=2).mean(axis=0)
+    wanted = np.maximum(mean, model.friction(speeds) / speeds * _FRICTION_TIME_S)
+    mobilities = np.linalg.inv(inertias)
+
+    def steps_for(inertia: Array) -> float:
+        fastest = np.linalg.eigvalsh(mobilities * np.sqrt(np.outer(inertia, inertia))).max()
+        return float(fastest * damping * tick_s / _STEP_GAIN)
+
+    steps = steps or max(fewest, min(math.ceil(steps_for(wanted)), _MOST_OWN_STEPS))
+    lightest = 1 / mobilities.diagonal(axis1=1, axis2=2).max(axis=0)
+    inertia = np.minimum(wanted, lightest * steps * _STEP_GAIN / (damping * tick_s))
+    inertia /= max(steps_for(inertia) / steps, 1)
+    if law == "pd-gravity":
+        return Gains(omega**2 * inertia, 2 * omega * inertia, 0 * ones, steps)
+    return Gains(omega / 2 * ones, 2 * omega * inertia, omega**2 * inertia, steps)

@@ -1,0 +1,65 @@
+"""The tables that the compiled loop works on, each with one record per axis."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pdlang.geometry.algebra import X_AXIS, Z_AXIS, Array, Vector, cross, dot, norm, scale
+from pdlang.geometry.pose import IDENTITY, Pose
+from pdlang.geometry.rotations import about
+from pdlang.robots.dynamics import Dynamics
+from pdlang.robots.inertia import AxisDynamics, rotation_matrix
+
+_DAMPING_RATIO = 0.05  # of a rotor that swings on its transmission
+
+
+def _record(numbers: str, **arrays: int) -> np.dtype[np.void]:
+    return np.dtype([(name, float) for name in numbers.split()] + [(name, float, n) for name, n in arrays.items()])
+
+
+JOINT = _record(
+    "slides mass armature viscous coulomb slip stiffness damping q v a effort",
+    origin=12,  # the columns of its rotation, and its position, in the previous link's frame
+    inertia=9,  # mass times centre, and the tensor about the origin
+    # What Newton-Euler leaves behind, in the base frame:
+    screw=6,
+    wrench=6,
+    placed=9,  # the inertia
+)
+STATE = _record("position speed acceleration motor motor_speed")
+LOOP = _record("kp kd ki torque_limit resolution following_limit encoder error rate integral torque")
+
+
+class Bodies(NamedTuple):
+    """Dynamics as the compiled loop takes it. Every joint moves about or along its own Z axis."""
+
+    joints: Array
+    coupling: Array
+    gravity: Vector
+
+    @staticmethod
+    def of(dynamics: Dynamics) -> "Bodies":
+        joints, before = np.zeros(len(dynamics.axes), JOINT), IDENTITY
+        joints["slip"] = dynamics.slip_speeds
+        for joint, link, axis in zip(joints, dynamics.chain.links, dynamics.axes, strict=True):
+            upright = _with_z_along(link.axis)
+            origin, before = before @ link.origin @ upright, upright.inverse()
+            mass, *inertia = axis.body.placed(before).parameters
+            joint["origin"] = *rotation_matrix(origin.rotation).T.ravel(), *origin.position
+            joint["slides"], joint["mass"], joint["inertia"] = link.slides, mass, inertia
+            joint["armature"], joint["viscous"], joint["coulomb"] = axis.armature, axis.viscous, axis.coulomb
+            if math.isfinite(axis.stiffness):
+                joint["stiffness"], joint["damping"] = axis.stiffness, transmission_damping(axis)
+        x, y, z = map(float, dynamics.gravity_in_base)
+        return Bodies(joints, np.array(dynamics.chain.coupling, dtype=float, order="C"), (x, y, z))
+
+
+def transmission_damping(axis: AxisDynamics) -> float:
+    return 2 * _DAMPING_RATIO * math.sqrt(axis.stiffness * axis.armature)
+
+
+def _with_z_along(axis: Vector) -> Pose:
+    normal = cross(Z_AXIS, axis)
+    sine = norm(normal)
+    return Pose(rotation=about(scale(normal, 1 / sine) if sine else X_AXIS, math.atan2(sine, dot(Z_AXIS, axis))))
