@@ -1,0 +1,106 @@
+"""What someone who watches the cell may know, beyond the signals: lines, frames and points."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pdlang.errors import Place, Source
+from pdlang.geometry.pose import Pose
+from pdlang.robots.robot import Robot
+from pdlang.runtime.arm import issued_of
+from pdlang.runtime.values import KEEP, JointPos, Position, XtndPos, first_unset
+from pdlang.runtime.values import Path as NodePath
+
+if TYPE_CHECKING:
+    from pdlang.host.controller import Controller
+
+
+class Point(NamedTuple):
+    """A variable, or a part of one, that a move can go to."""
+
+    name: str
+    arm: int  # from 0
+    pose: Pose | None  # in whichever user frame a move uses
+    joints: tuple[float, ...] | None
+    is_assigned: bool  # some program may write to it
+
+
+class Onlooker:
+    """Reads a controller without changing it, on the controller's thread. Arms count from 0."""
+
+    def __init__(self, controller: "Controller") -> None:
+        self._machine = controller.machine
+
+    @property
+    def robots(self) -> list[Robot]:
+        return [arm.robot for arm in self._machine.arms]
+
+    @property
+    def is_held(self) -> bool:
+        return self._machine.held
+
+    @property
+    def sources(self) -> list[Source]:
+        """Of the programs that are running, but for the plant programs."""
+        return [task.program.unit.source for task in self._machine.tasks if not task.is_plant]
+
+    def joints(self, arm: int) -> tuple[float, ...]:
+        watched = self._machine.arms[arm]
+        return watched.measured or watched.queue.joints
+
+    def hands(self, arm: int) -> tuple[str, ...]:
+        return tuple(self._machine.arms[arm].hands)
+
+    def frames(self, arm: int) -> dict[str, Pose]:
+        """BASE, TOOL and UFRAME as the next move would take them, if they have values."""
+        values = self._machine.arms[arm].variables.values
+        return {name: values[name].pose for name in ("BASE", "TOOL", "UFRAME") if first_unset(values[name]) is None}
+
+    def places(self, arm: int, until_s: float) -> dict[int, Place]:
+        """What each of the `lines` in the latest ticks stands for. For 0, it is where the arm's program waits."""
+        watched, found = self._machine.arms[arm], {}
+        tasks = (task for task in self._machine.tasks if task.arm is watched and not task.is_plant)
+        task = watched.owner or max(tasks, key=lambda each: each.program.unit.attributes.holdable, default=None)
+        if task and task.threads and not task.is_between_rounds:
+            wait = task.threads[-1].wait
+            if place := (wait and wait.place) or next((call.place for call in task.call_stack()), None):
+                found[0] = place
+        for ticket in watched.queue.tickets:
+            place = issued_of(ticket).place
+            found.setdefault(place.line, place)
+            if watched.queue.start_time(ticket) > until_s:
+                break
+        return found
+
+    def points(self, most: int) -> list[Point]:
+        """Those that have a value now."""
+        return list(islice(self._points(), most))
+
+    def _points(self) -> Iterator[Point]:
+        linker, seen = self._machine.linker, set()
+        for program in list(linker.programs.values()):
+            for variable in program.unit.variables:
+                if variable.key in seen or variable.type.leaf.is_scalar:
+                    continue
+                seen.add(variable.key)
+                for name, value in _targets(variable.name, linker.cell(variable)[0]):
+                    arm = (getattr(value, "arm", 0) or program.unit.attributes.arm) - 1
+                    if arm < len(self._machine.arms):
+                        pose = value.pose if type(value) is Position else None
+                        joints = None if pose else self._machine.arms[arm].robot.from_display(value)
+                        yield Point(name, arm, pose, joints, variable.key in linker.assigned)
+
+
+def _targets(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if type(value) in (Position, JointPos):
+        if first_unset(value) is None and not any(part is KEEP for part in value):
+            yield name, value
+    elif type(value) is XtndPos:
+        yield from _targets(name, value[0])
+    elif type(value) is NodePath:
+        for number, node in enumerate(value[0], 1):
+            for field in node:
+                yield from _targets(f"{name}.NODE[{number}]", field)
+    elif type(value) is list:
+        for number, part in enumerate(value, 1):
+            yield from _targets(f"{name}[{number}]", part)
