@@ -19,6 +19,12 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add("--time-law", metavar="LAW", help="trapezoid (the default), s-curve, cubic or cycloidal")
     add("--stub-missing", action="store_true", help="dry run: routines of absent programs do nothing, and are listed")
     add("--backend", metavar="NAME", help="what carries out the motion (default: sim)")
+    add("--io", metavar="modbus://HOST:PORT", help="connect the ports and hands to a PLC or an I/O module")
+    add("--enable", action="store_true", help="allow a real arm to move")
+    add("--speed-cap", type=float, metavar="PERCENT", help="the highest override (default: 10 for a real arm)")
+    add(
+        "--simulate", action="append", metavar="WHAT", help="with hardware, keep these simulated: plants,DIN[1..4],HAND"
+    )
 
 
 def make_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:

@@ -47,6 +47,7 @@ class CellTable(ArmTable, kw_only=True):
     plants: tuple[str, ...] = ()
     set: dict[str, Any] = field(default_factory=dict)
     backends: dict[str, dict[str, Any]] = field(default_factory=dict)  # each checks its own table
+    io: dict[str, Any] = field(default_factory=dict)  # for --io, whose backend checks it
 
 
 class Cell:

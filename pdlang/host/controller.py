@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from pdlang.errors import Diagnostic, PdlError, Source, UsageError
-from pdlang.host.backends import start_arm_backends
+from pdlang.host.backends import start_runner
 from pdlang.host.cell import Cell, cell_beside, load_cell
 from pdlang.host.interrupts import deferring_interrupt
 from pdlang.host.loader import Loader
@@ -17,13 +18,14 @@ from pdlang.host.python_routines import PythonFunction, offer_routine
 from pdlang.host.recorders import Recorder
 from pdlang.host.results import Result
 from pdlang.host.runner import Outside, Runner
-from pdlang.host.stream import Stream, Ticks
+from pdlang.host.stream import Ticks
 from pdlang.host.variables import PortView, VariableView
 from pdlang.language.symbols import Unit
 from pdlang.motion.move import TimeLaw
 from pdlang.robots.catalogue import load_robot
 from pdlang.robots.robot import Robot
 from pdlang.runtime.machine import Machine
+from pdlang.runtime.ports import Bank
 from pdlang.runtime.signals import CycleRecord, Signal
 from pdlang.runtime.task import Task
 
@@ -83,6 +85,18 @@ class Controller:
         arm = self.machine.arms[0]
         return list(arm.position_at(arm.joints))
 
+    @property
+    def speed_cap(self) -> float:
+        """The operator's limit on the override of all arms, in percent. No program can raise it."""
+        return self.options.speed_cap or 100 * self.machine.arms[0].speed_cap
+
+    @speed_cap.setter
+    def speed_cap(self, percent: float) -> None:
+        self.options = replace(self.options, speed_cap=percent)
+        for arm in self.machine.arms:
+            arm.speed_cap = percent / 100
+            arm.update_override()
+
     def load(self, path: str | Path) -> None:
         """Check a program and load it, with its taught points. It starts with the next `run` or `step`."""
         unit = self.loader.library.check_file(Path(path))
@@ -100,14 +114,19 @@ class Controller:
     def set(self, name: str, value: Any, at_s: float = 0.0) -> None:
         """Set a port or a variable at a controller time. A value that does not fit is refused now."""
         _check_time("the time", at_s)
-        self.machine.clock.at(at_s, self.variables.setter(name, value))
+        assign, target = self.variables.setter(name, value), self.variables.reference(name)
+        if isinstance(target.container, Bank):
+            target.container.announce(target.key, value)
+        self.machine.clock.at(at_s, assign)
 
     def hold(self) -> None:
         """The HOLD button: the arms brake on their paths, and holdable programs stop."""
         self.machine.hold(True)
 
     def start(self) -> None:
-        """The START button."""
+        """The START button. After a fault of real hardware, nothing moves until it is pressed."""
+        if "runner" in vars(self):
+            self.runner.acknowledge()
         self.machine.hold(False)
 
     def stop(self) -> None:
@@ -170,8 +189,8 @@ class Controller:
     def runner(self) -> Runner:
         """Made when time first passes, which starts the backends."""
         self._settle_cell()
-        backends = start_arm_backends(self.machine, self.cell, self.options)
-        return Runner(self.machine, Stream(self.machine, backends, self.ticks), self.outside, self.options.realtime)
+        robot_is_named = bool(self._robot or self.cell.table.robot)
+        return start_runner(self.machine, self.cell, self.options, self.outside, self.ticks, robot_is_named)
 
     def _install(self, cell: Cell) -> None:
         self.cell, self._cell_is_applied = cell, False

@@ -1,9 +1,10 @@
 """What a user may choose for a controller, besides its robot and its cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pdlang.drives.protocols import ArmBackend, ArmSetup
+from pdlang.errors import UsageError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +14,14 @@ class Options:
     backend: str | Callable[[ArmSetup], ArmBackend] = "sim"
     control: str | None = None
     time_law: str = "trapezoid"
+    io: str | None = None
+    enable: bool = False
+    speed_cap: float | None = None  # percent; by default 10 for a real arm, and none for a simulated one
+    simulate: Sequence[str] = ()
     realtime: bool = False
     stub_missing: bool = False
     debug: bool = False  # compile so that a debugger can stop at each statement
+
+    def __post_init__(self) -> None:
+        if self.speed_cap is not None and not 0 < self.speed_cap <= 100:
+            raise UsageError(f"the speed cap must be above 0 and at most 100 percent, not {self.speed_cap:g}")
