@@ -21,8 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _compiled(function: Function, cache: bool = True) -> Function:
     # Nothing here allocates, so it can do without numba's reference counts, which cost more than the arithmetic.
-    options = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(cache=cache, no_cpython_wrapper=not cache, **options)(function))
+    unlisted: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not cache}
+    return cast(Function, numba.njit(cache=cache, error_model="numpy", fastmath={"contract"}, **unlisted)(function))
 
 
 def _inner(function: Function) -> Function:
