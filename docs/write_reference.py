@@ -1,6 +1,6 @@
 """Write the two reference pages from the tables that the checker and the runtime use."""
 
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 from pdlang.language.builtins import builtins
@@ -28,7 +28,7 @@ def builtins_page() -> str:
         "Angles are in degrees. `->` marks a variable that is written to, `[...]` what may be left out, and `...` what",
         "repeats. The commands at the end are statements, written as in `OPEN HAND 1 FOR ARM[2]` or `LOCK ARM[2]`.",
     ]
-    for topic, forms in groupby((form for forms in builtins().values() for form in forms), lambda form: form.topic):
+    for topic, forms in groupby(chain.from_iterable(builtins().values()), lambda form: form.topic):
         lines += ["", f"## {topic}", "", "| Form | Meaning |", "|---|---|"]
         lines += [f"| `{form}` | {form.summary} |" for form in forms]
     return "\n".join(lines) + "\n"
