@@ -1,0 +1,35 @@
+"""Taught points and user frames, placed in the world."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+from pdlang import Point, Pose, Robot
+from pdlang.report.figure import pose_numbers
+
+MOST_POINTS = 500
+
+
+def landmarks(
+    robot: Robot,
+    points: Iterable[Point],
+    settings: Collection[dict[str, Pose]],
+    miss: Callable[[Pose], float] = lambda pose: 0.0,
+) -> list[dict[str, Any]]:
+    """A point has no frame of its own: of the `settings` that were used, it takes the one with the least `miss`."""
+    tools, bases, frames = (
+        list(dict.fromkeys(each.get(name, Pose()) for each in settings)) for name in ("TOOL", "BASE", "UFRAME")
+    )
+    names, placed = {}, []
+    for point in points:
+        if point.pose is None:
+            flange = robot.flange(point.joints or ())
+            choices = [base @ flange @ tool for base in bases for tool in tools]
+        elif point.pose != Pose() and point.pose in (*tools, *bases, *frames):
+            names[point.pose] = point.name  # it serves as a frame, and is no place to go
+            continue
+        else:
+            choices = [frame @ point.pose for frame in frames]
+        pose = min(choices, key=miss) if len(choices) > 1 else choices[0]
+        placed.append({"kind": "point", "name": point.name, "pose": pose_numbers(pose)})
+    used = (frame for frame in frames if frame != Pose())
+    return placed + [{"kind": "frame", "name": names.get(each, "$UFRAME"), "pose": pose_numbers(each)} for each in used]

@@ -1,0 +1,194 @@
+"""`--view`: the cell in a browser, as it moves."""
+
+import math
+import os
+import sys
+import threading
+from collections import deque
+from itertools import count
+from typing import Any, NamedTuple, Self
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+
+import pdlang
+from pdlang.report.figure import Figure, pose_from, pose_numbers, table
+from pdlang.report.history import Screen
+from pdlang.report.landmarks import MOST_POINTS, landmarks
+from pdlang.report.packing import as_json, page
+
+_PERIOD_S = 0.02  # of controller time, between samples
+_SURVEY_PERIOD_S = 0.5  # between looks at the points and frames
+_TRAIL = 1000  # samples
+_MOST_PORTS = 64
+_FAREWELL_S = 2.0
+
+
+class _Sample(NamedTuple):
+    number: int
+    joints: Any
+    before: Any  # where the set-points' velocity puts the joints a tick earlier
+    base: pdlang.Pose
+    tool: pdlang.Pose
+
+
+class LiveView:
+    """A recorder that serves a page at `url`, from when it is made until `finish` or `close`.
+
+    Pass it to `Controller.run`, or call `start` yourself if time passes by `Controller.step`. The controller's
+    thread only leaves samples; the server's threads work out the geometry, and never touch the controller.
+    """
+
+    def __init__(self, port: int = 0) -> None:
+        from pdlang.report.server import LoopbackServer
+
+        self._subscriptions: list[Any] = []
+        self._numbers = count(1)
+        self._scene: dict[str, Any] | None = None  # each is replaced whole, so that readers need no lock
+        self._was_seen, self._end_was_seen = threading.Event(), threading.Event()
+        self._screen = Screen(first=0, last=8)
+        self._server = LoopbackServer(port, self._answer)
+        self.url = self._server.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open_browser(self, wait_s: float = 0.0) -> bool:
+        """Show the page if there is a desktop. Returns whether it has loaded within `wait_s`."""
+        import webbrowser
+
+        # Without a desktop, webbrowser would start a text browser in the user's terminal.
+        if sys.platform in ("win32", "darwin") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
+            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        return self._was_seen.wait(wait_s)
+
+    def start(self, controller: pdlang.Controller) -> None:
+        """Calling it again moves the view to another controller."""
+        self._unsubscribe()
+        self._controller, self._onlooker = controller, pdlang.Onlooker(controller)
+        self._figures: list[Figure] = []
+        self._subscriptions = [
+            controller.ticks.subscribe(self._add_ticks),
+            controller.screen.subscribe(lambda text: self._screen.add(controller.time_s, text)),
+        ]
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Show at once what has changed while no time passed."""
+        self._surveyed_s = -math.inf
+        self._publish(self._controller.time_s, None)
+
+    def finish(self, result: pdlang.Result) -> None:
+        self.refresh()
+        assert self._scene
+        self._scene = self._scene | {"status": result.status, "error": str(result.error or ""), "isOver": True}
+        if self._was_seen.is_set():
+            self._end_was_seen.wait(_FAREWELL_S)
+        self.close()
+
+    def close(self) -> None:
+        self._unsubscribe()
+        self._server.close()
+
+    def _unsubscribe(self) -> None:
+        while self._subscriptions:
+            self._subscriptions.pop()()
+
+    def _add_ticks(self, ticks: pdlang.Ticks) -> None:
+        if ticks.times[-1] >= self._sampled_s + _PERIOD_S - pdlang.TICK_S / 2:
+            self._publish(float(ticks.times[-1]), ticks)
+
+    def _publish(self, time_s: float, ticks: pdlang.Ticks | None) -> None:
+        onlooker, controller = self._onlooker, self._controller
+        if [id(figure.robot) for figure in self._figures] != [id(robot) for robot in onlooker.robots]:
+            self._figures = [Figure(robot) for robot in onlooker.robots]
+            self._trails: list[deque[_Sample]] = [deque(maxlen=_TRAIL) for _ in self._figures]
+            self._surveyed_s = -math.inf
+        if time_s >= self._surveyed_s + _SURVEY_PERIOD_S:
+            self._surveyed_s, self._points = time_s, onlooker.points(MOST_POINTS)
+        self._sampled_s, number = time_s, next(self._numbers)
+        arms = [self._arm(arm, number, time_s, ticks.arms[arm] if ticks else None) for arm in range(len(self._figures))]
+        sources = onlooker.sources
+        self._scene = {
+            "number": number,
+            "title": controller.first.name if controller.first else "pdlang",
+            "time": time_s,
+            "status": "held" if onlooker.is_held else "running" if sources else "idle",
+            "arms": arms,
+            "place": next((arm["place"] for arm in arms if arm["place"]), sources and pdlang.Place(sources[0])),
+            "points": self._points,
+            "ports": dict(list(controller.ports.changed().items())[:_MOST_PORTS]),
+            "screen": self._screen.data()["last"],
+        }
+
+    def _arm(self, arm: int, number: int, time_s: float, ticks: pdlang.ArmTicks | None) -> dict[str, Any]:
+        settings, places = self._onlooker.frames(arm), self._onlooker.places(arm, time_s)
+        if ticks:
+            frames, line = ticks.frames[-1][1], int(ticks.setpoints.lines[-1])
+            joints = (ticks.feedback or ticks.setpoints).positions[-1].copy()
+            before = joints - ticks.setpoints.velocities[-1] * pdlang.TICK_S
+            base, tool = frames.base_in_world, pdlang.Pose() if frames.remote else frames.tool
+        else:
+            joints = before = np.array(self._onlooker.joints(arm))
+            base, tool, line = settings.get("BASE", pdlang.Pose()), settings.get("TOOL", pdlang.Pose()), 0
+        trail, sample = self._trails[arm], _Sample(number, joints, before, base, tool)
+        if not trail or not np.array_equal(trail[-1].joints, joints):
+            trail.append(sample)
+        hands = self._onlooker.hands(arm)
+        parts = {"figure": self._figures[arm], "now": sample, "trail": tuple(trail), "settings": settings}
+        return parts | {"hands": hands, "place": places.get(line)}
+
+    def _answer(self, target: str) -> tuple[str, str] | None:
+        url = urlsplit(target)
+        if url.path == "/":
+            return "text/html", page("live.html")
+        if url.path != "/state":
+            return None
+        self._was_seen.set()
+        scene, query = self._scene, {name: values[0] for name, values in parse_qs(url.query).items()}
+        since = query.get("since", "")
+        state = scene and _state(scene, int(since[:18]) if since.isdecimal() else 0, query.get("source", ""))
+        if scene and "isOver" in scene:
+            self._end_was_seen.set()
+        return "application/json", as_json(state)
+
+
+def _state(scene: dict[str, Any], since: int, known_source: str) -> dict[str, Any]:
+    """For the page, which has the trail up to a sample, and the text of one source."""
+    state = {name: part for name, part in scene.items() if name not in ("arms", "place", "points")}
+    if place := scene["place"]:
+        key = str(hash((place.source.name, place.source.text)))
+        state |= {"line": place.line, "source": key}
+        if key != known_source:
+            state["file"] = {"name": place.source.name, "text": pdlang.printable(place.source.text)}
+    own_points = ([point for point in scene["points"] if point.arm == arm] for arm in count())
+    return state | {"arms": [_arm_state(*pair, since) for pair in zip(scene["arms"], own_points, strict=False)]}
+
+
+def _arm_state(arm: dict[str, Any], points: list[pdlang.Point], since: int) -> dict[str, Any]:
+    figure: Figure = arm["figure"]
+    now = arm["now"]
+    robot = figure.robot
+    samples = [*(sample for sample in arm["trail"] if sample.number > since), now]
+    bases, tools = (
+        pose_from(np.array([pose_numbers(getattr(sample, name)) for sample in samples]).T) for name in ("base", "tool")
+    )
+    here, before = (
+        table((bases @ robot.flange(list(np.array(joints).T)) @ tools).position, len(samples))
+        for joints in ([sample.joints for sample in samples], [sample.before for sample in samples])
+    )
+    speeds = np.linalg.norm(here - before, axis=1) / pdlang.TICK_S
+    in_world = now.base @ robot.flange(now.joints.tolist()) @ now.tool
+    return figure.description() | {
+        "stance": figure.stances(now.joints[None], now.base, now.tool)[0].tolist(),
+        "joints": (now.joints / robot.units).tolist(),
+        "pose": in_world.to_mm_deg(),
+        "speed": speeds[-1],
+        "topSpeed": robot.cartesian.linear_speed,
+        "trail": np.column_stack([here, speeds])[:-1].round(5).tolist(),
+        "hands": arm["hands"],
+        "landmarks": landmarks(robot, points, [arm["settings"]]),
+    }

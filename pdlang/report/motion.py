@@ -1,0 +1,128 @@
+"""What one arm did over a run, in bounded memory."""
+
+from collections import Counter
+from itertools import accumulate, groupby, pairwise
+from typing import Any
+
+import numpy as np
+
+from pdlang import TICK_S, ArmTicks, Place, Point, Pose, Robot
+from pdlang.report.figure import TOOL_POSITION, Figure, pose_from, pose_numbers, table
+from pdlang.report.landmarks import landmarks
+from pdlang.report.packing import Listings, packed
+from pdlang.report.thinning import Array, Thinned
+
+FRAME_TICKS = 10
+_BATCH_TICKS = 4000  # in real time ticks come one by one, which numpy is slow at
+_MOST_SETTINGS = 24
+_CLOSED, _LINE, _BASE, _TOOL, _VALUES = 0, 1, slice(2, 9), slice(9, 16), slice(16, None)
+
+
+class Motion:
+    def __init__(self, robot: Robot, listings: Listings, detail: int) -> None:
+        self._robot = robot
+        self._listings = listings
+        self._record = Thinned(detail, FRAME_TICKS)
+        self._waiting: list[tuple[ArmTicks, Array, bool]] = []
+        self._waiting_ticks = 0
+        self._previous: Array | None = None
+        self._columns: dict[str, slice] = {}  # of each quantity in the record
+        self._settings: list[dict[str, Pose]] = []
+        self._uncounted = np.zeros(0), np.zeros(0, bool)
+        self.moving_ticks: Counter[int] = Counter()  # by line number of the listings
+        self.resting_ticks: Counter[int] = Counter()
+
+    def note_frames(self, frames: dict[str, Pose]) -> None:
+        if len(self._settings) < _MOST_SETTINGS and frames not in self._settings:
+            self._settings.append(frames)
+
+    def add(self, ticks: ArmTicks, places: dict[int, Place], hand_is_closed: bool) -> None:
+        own = ticks.setpoints.lines
+        lines = np.zeros(len(own))
+        for line, place in places.items():
+            lines[own == line] = self._listings.number(place)
+        self._waiting.append((ticks, lines, hand_is_closed))
+        self._waiting_ticks += len(lines)
+        if self._waiting_ticks >= _BATCH_TICKS:
+            self._digest()
+
+    def data(self, points: list[Point]) -> dict[str, Any]:
+        self._digest()
+        figure, buckets = Figure(self._robot), self._record.buckets()
+        states = np.vstack([buckets.first, buckets.last[-1:]])
+        parts = {"value": states[:, _VALUES], "low": buckets.low, "high": buckets.high}
+        joints = parts["value"][:, self._columns["position"]] * self._robot.units
+        stances = figure.stances(joints, pose_from(states[:, _BASE].T), pose_from(states[:, _TOOL].T))
+        path = stances[:, TOOL_POSITION]
+        return {
+            **figure.description(),
+            "ticks": packed(np.append(buckets.start, self._record.count - 1), np.float64),
+            "lines": packed(states[:, _LINE], np.float64),
+            "closed": packed(states[:, _CLOSED]),
+            "stances": packed(stances),
+            "series": {
+                name: {part: packed(rows[:, columns].T) for part, rows in parts.items()}
+                for name, columns in self._columns.items()
+            },
+            "landmarks": landmarks(
+                self._robot, points, self._settings, lambda pose: np.square(path - pose.position).sum(axis=1).min()
+            ),
+        }
+
+    def _digest(self) -> None:
+        if not self._waiting:
+            return
+        blocks, line_parts, closed = zip(*self._waiting, strict=True)
+        self._waiting, self._waiting_ticks = [], 0
+        counts, lines = [len(part) for part in line_parts], np.concatenate(line_parts)
+        setpoints = np.vstack([block.setpoints.positions for block in blocks])
+        velocities = np.vstack([block.setpoints.velocities for block in blocks])
+        speed, frames = self._tool_motion(blocks, setpoints)
+        units = self._robot.units
+        series = {"tool": speed[:, None], "speed": velocities / units}
+        joints = setpoints
+        if first := blocks[0].feedback:
+            feedback = [block.feedback for block in blocks]
+            joints = np.vstack([each.positions for each in feedback])
+            series["error"] = (setpoints - joints) / units
+            if first.torques is not None:
+                series["torque"] = np.vstack([each.torques for each in feedback])
+            for name in first.channels:
+                series[f"channel {name}"] = np.concatenate([each.channels[name] for each in feedback])[:, None]
+        series["position"] = joints / units
+        edges = pairwise(accumulate((part.shape[1] for part in series.values()), initial=0))
+        self._columns = {name: slice(*edge) for name, edge in zip(series, edges, strict=True)}
+        values = np.hstack(list(series.values()))
+        self._record.add(np.column_stack([np.repeat(closed, counts), lines, frames, values]), values)
+        self._count_time(lines, velocities.any(axis=1))
+
+    def _count_time(self, lines: Array, is_moving: Any) -> None:
+        """A tick counts once the next has come, since the last of a run marks its end and takes no time."""
+        lines, is_moving = (np.concatenate(pair) for pair in zip(self._uncounted, (lines, is_moving), strict=True))
+        self._uncounted, lines, is_moving = (lines[-1:], is_moving[-1:]), lines[:-1], is_moving[:-1]
+        for total, rows in ((self.moving_ticks, is_moving), (self.resting_ticks, ~is_moving)):
+            numbers, ticks = np.unique(lines[rows].astype(np.int64), return_counts=True)
+            total.update(dict(zip(numbers.tolist(), ticks.tolist(), strict=True)))
+
+    def _tool_motion(self, blocks: tuple[ArmTicks, ...], setpoints: Array) -> tuple[Array, Array]:
+        """The tool's speed, and the base and tool in force. A change of tool is a jump, but no speed."""
+        stretches = [
+            (frames, end - begin)
+            for block in blocks
+            for (begin, frames), (end, _) in zip(
+                block.frames, [*block.frames[1:], (len(block.setpoints.lines), None)], strict=True
+            )
+        ]
+        joints = np.vstack([setpoints[:1] if self._previous is None else self._previous, setpoints])
+        self._previous = setpoints[-1:]
+        speed, poses, begin = np.zeros(len(setpoints)), np.zeros((len(setpoints), 14)), 0
+        for frames, group in groupby(stretches, key=lambda stretch: stretch[0]):
+            end = begin + sum(count for _, count in group)
+            tool = frames.pose_at(self._robot.flange(list(joints[begin : end + 1].T)))
+            steps = np.diff(table(tool.position, end + 1 - begin), axis=0)
+            speed[begin:end] = np.linalg.norm(steps, axis=1) / TICK_S
+            poses[begin:end] = pose_numbers(frames.base_in_world) + pose_numbers(
+                Pose() if frames.remote else frames.tool
+            )
+            begin = end
+        return speed, poses

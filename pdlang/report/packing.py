@@ -1,0 +1,68 @@
+"""Put data into a page, so that it stays small and users' text stays text. web/common.js unpacks it."""
+
+import base64
+import json
+import re
+import zlib
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from pdlang import Place, printable
+
+if TYPE_CHECKING:
+    from pdlang import Source
+
+LINES_PER_FILE = 10**7
+_MOST_SOURCE_BYTES = 1_500_000  # of all the files, packed
+_INCLUDE = re.compile(r"\{\{ ([\w.]+) \}\}")
+
+
+def packed(values: ArrayLike, dtype: DTypeLike = np.float32) -> dict[str, Any]:
+    array = np.ascontiguousarray(values, np.dtype(dtype).newbyteorder("<"))
+    return {"packed": _deflated(array.tobytes()), "as": array.dtype.name, "shape": array.shape}
+
+
+def _deflated(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content)).decode()
+
+
+class Listings:
+    """Gives each line of each file one number: `file * LINES_PER_FILE + line`, where 0 is no line."""
+
+    def __init__(self) -> None:
+        self._files: dict[Source, int] = {}
+
+    def number(self, place: Place) -> int:
+        return self._files.setdefault(place.source, len(self._files)) * LINES_PER_FILE + place.line
+
+    def data(self) -> list[dict[str, Any]]:
+        listings, room = [], _MOST_SOURCE_BYTES
+        for source in self._files:
+            text = source.text
+            while len(content := _deflated(printable(text).encode(errors="replace"))) > room and text:
+                text = text[: len(text) * 3 // 4].rpartition("\n")[0]
+            room -= len(content)
+            listings.append({"name": source.name, "text": {"packed": content}, "isCut": text != source.text})
+        return listings
+
+
+def page(name: str, data: object = None) -> str:
+    """A file of web/, with everything that it names in double braces put in."""
+    folder = files("pdlang.report.web")
+
+    def content(found: re.Match[str]) -> str:
+        if found[1] == "data":
+            return as_json(data).replace("<", "\\u003c")
+        if found[1] == "plotly":
+            return files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8")
+        return folder.joinpath(found[1]).read_text("utf-8")
+
+    return _INCLUDE.sub(content, folder.joinpath(name).read_text("utf-8"))
+
+
+def as_json(data: object) -> str:
+    """A number that is not finite becomes null, since JSON has no other word for it."""
+    return json.dumps(json.loads(json.dumps(data, default=np.generic.item), parse_constant=lambda _: None))

@@ -1,0 +1,140 @@
+"""`--report`: one page that tells what happened in a run."""
+
+import heapq
+import math
+from pathlib import Path
+from typing import Any
+
+import pdlang
+from pdlang.report.history import Changes, Screen, Signals
+from pdlang.report.landmarks import MOST_POINTS
+from pdlang.report.motion import FRAME_TICKS, Motion
+from pdlang.report.packing import Listings, page
+
+_FRAMES_IN_DETAIL = 3000  # at each end of the run, shared among the arms
+_MOST_LINES = 5000
+_MOST_WARNINGS = 50
+_MESSAGE_LENGTH = 4000
+
+
+class ReportFile:
+    """A recorder that writes an HTML file, which needs no network and nothing beside it."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._path = Path(path)
+
+    def start(self, controller: pdlang.Controller) -> None:
+        self._file = pdlang.open_output(self._path)
+        self._controller = controller
+        self._onlooker = onlooker = pdlang.Onlooker(controller)
+        self._title = controller.first.name if controller.first else "pdlang"
+        self._listings = Listings()
+        for source in onlooker.sources:
+            self._listings.number(pdlang.Place(source))
+        detail = _FRAMES_IN_DETAIL // len(onlooker.robots)
+        self._arms = [Motion(robot, self._listings, detail) for robot in onlooker.robots]
+        self._taught = onlooker.points(MOST_POINTS)
+        self._start_s: float | None = None  # of the first tick
+        self._signals = Signals(controller.time_s, controller.ports.changed())
+        self._cycles = Changes(detail=500)
+        self._screen = Screen(first=200, last=200)
+        self._warnings: list[dict[str, Any]] = []
+        self._subscriptions = [
+            controller.ticks.subscribe(self._add_ticks),
+            controller.events.subscribe(self._signals.add),
+            controller.cycles.subscribe(self._add_cycle),
+            controller.screen.subscribe(lambda text: self._screen.add(controller.time_s, text)),
+            controller.diagnostics.subscribe(self._add_warning),
+        ]
+
+    def finish(self, result: pdlang.Result) -> None:
+        for unsubscribe in self._subscriptions:
+            unsubscribe()
+        try:
+            with self._file:
+                self._file.write(page("report.html", self._data(result)))
+        except OSError as error:
+            raise pdlang.PdlError(f"cannot write {self._path}: {error.strerror}") from None
+
+    def _add_ticks(self, ticks: pdlang.Ticks) -> None:
+        if self._start_s is None:
+            self._start_s = float(ticks.times[0])
+        for arm, (motion, own) in enumerate(zip(self._arms, ticks.arms, strict=True)):
+            motion.note_frames(self._onlooker.frames(arm))
+            motion.add(own, self._onlooker.places(arm, ticks.times[-1]), "closed" in self._onlooker.hands(arm))
+
+    def _add_cycle(self, cycle: pdlang.CycleRecord) -> None:
+        if cycle.program == self._title:
+            self._cycles.add(cycle.start_s, cycle.end_s - cycle.start_s, cycle.moving_s)
+
+    def _add_warning(self, diagnostic: pdlang.Diagnostic) -> None:
+        if diagnostic.severity != "note" and len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.append(self._message(diagnostic, self._controller.time_s))
+
+    def _message(self, diagnostic: pdlang.Diagnostic, time_s: float) -> dict[str, Any]:
+        return {
+            "message": pdlang.printable(diagnostic.message[:_MESSAGE_LENGTH]),
+            "text": str(diagnostic)[:_MESSAGE_LENGTH],
+            "line": self._listings.number(diagnostic.place) if diagnostic.place and diagnostic.place.line else 0,
+            "time": time_s,
+        }
+
+    def _data(self, result: pdlang.Result) -> dict[str, Any]:
+        # A point that a program computes has no one place, but one of a program that was loaded late has.
+        late = (point for point in self._onlooker.points(MOST_POINTS) if not point.is_assigned)
+        points = list(dict.fromkeys([*self._taught, *late]))[:MOST_POINTS]
+        has_ticks = self._start_s is not None  # it has none if the backend could not start
+        arms = [
+            motion.data([point for point in points if point.arm == arm])
+            for arm, motion in enumerate(self._arms if has_ticks else [])
+        ]
+        times, backend = result.cycle_times_s, self._controller.options.backend
+        slowdowns = zip(result.notes, result.slowdowns.values(), strict=False)
+        return {
+            "title": self._title,
+            "backend": backend if isinstance(backend, str) else "custom",
+            "status": result.status,
+            "start": self._start_s or 0.0,
+            "end": result.time_s,
+            "tick": pdlang.TICK_S,
+            "frameTicks": FRAME_TICKS,
+            "arms": arms,
+            "errors": [self._message(each, result.time_s) for each in result.error.diagnostics[:_MOST_WARNINGS]]
+            if result.error
+            else [],
+            "warnings": self._warnings,
+            "slowdowns": [
+                self._message(note, move.start_s) | {"text": "", "end": move.end_s, "arm": move.arm - 1}
+                for note, move in slowdowns
+            ],
+            "cycles": self._cycles.data() | {"mean": math.fsum(times) / max(len(times), 1)},
+            "moving": self._arms[0].moving_ticks.total() * pdlang.TICK_S,
+            "lines": self._line_times(),
+            "signals": self._signals.data(),
+            "screen": self._screen.data(),
+            "figures": {name: _brief(value) for name, value in result.figures.items()},
+            "files": self._listings.data(),
+        }
+
+    def _line_times(self) -> list[tuple[int, int, float, float]]:
+        """The arm, the line, and the seconds in motion and at rest; the longest first."""
+        rows = (
+            (arm, line, motion.moving_ticks[line] * pdlang.TICK_S, motion.resting_ticks[line] * pdlang.TICK_S)
+            for arm, motion in enumerate(self._arms)
+            for line in (motion.moving_ticks + motion.resting_ticks)
+            if line
+        )
+        return heapq.nlargest(_MOST_LINES, rows, key=lambda row: row[2] + row[3])
+
+
+def _brief(figure: Any) -> Any:
+    """A list with a number for each cycle has no bound, so a long one keeps the extremes of each stretch."""
+    if isinstance(figure, dict):
+        return {name: _brief(part) for name, part in figure.items()}
+    if isinstance(figure, list) and figure and isinstance(figure[0], dict):
+        return [_brief(part) for part in figure[:_MOST_WARNINGS]]
+    if isinstance(figure, list) and len(figure) > 2000:
+        width = math.ceil(len(figure) / 1000)
+        stretches = [figure[begin : begin + width] for begin in range(0, len(figure), width)]
+        return {"every": width, "low": list(map(min, stretches)), "high": list(map(max, stretches))}
+    return figure

@@ -1,0 +1,1 @@
+"""The pages, their style and their scripts."""

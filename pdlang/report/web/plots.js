@@ -1,0 +1,94 @@
+// What the plots of the report show.
+
+const padded = (low, high, share = 0.1) => [low - (high - low) * share, high + (high - low) * share];
+
+function seriesRow(track, name, column, label, unit, limits) {
+  const low = track.arm.series[name].low[column], high = track.arm.series[name].high[column];
+  const [least, most] = extremes(low, high), peak = Math.max(-least, most);
+  const row = {
+    name: label, limits, note: `peak ${withUnit(rounded(peak), unit)}`,
+    traces: (range) => [envelope(track.times, low, high, range)],
+    value: (time) => withUnit(fixed(track.value(name, column, time), name === "position" || peak >= 10 ? 1 : peak < 1 ? 4 : 3), unit),
+  };
+  if (limits && !byId("fit").checked) Object.assign(row, { ticks: limits, range: padded(Math.min(limits[0], least), Math.max(limits[1], most)) });
+  else if (most > least) row.range = padded(least, most);
+  if (name === "position") row.note = `${fixed(least, 1)} to ${withUnit(fixed(most, 1), unit)}`;
+  else if (limits) row.note = `peak ${fixed((100 * peak) / limits[1], 0)} % of limit`;
+  return row;
+}
+
+function axisRows(track, quantity) {
+  return track.arm.axes.map((axis, i) => {
+    const [unit, limits] = {
+      position: [axis.unit, [axis.low, axis.high]],
+      speed: [`${axis.unit}/s`, [-axis.speed, axis.speed]],
+      torque: [axis.unit === "mm" ? "N" : "N m", axis.torque ? [-axis.torque, axis.torque] : undefined],
+      error: [axis.unit],
+    }[quantity];
+    return seriesRow(track, quantity, i, `Axis ${i + 1}`, unit, limits);
+  });
+}
+
+function plotArm(strips, track, slowdowns) {
+  const { series } = track.arm, tool = seriesRow(track, "tool", 0, "Speed", "m/s");
+  const rows = [{ ...tool, range: [0, 1.08 * track.topSpeed || 1] }];
+  if (series.deviation) rows.push(seriesRow(track, "deviation", 0, "Lag", "mm"));
+  for (const name of Object.keys(series).filter((each) => each.startsWith("channel "))) {
+    rows.push(seriesRow(track, name, 0, name.slice("channel ".length), ""));
+  }
+  strips.show(byId("tool"), rows, rows.length > 1 ? 76 : 104, slowdowns.map(({ time, end }) => [time, end]));
+
+  const names = { position: "Position", speed: "Speed", torque: "Torque", error: "Following error" };
+  let chosen = "position";
+  const draw = () => strips.show(byId("axes"), axisRows(track, chosen), 54);
+  tabs(byId("quantities"), Object.entries(names).filter(([name]) => series[name]), (name) => ((chosen = name), draw()));
+  byId("fit").onchange = draw;
+}
+
+function plotSignals(strips, { signals, end }) {
+  byId("io-card").hidden = !signals.shown.length;
+  if (signals.leftOut) byId("io-hint").textContent = `${counted(signals.leftOut, "more port")} changed; --summary lists every change.`;
+  const rows = signals.shown.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).map((signal) => {
+    const words = { bit: ["OFF", "", "ON"], hand: ["open", "relaxed", "closed"] }[signal.kind];
+    const colour = signal.kind === "hand" ? "#7c4dcc" : signal.name.includes("IN[") ? "#12915a" : INK;
+    const value = (time) => signal.last[0][indexAt(signal.from, time + 1e-9)], traces = steps(signal, end, colour);
+    const [least, most] = words ? [0, 1] : extremes(signal.low[0], signal.high[0]);
+    return {
+      name: signal.name, ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces,
+      value: (time) => (words ? words[2 * value(time)] : String(value(time))),
+    };
+  });
+  if (rows.length) strips.show(byId("io"), rows, 28);
+}
+
+function plotCycles({ cycles }, seek) {
+  byId("cycles-card").hidden = !cycles.count;
+  if (!cycles.count) return;
+  const [longest, moving] = cycles.high, [least, most] = extremes(cycles.low[0], longest);
+  const isThinned = cycles.count > longest.length, ends = [...cycles.number.subarray(1), cycles.count];
+  const bar = {
+    type: "bar", x: ends.map((end, i) => (cycles.number[i] + 1 + end) / 2), hovertemplate: "%{y:.3f} s",
+    width: ends.map((end, i) => (end - cycles.number[i]) * (cycles.count > 60 ? 1 : 0.7)),
+  };
+  byId("cycles-hint").textContent = `From ${duration(least)} to ${duration(most)}.` + " A wide bar is the longest of several.".repeat(isThinned);
+  Plotly.newPlot("cycles", [
+    { ...bar, name: "cycle", y: longest, marker: { color: "#b6c0d0" } },
+    { ...bar, name: "moving", y: moving, marker: { color: INK } },
+  ], {
+    height: 150, barmode: "overlay", showlegend: false, hovermode: "x unified", font: PLOT_FONT, margin: { l: 46, r: 6, t: 4, b: 22 },
+    xaxis: { dtick: cycles.count <= 20 ? 1 : undefined, range: [0.4, Math.max(cycles.count, 8) + 0.6], fixedrange: true, hoverformat: "d" },
+    yaxis: { ticksuffix: " s", fixedrange: true, nticks: 5 },
+  }, { displayModeBar: false, responsive: true });
+  byId("cycles").on("plotly_click", ({ points }) => seek(cycles.from[points[0].pointIndex]));
+}
+
+function tabs(node, choices, choose) {
+  const buttons = choices.map(([value, label]) => element("button", {
+    onclick: ({ target }) => {
+      for (const button of buttons) button.ariaPressed = button === target;
+      choose(value);
+    },
+  }, label));
+  node.replaceChildren(...buttons);
+  buttons[0].click();
+}

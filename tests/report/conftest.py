@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+FLAGS = """--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync
+--use-angle=swiftshader --enable-unsafe-swiftshader""".split()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a page. It must raise no error, open no dialog and load nothing from elsewhere."""
+    page, trouble = browser.new_page(viewport={"width": 1100, "height": 700}), []
+    page.set_default_timeout(90_000)
+    page.on("pageerror", trouble.append)
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: "Content Security Policy" in message.text and trouble.append(message.text))
+
+    def show(url):
+        page.on("request", lambda request: request.url.startswith((url, "data:", "blob:")) or trouble.append(request))
+        page.goto(url)
+        page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield show
+    page.close()
+    assert not trouble
