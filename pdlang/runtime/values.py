@@ -8,6 +8,7 @@ from pdlang.geometry.pose import Pose
 from pdlang.language.limits import MAX_STRING
 from pdlang.language.symbols import Variable
 from pdlang.language.types import Type
+from pdlang.runtime.stores import simulated
 
 
 class UninitialisedError(RunError):
@@ -193,7 +194,7 @@ class Reference(NamedTuple):
         return self.container[self.key]
 
     def get(self) -> Any:
-        return complete(self.peek())
+        return complete(simulated(self.peek()))
 
     def set(self, value: Any) -> None:
         if isinstance(value, list):

@@ -10,11 +10,19 @@ from typing import NamedTuple
 from pdlang.language import syntax as s
 from pdlang.language.arithmetic import MAXINT, MININT, OPERATIONS
 from pdlang.language.builtins import Builtin
-from pdlang.language.checker.expressions import root_of
 from pdlang.language.compiler import py
 from pdlang.language.compiler.output import Compiled
 from pdlang.language.limits import MAX_STRING
-from pdlang.language.symbols import Invocation, Member, Reference, RoutineSymbol, SystemUse, VariableUse, Widened
+from pdlang.language.symbols import (
+    Invocation,
+    Member,
+    Reference,
+    RoutineSymbol,
+    SystemUse,
+    VariableUse,
+    Widened,
+    root_of,
+)
 from pdlang.language.types import ANY
 
 _ARITHMETIC = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}

@@ -1,11 +1,13 @@
 """Mathematics and bits."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pdlang.errors import RunError
 from pdlang.language.arithmetic import checked, signed
 from pdlang.runtime.builtins import builtin
+from pdlang.runtime.stores import Unsimulated
 from pdlang.runtime.values import Reference
 
 if TYPE_CHECKING:
@@ -110,8 +112,13 @@ def bit_test(_: "Task", number: int, bit: int, state: bool = True) -> bool:
 def bit_assign(
     _: "Task", number: Reference, bit: int, flag: bool, if_true: bool = True, if_false: bool = False
 ) -> None:
-    cleared = number.get() & ~_mask(bit)
-    number.set(signed(cleared | _mask(bit) * (if_true if flag else if_false)))
+    mask, state = _mask(bit), if_true if flag else if_false
+    _change_bits(number, lambda bits: bits & ~mask | mask * state)
+
+
+def _change_bits(number: Reference, change: Callable[[int], int]) -> None:
+    """The other bits of a setting that is not simulated stay unknown."""
+    number.set(number.peek() if isinstance(number.peek(), Unsimulated) else signed(change(number.get())))
 
 
 @builtin("BIT_SET")
@@ -126,4 +133,4 @@ def bit_clear(task: "Task", number: Reference, bit: int) -> None:
 
 @builtin("BIT_FLIP")
 def bit_flip(_: "Task", number: Reference, bit: int) -> None:
-    number.set(signed(number.get() ^ _mask(bit)))
+    _change_bits(number, lambda bits: bits ^ _mask(bit))
