@@ -17,7 +17,7 @@ from pdlang.geometry.tolerances import SINGULAR
 from pdlang.motion.legs import Leg
 from pdlang.motion.move import Frames
 from pdlang.motion.shapes import Shapes
-from pdlang.motion.spans import Spans, fit, join
+from pdlang.motion.spans import Spans, fit, join, tool_channels
 from pdlang.robots.robot import Robot
 
 _SHRINK_ATTEMPTS = 4
@@ -49,20 +49,42 @@ def fade_slope(progress: Array) -> Array:
     return np.asarray(progress**2 * (6 - 4 * progress))
 
 
-def common_frames(first: Leg, second: Leg) -> Frames | None:
-    """The frames in which two legs can blend in Cartesian space."""
+class _Space(NamedTuple):
+    """Where a blend is taken."""
+
+    frames: Frames | None  # of the tool whose limits hold in it, which is the first leg's
+    is_cartesian: bool
+
+
+def _space(first: Leg, second: Leg) -> _Space:
+    if not (first.shape and second.shape):
+        return _Space(None, False)
     frames = first.move.style.frames
-    return frames if first.shape and second.shape and frames == second.move.style.frames else None
+    return _Space(frames, frames == second.move.style.frames and not (first.by_wrist or second.by_wrist))
+
+
+def tool_points(robot: Robot, legs: Sequence[Leg], spans: Spans, corner: int, before: float, after: float) -> Array:
+    """Rows of x, y and z of the first leg's tool, all along a blend of these reaches."""
+    axes, (frames, is_cartesian) = len(robot.axes), _space(*legs[corner : corner + 2])
+    assert frames
+    progress, first = np.linspace(0, 1, 201), np.full(201, corner)
+    values = spans.at(first, 1 - before * fade(1 - progress)) + spans.at(first + 1, after * fade(progress))
+    values -= spans.at(first[:1] + 1, progress[:1])
+    return (
+        values[axes : axes + 3]
+        if is_cartesian
+        else np.array(frames.pose_at(robot.flange(list(values[:axes]))).position)
+    )
 
 
 def fit_blends(robot: Robot, legs: Sequence[Leg], spans: Spans, blends: Blends) -> Spans | None:
     """The curve of each blend, numbered by corner. One that the arm cannot follow shrinks, in place."""
     fitted = []
     corners = np.flatnonzero(blends.before).tolist()
-    for frames, alike in itertools.groupby(corners, lambda corner: common_frames(*legs[corner : corner + 2])):
+    for space, alike in itertools.groupby(corners, lambda corner: _space(*legs[corner : corner + 2])):
         pending = np.array(list(alike))
         for attempt in range(_SHRINK_ATTEMPTS, 0, -1):
-            curves, failed = _fit(robot, legs, spans, blends, pending, frames)
+            curves, failed = _fit(robot, legs, spans, blends, pending, space)
             fitted.append(curves.select(~np.isin(curves.curve, failed)).renumbered(pending))
             pending = pending[failed]
             if not len(pending):
@@ -74,11 +96,11 @@ def fit_blends(robot: Robot, legs: Sequence[Leg], spans: Spans, blends: Blends) 
 
 
 def _fit(
-    robot: Robot, legs: Sequence[Leg], spans: Spans, blends: Blends, corners: Array, frames: Frames | None
+    robot: Robot, legs: Sequence[Leg], spans: Spans, blends: Blends, corners: Array, space: _Space
 ) -> tuple[Spans, Array]:
-    axes = len(robot.axes)
+    axes, frames = len(robot.axes), space.frames
     involved = np.union1d(corners, corners + 1)
-    shapes = Shapes([shape for i in involved.tolist() if (shape := legs[i].shape)]) if frames else None
+    shapes = Shapes([shape for i in involved.tolist() if (shape := legs[i].shape)]) if space.is_cartesian else None
     corner_joints = np.array([legs[corner].end for corner in corners.tolist()]).T
 
     def sample(which: Array, progress: Array) -> Array:
@@ -88,7 +110,7 @@ def _fit(
         values = spans.at(corner, leaving) + spans.at(corner + 1, entering)
         values[:axes] -= corner_joints[:, which]
         if shapes is None or frames is None:
-            values[axes:] = 0
+            values[axes:] = tool_channels(frames.pose_at(robot.flange(list(values[:axes])))) if frames else 0
             return values
         poses = overlay(shapes, np.searchsorted(involved, corner), leaving, entering)
         return np.vstack([robot.solve_near(frames.flange_at(poses), values[:axes]), *poses.position, *poses.rotation])

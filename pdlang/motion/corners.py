@@ -1,18 +1,22 @@
 """How far each blend reaches along its two legs."""
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from pdlang.geometry.algebra import Array
-from pdlang.geometry.tolerances import STANDSTILL
-from pdlang.motion.blends import Blends, common_frames, fade
+from pdlang.geometry.tolerances import COLLINEAR, STANDSTILL
+from pdlang.motion.blends import Blends, fade, tool_points
 from pdlang.motion.legs import Leg
 from pdlang.motion.move import Corner, Fly
 from pdlang.motion.spans import Spans
 from pdlang.robots.robot import Robot
 
 _MISS_PER_REACH = float(fade(np.array(0.5)))
+_MISS_TOLERANCE = 2e-7  # metres
 _TINY = 1e-30
 
 
@@ -38,19 +42,20 @@ def size_blends(robot: Robot, legs: Sequence[Leg], spans: Spans, flies: Sequence
             [_keeping_speed(legs, turn, stress), distance],
             distance / (_MISS_PER_REACH * turn),
         )
-        reach = np.minimum(wanted, room)
         missing = np.isin(kinds, [Corner.WITHIN.value, Corner.PASSING.value])
         for corner in np.flatnonzero(by_distance & missing).tolist():
-            if legs[corner].move.via or legs[corner + 1].move.via:
-                reach[corner] = _missing_by(spans, corner, lengths, distance[corner], axes)
+            if not _is_between_lines(*legs[corner : corner + 2]):
+                miss = partial(_miss, robot, legs, spans, corner, lengths[corner : corner + 2])
+                wanted[corner] = _reach_that_misses_by(distance[corner], miss, room[corner])
+        reach = np.minimum(wanted, room)
         promised = np.isin(kinds, [Corner.PASSING.value, Corner.LEAVING.value])
-        shrunk = by_distance & promised & (reach >= room) & (wanted > room * (1 + 1e-9))
+        shrunk = by_distance & promised & (wanted > room * (1 + 1e-9)) & (turn > COLLINEAR)
         before = np.where(by_distance, reach / lengths[:-1], before)
         after = np.where(by_distance, reach / lengths[1:], after)
 
     travel = np.minimum(before * np.abs(arriving[:axes]).max(axis=0), after * np.abs(leaving[:axes]).max(axis=0))
     blends = travel > STANDSTILL
-    holds_speed = by_distance & [common_frames(*legs[i : i + 2]) is not None for i in range(len(flies))]
+    holds_speed = by_distance & [a.move.style.frames == b.move.style.frames for a, b in itertools.pairwise(legs)]
     return Blends(before * blends, after * blends, holds_speed, shrunk)
 
 
@@ -84,25 +89,34 @@ def _keeping_speed(legs: Sequence[Leg], turn: Array, stress: Array) -> Array:
     return np.asarray(braking_distance * np.maximum(1, 6.3 * turn / (4 - turn**2) / stress))
 
 
-def _missing_by(spans: Spans, corner: int, lengths: Array, distance: float, axes: int) -> float:
-    """The largest reach, in metres, that misses a corner of an arc by no more than `distance`."""
-    progress, first = np.linspace(0, 1, 201), np.full(201, corner)
-    tool = slice(axes, axes + 3)
-    point = spans.at(first[:1] + 1, progress[:1])[tool]
+def _is_between_lines(first: Leg, second: Leg) -> bool:
+    """Whether the blend lies in the plane of two straight lines, where its miss has a formula."""
+    is_bent = first.move.via or second.move.via or first.by_wrist or second.by_wrist
+    return not is_bent and first.move.style.frames == second.move.style.frames
 
-    def miss(reach: float) -> float:
-        leaving = spans.at(first, 1 - reach / lengths[corner] * fade(1 - progress))[tool]
-        entering = spans.at(first + 1, reach / lengths[corner + 1] * fade(progress))[tool]
-        # The two offsets cancel along the path and add up across it.
-        offsets = leaving + entering - 2 * point
-        steps = np.diff(offsets)
-        along = (-(offsets[:, :-1] * steps).sum(axis=0) / (steps**2).sum(axis=0).clip(_TINY)).clip(0, 1)
-        return float(np.linalg.norm(offsets[:, :-1] + along * steps, axis=0).min())
 
-    low, high = 0.0, float(min(lengths[corner : corner + 2]) / 2)
-    if miss(high) <= distance:
-        return high
-    for _ in range(16):
-        middle = (low + high) / 2
-        low, high = (middle, high) if miss(middle) <= distance else (low, middle)
+def _miss(robot: Robot, legs: Sequence[Leg], spans: Spans, corner: int, lengths: Array, reach: float) -> float:
+    """How near a blend comes to its corner. Across a change of tool, the old tool counts."""
+    leg = legs[corner]
+    offsets = tool_points(robot, legs, spans, corner, *(reach / lengths))
+    offsets -= np.array(leg.move.style.frames.pose_at(robot.flange(leg.end)).position)[:, None]
+    steps = np.diff(offsets)
+    along = (-(offsets[:, :-1] * steps).sum(axis=0) / (steps**2).sum(axis=0).clip(_TINY)).clip(0, 1)
+    return float(np.linalg.norm(offsets[:, :-1] + along * steps, axis=0).min())
+
+
+def _reach_that_misses_by(distance: float, miss: Callable[[float], float], room: float) -> float:
+    """By false position; infinity if no blend that has room misses by so much."""
+    low, low_miss, high, high_miss = 0.0, 0.0, room, miss(room)
+    if high_miss <= distance:
+        return math.inf
+    for step in range(40):
+        if distance - low_miss < _MISS_TOLERANCE:
+            break
+        aim = (distance - _MISS_TOLERANCE / 2 - low_miss) / (high_miss - low_miss)
+        reach = low + (high - low) * (0.5 if step % 3 == 2 else aim)
+        if (missed := miss(reach)) <= distance:
+            low, low_miss = reach, missed
+        else:
+            high, high_miss = reach, missed
     return low

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,15 @@ from msgspec import Struct
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
-from pdlang.geometry.tolerances import SINGULAR, STANDSTILL
+from pdlang.geometry.tolerances import RANGE_SLACK, STANDSTILL
+from pdlang.motion.branches import Way, other_ways, wrong_flags, wrong_turn
 from pdlang.motion.move import Move, MoveError, Orientation, Trajectory
 from pdlang.motion.shapes import Shape, Shapes, shape_of
-from pdlang.motion.spans import Spans, fit, straight
+from pdlang.motion.spans import LARGEST_JUMP, Spans, fit, jump_error, straight
+from pdlang.motion.wrist import placing_axes, wrist_sampler
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.kinematics import Joints
-from pdlang.robots.robot import Robot
+from pdlang.robots.robot import RangeError, Robot
 
 
 class Leg(Struct, eq=False):
@@ -25,6 +28,7 @@ class Leg(Struct, eq=False):
     start: Joints
     end: Joints
     shape: Shape | None = None  # None if the axes move in proportion
+    by_wrist: bool = False  # the tool then follows only the positions of its shape
 
     @property
     def stands_still(self) -> bool:
@@ -59,13 +63,10 @@ def plan_legs(robot: Robot, start: Joints, moves: Sequence[Move]) -> Route:
     route = Route([], [])
     curves = 0
     try:
-        for _, alike in itertools.groupby(moves, lambda m: m.trajectory is Trajectory.JOINT or m.style.frames):
+        for _, alike in itertools.groupby(moves, lambda m: _is_planned_alone(robot, m) or m.style.frames):
             run = list(alike)
             while run:
-                if run[0].trajectory is Trajectory.JOINT:
-                    legs, spans = _straight(joint_leg(robot, start, run[0]))
-                else:
-                    legs, spans = _cartesian_legs(robot, start, run)
+                legs, spans = _next_legs(robot, start, run)
                 route.legs.extend(legs)
                 if spans is not None:
                     route.spans.append(spans._replace(curve=spans.curve + curves))
@@ -80,7 +81,7 @@ def plan_legs(robot: Robot, start: Joints, moves: Sequence[Move]) -> Route:
 def joint_leg(robot: Robot, start: Joints, move: Move) -> Leg:
     end = _filled(move, start)
     if move.pose is None:
-        robot.check_range(end)
+        _check_no_further_out(robot, start, end)
     else:
         count_turns = move.style.joint_turns and move.configuration is not None
         wanted = move.configuration or robot.configuration(start)
@@ -94,8 +95,61 @@ def _filled(move: Move, start: Joints) -> Joints:
     return tuple(now if goal is None else goal for goal, now in zip(move.joints, start, strict=True))
 
 
-def _straight(leg: Leg) -> tuple[list[Leg], Spans | None]:
-    return [leg], None if leg.stands_still else straight(leg.start, leg.end)
+def _check_no_further_out(robot: Robot, start: Joints, end: Joints) -> None:
+    """An arm that stands beyond its limits may come back one axis at a time, and bit by bit."""
+    try:
+        robot.check_range(end)
+    except RangeError:
+        for limit in robot.ranges:
+            was, value = (float(np.dot(limit.weights, joints[: len(limit.weights)])) for joints in (start, end))
+            if not min(limit.low, was) - RANGE_SLACK <= value <= max(limit.high, was) + RANGE_SLACK:
+                raise RangeError(limit, value) from None
+
+
+def _is_planned_alone(robot: Robot, move: Move) -> bool:
+    if move.trajectory is Trajectory.JOINT:
+        return True
+    return move.style.orientation is Orientation.WRIST_JOINTS and move.turn is None and placing_axes(robot) > 0
+
+
+def _next_legs(robot: Robot, start: Joints, run: Sequence[Move]) -> tuple[list[Leg], Spans | None]:
+    """Legs for one or more of the first moves of `run`."""
+    move = run[0]
+    if move.trajectory is Trajectory.JOINT:
+        leg = joint_leg(robot, start, move)
+        return [leg], None if leg.stands_still else straight(leg.start, leg.end)
+    if _is_planned_alone(robot, move):
+        return _wrist_leg(robot, start, move)
+    try:
+        return _cartesian_legs(robot, start, run, Way(start))
+    except RunError:
+        [goal] = _goals(robot, start, [move])
+        for way in other_ways(robot, start, move, goal.shape, goal.configuration):
+            with suppress(RunError):
+                return _cartesian_legs(robot, start, [move], way)
+        raise
+
+
+def _wrist_leg(robot: Robot, start: Joints, move: Move) -> tuple[list[Leg], Spans | None]:
+    [goal], style = _goals(robot, start, [move]), move.style
+    end, wanted = goal.joints, goal.configuration
+    if move.pose is not None:
+        if wanted is None or not style.check_flags:
+            wanted = (wanted or robot.configuration(start))._replace(flags=robot.configuration(start).flags)
+        count_turns = style.cartesian_turns and move.configuration is not None
+        end = robot.reach(style.frames.flange_at(move.pose), wanted, end, count_turns)
+    if failure := wrong_flags(robot, robot.configuration(end), start, free="W" + _singular_flags(robot, end)):
+        raise failure
+    if math.dist(start, end) < STANDSTILL:
+        return [Leg(move, start, start)], None
+    spans, failures = fit(wrist_sampler(robot, style.frames, goal.shape, start, end), 1, robot)
+    if failures:
+        raise failures[0]
+    return [Leg(move, start, end, goal.shape, by_wrist=True)], spans
+
+
+def _singular_flags(robot: Robot, joints: Joints) -> str:
+    return robot.kinematics.singular_flags(joints[: robot.arm_axes])
 
 
 class _Goal(NamedTuple):
@@ -106,50 +160,52 @@ class _Goal(NamedTuple):
     moves: bool
 
 
-def _cartesian_legs(robot: Robot, start: Joints, run: Sequence[Move]) -> tuple[list[Leg], Spans | None]:
+def _cartesian_legs(robot: Robot, start: Joints, run: Sequence[Move], way: Way) -> tuple[list[Leg], Spans | None]:
     """Legs for the first moves of `run`, which share their frames, from one pass of the kinematics."""
-    goals = _goals(robot, start, run)
+    goals = _goals(robot, start, run, way.spins)
     moving = [goal for goal in goals if goal.moves]
-    if not moving:
-        return [Leg(goal.move, start, start) for goal in goals], None
-    frames, shapes = run[0].style.frames, Shapes([goal.shape for goal in moving])
-    auxiliary = np.array([start, *(goal.joints for goal in moving)]).T[robot.arm_axes :]
+    spans, ends, failures = _fit_goals(robot, start, moving, way.seed) if moving else (None, [], {})
+    legs: list[Leg] = []
+    curve = 0
+    for goal in goals:
+        end = tuple(ends[curve]) if goal.moves else start
+        if failure := (goal.moves and failures.get(curve)) or _wrong_configuration(robot, goal, end):
+            if not legs:
+                raise failure
+            break
+        legs.append(Leg(goal.move, start, end, goal.shape if goal.moves else None))
+        start, curve = end, curve + goal.moves
+    return legs, spans.select(spans.curve < curve) if spans and curve else None
+
+
+def _fit_goals(
+    robot: Robot, start: Joints, goals: Sequence[_Goal], seed: Joints
+) -> tuple[Spans, list[list[float]], dict[int, Exception]]:
+    """The curves, where each of them ends, and why those fail that do."""
+    frames, shapes = goals[0].move.style.frames, Shapes([goal.shape for goal in goals])
+    auxiliary = np.array([start, *(goal.joints for goal in goals)]).T[robot.arm_axes :]
 
     def sample(which: Array, shares: Array) -> Array:
         poses = shapes.poses(which, shares)
         others = auxiliary[:, which] + (auxiliary[:, which + 1] - auxiliary[:, which]) * shares
-        return np.vstack([robot.follow(frames.flange_at(poses), start, others), *poses.position, *poses.rotation])
+        return np.vstack([robot.follow(frames.flange_at(poses), seed, others), *poses.position, *poses.rotation])
 
-    spans, failures = fit(sample, len(moving), robot)
-    last_spans = np.flatnonzero(np.diff(spans.curve, append=len(moving)))
-    ends = spans.coefficients[last_spans, :, : len(start)].sum(axis=1).tolist()
-    legs: list[Leg] = []
-    curve = 0
-    for goal in goals:
-        end = start
-        if goal.moves:
-            end = tuple(ends[curve])
-            failure = failures.get(curve) or _wrong_configuration(robot, goal, end)
-            if failure and not legs:
-                raise failure
-            if failure:
-                break
-            curve += 1
-        legs.append(Leg(goal.move, start, end, goal.shape))
-        start = end
-    return legs, spans.select(spans.curve < curve) if curve else None
+    spans, failures = fit(sample, len(goals), robot)
+    jumps = np.abs(spans.coefficients[0, 0, : len(start)] - start)
+    if jumps.max() > LARGEST_JUMP:
+        failures.setdefault(0, jump_error(int(jumps.argmax()), 0.0))
+    last_spans = np.flatnonzero(np.diff(spans.curve, append=len(goals)))
+    return spans, spans.coefficients[last_spans, :, : len(start)].sum(axis=1).tolist(), failures
 
 
-def _goals(robot: Robot, joints: Joints, run: Sequence[Move]) -> list[_Goal]:
+def _goals(robot: Robot, joints: Joints, run: Sequence[Move], spins: int = 0) -> list[_Goal]:
     pose = run[0].style.frames.pose_at(robot.flange(joints))
     goals: list[_Goal] = []
     try:
         for move in run:
-            if move.style.orientation is Orientation.WRIST_JOINTS:
-                raise MoveError("WRIST_JNT is not supported")
             end_joints = _filled(move, joints)
             end, configuration = _target(robot, move, end_joints)
-            shape = shape_of(move, pose, end)
+            shape = shape_of(move, pose, end, spins)
             auxiliary_travel = math.dist(joints[robot.arm_axes :], end_joints[robot.arm_axes :])
             moves = max(shape.length, shape.angle, auxiliary_travel) >= STANDSTILL
             goals.append(_Goal(move, shape, configuration, end_joints, moves))
@@ -169,21 +225,6 @@ def _target(robot: Robot, move: Move, joints: Joints) -> tuple[Pose, Configurati
 
 
 def _wrong_configuration(robot: Robot, goal: _Goal, end: Joints) -> MoveError | None:
-    wanted, style, arm = goal.configuration, goal.move.style, end[: robot.arm_axes]
-    if wanted is None:
-        return None
-    if style.check_flags and (flags := robot.kinematics.flags(arm)) != wanted.flags:
-        differing = set(flags) ^ set(wanted.flags)
-        if differing - set(robot.kinematics.singular_flags(arm)):
-            return MoveError(
-                f"the target has the configuration '{wanted}', but this path ends in '{robot.configuration(end)}'",
-                "change configuration with a JOINT move, or set $CNFG_CARE := FALSE",
-            )
-    if style.cartesian_turns:
-        for axis, turn in zip(robot.kinematics.turn_axes, wanted.turns, strict=False):
-            if abs(end[axis] - math.tau * turn) > math.pi + SINGULAR:
-                return MoveError(
-                    f"this path ends in another turn of axis {axis + 1} than its target, '{wanted}'",
-                    "unwind the axis with a JOINT move, or set $TURN_CARE := FALSE",
-                )
-    return None
+    wanted, style = goal.configuration, goal.move.style
+    failure = wrong_flags(robot, wanted, end) if wanted and style.check_flags else None
+    return failure or (wrong_turn(robot, wanted, end) if wanted and style.cartesian_turns else None)

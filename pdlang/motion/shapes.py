@@ -56,16 +56,19 @@ class Shape(NamedTuple):
     angle: float
 
 
-def shape_of(move: Move, start: Pose, end: Pose) -> Shape:
+def shape_of(move: Move, start: Pose, end: Pose, spins: int = 0) -> Shape:
+    """`spins` are whole turns about the tool's Z, on top of the shortest way."""
     if move.via is None:
         arc, chord = _STRAIGHT, subtract(end.position, start.position)
         length = norm(chord)
     else:
         arc, chord = _arc_through(start.position, move.via, end.position), ZERO
         length = norm(arc.radius) * arc.sweep
-    if start.rotation == end.rotation and move.turn is None and move.via is None:
+    if start.rotation == end.rotation and move.turn is None and move.via is None and not spins:
         return Shape(start, chord, arc, _STEADY, length, 0.0)
     turning = _turning(move, start.rotation, end.rotation, arc)
+    if spins:
+        turning = turning._replace(spin=turning.spin + spins * math.tau)
     about_world = add(scale(turning.turn_axis, turning.turn), scale(turning.swing_axis, turning.swing))
     angle = norm(add(about_world, rotate(start.rotation, (0.0, 0.0, turning.spin))))
     return Shape(start, chord, arc, turning, length, max(angle, turning.swing))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import RANGE_SLACK
 from pdlang.motion.move import MoveError
 from pdlang.robots.robot import RangeError, Robot
@@ -22,7 +23,7 @@ TOOL_CHANNELS = 7
 _RELATIVE_ERROR = 1e-6  # of a span's travel; keeps the speed continuous from span to span
 _ABSOLUTE_ERROR = 2e-10
 _NARROWEST = 1e-12
-_LARGEST_JUMP = 3e-6  # in a span that cannot be split; rounding does this much at a stretched elbow
+LARGEST_JUMP = 3e-6  # in a span that cannot be split; rounding does this much at a stretched elbow
 _MOST_SPANS = 4000
 
 _ORDERS = np.arange(DEGREE + 1)
@@ -65,6 +66,10 @@ class Spans(NamedTuple):
         return np.asarray((weights[:, None, :] @ self.coefficients[span])[:, 0].T)
 
 
+def tool_channels(poses: Pose) -> Array:
+    return np.array(np.broadcast_arrays(*poses.position, *poses.rotation))
+
+
 def join(parts: Sequence[Spans]) -> Spans:
     return parts[0] if len(parts) == 1 else Spans(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -89,7 +94,7 @@ def fit(sample: Sampler, count: int, robot: Robot) -> tuple[Spans, dict[int, Exc
         error = np.abs(_TO_LAST_CHEBYSHEV @ changes[:, :, :axes]).max(axis=1)
         excess = error / (_RELATIVE_ERROR * travel + _ABSOLUTE_ERROR)
         crowded = np.bincount(curve)[curve] > _MOST_SPANS
-        jumps = (excess > 1) & (crowded | (width < _NARROWEST) & (travel > _LARGEST_JUMP))
+        jumps = (excess > 1) & (crowded | (width < _NARROWEST) & (travel > LARGEST_JUMP))
         for span in np.flatnonzero(jumps | np.isnan(travel)).tolist():
             if curve[span] not in failures:
                 failures[int(curve[span])] = _failure(changes[span, :, :axes], shares[span])
@@ -118,9 +123,12 @@ def _failure(changes: Array, shares: Array) -> MoveError:
             f"the path is out of reach, {shares[unreachable.argmax()]:.0%} of the way along it",
             "go by way of another point, or use a JOINT move",
         )
+    return jump_error(int(np.abs(changes).max(axis=0).argmax()), shares[0])
+
+
+def jump_error(axis: int, share: float) -> MoveError:
     return MoveError(
-        f"axis {np.abs(changes).max(axis=0).argmax() + 1} would have to jump at a singularity, "
-        f"{shares[0]:.0%} of the way along the path",
+        f"axis {axis + 1} would have to jump at a singularity, {share:.0%} of the way along the path",
         "use a JOINT move here, or $ORNT_TYPE = WRIST_JNT",
     )
 

@@ -27,6 +27,7 @@ from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
 QUARTER = math.pi / 2
 BRANCHES = ["".join(flags) for flags in itertools.product(("", "S"), ("", "E"), ("", "W"))]
+_STRETCHED = 1 - 1e-15  # nearer to 1, the elbow's cosine is only rounding, which acos would magnify
 
 
 class ComauKinematics(Kinematics):
@@ -135,6 +136,7 @@ class ComauKinematics(Kinematics):
         out, up = self._in_arm_plane(centres, q1)
         cosine = self._elbow_cosine(out, up)
         cosine = np.where(np.abs(cosine) <= 1 + REACH_SLACK, cosine.clip(-1, 1), np.nan)
+        cosine[cosine > _STRETCHED] = 1.0
         return self._shoulder_and_elbow(out, up, elbow_side * np.acos(cosine))
 
     def _shoulder_and_elbow(self, out: Number, up: Number, bend: Number) -> tuple[Number, Number]:

@@ -14,6 +14,7 @@ from pdlang.motion.queue import MotionQueue, Ticket
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 from pdlang.runtime.clock import TICK_S
+from pdlang.runtime.in_step import submit_in_step
 from pdlang.runtime.marks import Marks
 from pdlang.runtime.signals import Event, MoveRecord
 from pdlang.runtime.stores import Store
@@ -72,6 +73,7 @@ class Arm:
         self.awaits_resume = False
         self.halted = False  # by the host, at the end of a run
         self.is_lent = False  # to the operator, who may move it under a hold
+        self.group: tuple[Arm, ...] = ()  # this arm and those that move in step with it, while any do
         self.owner: Task | None = None
         self.styles: dict[object, Any] = {}
 
@@ -88,6 +90,8 @@ class Arm:
         rest_s = queue.rest_s
         if rest_s <= queue.now_s:  # a move of no length still has to end
             rest_s = queue.end_time(queue.tickets[0]) if queue.tickets else math.inf
+        if self.group:  # the arms have their own overrides again when their moves in step end
+            rest_s = min(rest_s, queue.end_time(queue.tickets[0]))
         return min(self.marks.due_s, rest_s)
 
     def restart_at(self, joints: Joints) -> None:
@@ -103,6 +107,7 @@ class Arm:
         self.queue, self.marks, self.owner = MotionQueue(self.robot, queue.joints), Marks(self), None
         self.queue.now_s, self.queue.moving_s, self.is_lent = queue.now_s, queue.moving_s, True
         self.queue.time_law = queue.time_law
+        group, self.group = self.group, ()
         self.update_override()
 
         def take_back() -> None:
@@ -110,7 +115,9 @@ class Arm:
             self.queue, self.marks, self.owner, self.is_lent = queue, marks, owner, False
             handlers.armed += riding
             self.advance(now_s)
-            self.update_override()
+            self.group = group if queue.tickets else ()
+            if not any(arm.is_lent for arm in group):
+                self.update_override()
 
         return take_back
 
@@ -128,18 +135,29 @@ class Arm:
         self.machine.events.emit(Event(self.machine.clock.now_s, name, state))
 
     def update_override(self) -> None:
-        stopped = self.awaits_resume or self.halted or (self.machine.held and not self.is_lent)
-        share = self.machine.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000
-        was_going = self.queue.override > 0
+        arms = self.group or (self,)
+        share = min(arm._own_override for arm in arms)
         restart_s = math.ceil(self.queue.now_s / TICK_S - 1e-6) * TICK_S
-        self.queue.set_override(0.0 if stopped else min(share, self.speed_cap), restart_s)
-        if was_going == stopped and self.queue.tickets:
-            self.machine.raise_event("STOP" if stopped else "RESUME")
+        for arm in arms:
+            changes = (arm.queue.override > 0) != (share > 0) and bool(arm.queue.tickets)
+            arm.queue.set_override(share, restart_s)
+            if changes:
+                self.machine.raise_event("RESUME" if share else "STOP")
+
+    @property
+    def _own_override(self) -> float:
+        if self.awaits_resume or self.halted or (self.machine.held and not self.is_lent):
+            return 0.0
+        return float(min(self.machine.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000, self.speed_cap))
 
     def submit(self, moves: Sequence[Move]) -> list[Issued]:
         """Queue as many of the moves as can be made. Raises if the first cannot."""
+        return self.expect(self.queue.append(moves))
+
+    def expect(self, tickets: Sequence[Ticket]) -> list[Issued]:
+        """Take note of moves that have just been queued."""
         accepted = []
-        for ticket in self.queue.append(moves):
+        for ticket in tickets:
             accepted.append(issued := issued_of(ticket))
             issued.queued = ticket
         self.marks.expect(accepted)
@@ -150,10 +168,13 @@ class Arm:
             share, axis = ticket.slowdown or (1.0, 0)
             place, times = issued_of(ticket).place, (ticket.started_s, ticket.ended_s)
             self.machine.moves.emit(MoveRecord(place, self.number, *times, share, axis, ticket.blend_shrank))
+        if self.group and not (self.queue.tickets and self.queue.tickets[0].in_step):
+            self.group = ()
+            self.update_override()
 
     def cancel_all(self) -> list[Ticket]:
-        self.marks.clear()
-        return self.queue.cancel()
+        """Arms that move in step with this one lose their moves too."""
+        return self._drop_moves()[self]
 
     def cancel_current(self, whole_statement: bool = True) -> None:
         if self.queue.tickets:
@@ -161,12 +182,26 @@ class Arm:
 
     def cancel(self, issued: Issued, whole_statement: bool = True) -> None:
         """Drop a move and those before it. The ones after it are planned again from where the arm stops."""
-        dropped = [issued_of(ticket) for ticket in self.cancel_all()]
-        later = dropped[dropped.index(issued) + 1 :] if issued in dropped else dropped
+        order = [issued_of(ticket) for ticket in self.queue.tickets]
+        count = order.index(issued) + 1 if issued in order else 0
+        in_step = sum(ticket.in_step for ticket in self.queue.tickets)  # these come first, on every arm
         statement = issued.statement if whole_statement else None
-        moves = [other.ticket.leg.move for other in later if statement is None or other.statement is not statement]
-        while moves:
-            moves = moves[len(self.submit(moves)) :]
+        dropped = self._drop_moves()
+        for index in range(count, in_step):
+            submit_in_step(list(dropped), [tickets[index].leg.move for tickets in dropped.values()])
+        for arm, tickets in dropped.items():
+            later = tickets[max(in_step, count * (arm is self)) :]
+            moves = [each.leg.move for each in later if statement is None or issued_of(each).statement is not statement]
+            while moves:
+                moves = moves[len(arm.submit(moves)) :]
+
+    def _drop_moves(self) -> dict["Arm", list[Ticket]]:
+        dropped = {arm: arm.queue.cancel() for arm in self.group or (self,)}
+        for arm in dropped:
+            arm.marks.clear()
+            arm.group = ()
+            arm.update_override()
+        return dropped
 
     def release(self, task: "Task", keep_moves: bool) -> None:
         """A program has ended."""

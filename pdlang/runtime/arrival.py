@@ -1,0 +1,55 @@
+"""Wait for a move to start, to end, or to settle."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pdlang.errors import RunError
+from pdlang.geometry.pose import MM
+from pdlang.language.compiler.output import MoveOrder
+from pdlang.runtime.arm import Arm, Issued
+from pdlang.runtime.clock import tick_after
+from pdlang.runtime.requests import Frame, Wait
+from pdlang.runtime.styles import Frozen, Settling
+
+if TYPE_CHECKING:
+    pass
+
+_SETTLING_TIME_OUT_S = 5.0
+
+
+class ArmWait(Wait):
+    def __init__(self, arm: Arm, issued: Issued, until_start: bool) -> None:
+        time_of = arm.queue.start_time if until_start else arm.queue.end_time
+        super().__init__("the arm", lambda: time_of(issued.ticket), issued.place)
+        self._arm = arm
+
+    def remedy(self) -> str:
+        return (
+            "the arm is locked: it needs UNLOCK and then RESUME"
+            if any(arm.awaits_resume for arm in self._arm.group or [self._arm])
+            else ""
+        )
+
+
+def settle(arm: Arm, issued: Issued, order: MoveOrder, frozen: Frozen) -> Frame:
+    """Wait for an arm that lags its set-points to come as near as $TERM_TYPE asks."""
+    clock, settling = arm.machine.clock, frozen.settling
+    if order.advance or settling is None or issued.ticket.cancelled:
+        return
+    deadline_s = clock.now_s + _SETTLING_TIME_OUT_S
+    while not arm.queue.tickets and (distance := _distance_left(arm, frozen, settling)) > settling.tolerance:
+        if clock.now_s > deadline_s:
+            unit = "degrees" if settling.of_axes else "mm"
+            message = f"the arm did not settle within {settling.tolerance:g} {unit}: it stays {distance:.3g} {unit} off"
+            raise RunError(message, "loosen $TERM_TYPE or its tolerance, or tune the axis controllers")
+        yield Wait("the arm to settle", partial(float, tick_after(clock.now_s)), order.place)
+
+
+def _distance_left(arm: Arm, frozen: Frozen, settling: Settling) -> float:
+    robot, goal = arm.robot, arm.queue.end_joints
+    if arm.measured is None:
+        return 0.0
+    if settling.of_axes:
+        return max(map(abs, robot.to_display([a - b for a, b in zip(arm.measured, goal, strict=True)])))
+    return math.dist(*(frozen.style.frames.pose_at(robot.flange(q)).position for q in (arm.measured, goal))) / MM

@@ -1,0 +1,41 @@
+"""SYNCMOVE: arms that start and end their moves together.
+
+While such moves are queued, the arms share the least of their overrides, and a cancel reaches all of them.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pdlang.errors import RunError
+from pdlang.motion.legs import plan_legs
+from pdlang.motion.move import Move
+from pdlang.motion.queue import MotionQueue, Ticket
+
+if TYPE_CHECKING:
+    from pdlang.runtime.arm import Arm
+
+
+def ready_s(arms: Sequence["Arm"]) -> float:
+    """When moves in step can be queued: once the arms have nothing else to do."""
+    queues = [arm.queue for arm in arms]
+    if all(set(arm.group) == set(arms) and arm.queue.tickets[-1].in_step for arm in arms):
+        return queues[0].start_time(queues[0].tickets[-1])
+    return max(queue.end_time(queue.tickets[-1]) if queue.tickets else queue.rest_s for queue in queues)
+
+
+def submit_in_step(arms: Sequence["Arm"], moves: Sequence[Move]) -> list[Ticket]:
+    """One move for each arm. Raises, and queues none, if any cannot be made."""
+    routes = []
+    for arm, move in zip(arms, moves, strict=True):
+        try:
+            routes.append(plan_legs(arm.robot, arm.queue.end_joints, [move]))
+        except RunError as error:
+            error.message = f"arm {arm.number}: {error.message}"
+            raise
+    for arm in arms:
+        arm.group = tuple(arms)
+    arms[0].update_override()
+    tickets = MotionQueue.append_in_step([arm.queue for arm in arms], routes)
+    for arm, ticket in zip(arms, tickets, strict=True):
+        arm.expect([ticket])
+    return tickets
