@@ -1,0 +1,48 @@
+"""The words of PDL2, for help and completion."""
+
+from functools import cache
+from typing import NamedTuple
+
+from pdlang.language.builtins import builtins
+from pdlang.language.constants import CONSTANTS
+from pdlang.language.parser import keywords
+from pdlang.language.system_variables import system_variables
+from pdlang.language.types import SIMPLE
+
+_STATEMENTS = {
+    "MOVE [JOINT|LINEAR] TO point [ADVANCE] [TIL condition] [WITH $name = value]": "Moves the arm to a point.",
+    "MOVE CIRCULAR TO point VIA point": "Along an arc.",
+    "MOVE NEAR point BY mm": "To a point, but back along the tool.",
+    "MOVE AWAY mm": "Back along the tool.",
+    "MOVE RELATIVE VEC(x, y, z) IN BASE|TOOL|UFRAME": "By a shift.",
+    "MOVE ABOUT VEC(x, y, z) BY degrees IN BASE|TOOL|UFRAME": "Turns the tool in place.",
+    "MOVE BY {j1, j2, ...}": "Each axis by an amount.",
+    "MOVE ALONG path": "Through the nodes of a PATH.",
+    "MOVEFLY ... ADVANCE": "A MOVE that runs on into the next without stopping.",
+    "WAIT FOR condition": "Waits, as in WAIT FOR $DIN[1].",
+    "WRITE (item, ..., NL)": "Writes to the screen. NL ends the line.",
+    "VAR name, ... : type": "Declares variables.",
+    "IF condition THEN ... [ELSE ...] ENDIF": "Chooses.",
+    "FOR i := first TO last DO ... ENDFOR": "Counts.",
+    "WHILE condition DO ... ENDWHILE": "Repeats.",
+}
+
+
+class Term(NamedTuple):
+    """One form of a word."""
+
+    name: str
+    kind: str  # keyword, statement, built-in, variable or constant
+    usage: str = ""
+    summary: str = ""
+
+
+@cache
+def glossary() -> tuple[Term, ...]:
+    return (
+        *(Term(usage.split()[0], "statement", usage, summary) for usage, summary in _STATEMENTS.items()),
+        *(Term(name, "built-in", str(form), form.summary) for name, forms in builtins().items() for form in forms),
+        *(Term(f"${v.name}", "variable", f"${v.name} : {v.type}", v.summary) for v in system_variables().values()),
+        *(Term(name, "constant") for name in CONSTANTS),
+        *(Term(name, "keyword") for name in sorted({*keywords(), *SIMPLE, "ARRAY", "PATH"})),
+    )

@@ -1,0 +1,134 @@
+"""Move an arm by a step, and stop short of what it cannot do."""
+
+import math
+
+from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
+from pdlang.geometry.pose import DEGREE
+from pdlang.host.teaching.jobs import Job, Jobs
+from pdlang.host.teaching.manual import Manual, weighted
+from pdlang.language.constants import CONSTANTS
+from pdlang.motion.legs import plan_legs
+from pdlang.motion.move import Move, Trajectory
+from pdlang.robots.robot import Range, RangeError
+from pdlang.runtime.arm import Arm
+from pdlang.runtime.destinations import make_move
+from pdlang.runtime.requests import Frame
+
+_CARTESIAN = ("x", "y", "z", "rx", "ry", "rz")
+_FRAMES = {"base": CONSTANTS["BASE"], "tool": CONSTANTS["TOOL"], "user": CONSTANTS["UFRAME"]}
+_MARGIN = 0.1  # degrees or mm before a limit, so that a point taught there is still in range once rounded
+_RESOLUTION = 0.05  # degrees or mm
+_LONGEST = 100_000.0
+
+
+class Jogger:
+    """Amounts are in degrees and millimetres."""
+
+    frames = tuple(_FRAMES)
+
+    def __init__(self, jobs: Jobs, manual: Manual) -> None:
+        self._jobs, self._manual = jobs, manual
+
+    @property
+    def joint_axes(self) -> list[str]:
+        return [f"j{number}" for number in range(1, len(self._jobs.task.arm.robot.axes) + 1)]
+
+    @property
+    def cartesian_axes(self) -> list[str]:
+        return list(_CARTESIAN)
+
+    def unit_of(self, axis: str) -> str:
+        joints = dict(zip(self.joint_axes, self._jobs.task.arm.robot.axes, strict=True))
+        return "mm" if (joints[axis].slides if axis in joints else len(axis) == 1) else "degrees"
+
+    def jog(self, axis: str, amount: float, frame: str = "base") -> Job:
+        """Along or about an axis of a frame, or of the arm. It fails only if the arm cannot move that way at all."""
+        axes = [*self.joint_axes, *_CARTESIAN]
+        if axis not in axes:
+            raise PdlError(f"there is no axis {axis}", hint=f"this arm has {', '.join(axes)}")
+        if frame not in _FRAMES:
+            raise PdlError(f"there is no frame {frame}", hint=did_you_mean(frame, _FRAMES) or "use base, tool or user")
+        if not abs(amount) <= _LONGEST:
+            raise PdlError(f"a jog is limited to {_LONGEST:,.0f} {self.unit_of(axis)}")
+        return self._jobs.start(self._jogging(self._jobs.task.arm, axis, amount, frame))
+
+    def _jogging(self, arm: Arm, axis: str, amount: float, frame: str) -> Frame:
+        yield from self._manual.taking_over()
+        if not amount:
+            return
+        if axis in _CARTESIAN:
+            possible, obstacle = self._cartesian_room(arm, axis, amount, frame)
+        else:
+            possible, obstacle = _joint_room(arm, self.joint_axes.index(axis), amount)
+        if obstacle and abs(possible) < _RESOLUTION:
+            hint = "jog the other way, or jog a single axis, as in :jog j2 5" * (axis in _CARTESIAN)
+            raise PdlError(f"cannot jog {axis} that way: {obstacle}", hint=hint)
+        yield from self._manual.moving(arm, self._move(arm, axis, possible, frame))
+        if obstacle:
+            message = f"stopped after {possible:.1f} of {amount:g} {self.unit_of(axis)}: {obstacle}"
+            arm.machine.diagnostics.emit(Diagnostic("warning", message))
+
+    def _move(self, arm: Arm, axis: str, amount: float, frame: str) -> Move:
+        frozen = self._manual.slowly(arm, by_axes=axis not in _CARTESIAN)
+        if axis not in _CARTESIAN:
+            steps = [amount * (axis == other) for other in self.joint_axes]
+            return make_move(arm, frozen, Trajectory.JOINT, "BY", [steps])
+        direction = [float(axis[-1] == letter) for letter in "xyz"]
+        if axis.startswith("r"):
+            return make_move(arm, frozen, Trajectory.LINEAR, "ABOUT BY IN", [direction, amount, _FRAMES[frame]])
+        return make_move(
+            arm, frozen, Trajectory.LINEAR, "RELATIVE IN", [[amount * d for d in direction], _FRAMES[frame]]
+        )
+
+    def _cartesian_room(self, arm: Arm, axis: str, amount: float, frame: str) -> tuple[float, str]:
+        """How far the tool can go, and what stops it. Found by bisection on the planner."""
+
+        def obstacle_to(distance: float) -> str:
+            return _obstacle(arm, self._move(arm, axis, distance, frame), abs(distance), axis.startswith("r"))
+
+        if not (obstacle := obstacle_to(amount)):
+            return amount, ""
+        good, bad = 0.0, amount
+        while abs(bad - good) > _RESOLUTION:
+            middle = (good + bad) / 2
+            if nearer := obstacle_to(middle):
+                bad, obstacle = middle, nearer
+            else:
+                good = middle
+        shorter = math.copysign(max(abs(good) - _MARGIN, 0.0), amount)
+        return 0.0 if not shorter or obstacle_to(shorter) else shorter, obstacle
+
+
+def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
+    robot, start = arm.robot, arm.queue.end_joints
+    try:
+        end = plan_legs(robot, start, [move]).legs[0].end
+    except RangeError as error:
+        return _end_of(error.limit, error.value > error.limit.high)
+    except RunError as error:
+        return error.message
+    flipped = set(robot.configuration(start).flags) ^ set(robot.configuration(end).flags)
+    if flipped - set(robot.kinematics.singular_flags(start[: robot.arm_axes])):
+        return "the arm would pass through a singularity"
+    # Beside a singularity a small step of the tool swings an axis far round, which nobody who jogs expects.
+    swings = [0.0 if axis.slides else abs(b - a) / DEGREE for axis, a, b in zip(robot.axes, start, end, strict=True)]
+    if max(swings) > 20 + (2 * distance if turns else min(distance, 130)):
+        return f"axis {swings.index(max(swings)) + 1} would swing round, near a singularity"
+    return ""
+
+
+def _joint_room(arm: Arm, index: int, amount: float) -> tuple[float, str]:
+    """Only the limits ahead count, so an axis can always come back from one."""
+    robot, room, obstacle = arm.robot, abs(amount), ""
+    for limit in robot.ranges:
+        weights = (*limit.weights, *[0.0] * len(robot.axes))
+        if rate := weights[index] * math.copysign(robot.axes[index].unit, amount):
+            end = limit.high if rate > 0 else limit.low
+            left = max((end - weighted(weights, arm.queue.end_joints)) / rate - _MARGIN, 0.0)
+            if left < room:
+                room, obstacle = left, _end_of(limit, rate > 0)
+    return math.copysign(room, amount), obstacle
+
+
+def _end_of(limit: Range, is_upper: bool) -> str:
+    return f"{limit.name} ends at {(limit.high if is_upper else limit.low) / limit.unit:g}"

@@ -1,0 +1,125 @@
+"""Turn what an operator has typed, jogged and taught into a program."""
+
+import re
+from textwrap import dedent, indent
+
+from pdlang.host.teaching.console import Console, Entry
+from pdlang.host.teaching.literals import literal, numbers
+from pdlang.host.teaching.manual import Manual
+from pdlang.host.teaching.outline import may_move
+from pdlang.host.teaching.points_file import Point
+from pdlang.host.teaching.taught import KINDS, frames_in_force
+from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
+from pdlang.language.types import Type
+from pdlang.robots.kinematics import Joints
+
+
+class Transcript:
+    """Only statements that succeeded count. A run of jogs becomes one joint move, to the point taught there."""
+
+    def __init__(self, console: Console, manual: Manual) -> None:
+        self._console, self._task = console, manual.task
+        self._routines: dict[str, str] = {}  # their text, by name in capitals
+        self._pending: list[str] = []  # the jogs before the statement that is running
+        self.clear()
+        console.starting.subscribe(self._before_entry)
+        console.finished.subscribe(self._after_entry)
+
+    def clear(self) -> None:
+        """Start again from here, with the frames that are in force."""
+        self.statements: list[str] = []
+        self._frames = [
+            part for part in frames_in_force(self._task.arm).split("; ") if "(0, 0, 0, 0, 0, 0)" not in part
+        ]
+        self._ends = [arm.queue.end_joints for arm in self._task.machine.arms]  # where the statements lead
+
+    def add_point(self, point: Point) -> None:
+        if self._task.machine.arm(point.arm).queue.end_joints != self._ends[point.arm - 1]:
+            move = f"MOVE {_arm(point.arm)}JOINT TO {point.label}"
+            self.statements += [move] * (self.statements[-1:] != [move])
+            self._ends[point.arm - 1] = self._task.machine.arm(point.arm).queue.end_joints
+
+    def program(self, name: str) -> str:
+        body = [*self._frames, *self.statements, *self._jogs()]
+        symbols = self._needed("\n".join(body))
+        sections = {
+            "CONST": [f"{s.name} = {literal(s.value, s.type, 6)}" for s in symbols if isinstance(s, ConstantSymbol)],
+            "TYPE": [_record(symbol.type) for symbol in symbols if isinstance(symbol, TypeSymbol)],
+            "VAR": [self._variable(symbol) for symbol in symbols if isinstance(symbol, Variable)],
+        }
+        lines = [f"PROGRAM {name}"]
+        for word, declarations in sections.items():
+            lines += [word, *(indent(text, "  ") for text in declarations)] * bool(declarations)
+        for routine in (symbol for symbol in symbols if isinstance(symbol, RoutineSymbol)):
+            lines.append(self._text_of(routine) or f"ROUTINE {routine} EXPORTED FROM {routine.owner}")
+        return "\n".join([*lines, "BEGIN", *(indent(text, "  ") for text in body), f"END {name}", ""])
+
+    def _needed(self, text: str) -> list[Symbol]:
+        """What the text names, and what those things name in turn."""
+        symbols, waiting = self._console.symbols, [text]
+        needed: set[str] = set()
+        while waiting:
+            for word in set(re.findall(r"\w+", waiting.pop().upper())) & symbols.keys() - needed:
+                needed.add(word)
+                symbol = symbols[word]
+                if isinstance(symbol, RoutineSymbol):
+                    waiting.append(self._text_of(symbol) or str(symbol))
+                elif isinstance(symbol, TypeSymbol | Variable):
+                    waiting.append(_record(symbol.type) if isinstance(symbol, TypeSymbol) else str(symbol.type))
+        return [symbol for key, symbol in symbols.items() if key in needed]
+
+    def _text_of(self, routine: RoutineSymbol) -> str:
+        return self._routines.get(routine.name.upper(), "")
+
+    def _variable(self, variable: Variable) -> str:
+        """Points get a copy in the new program's file. Other variables of a loaded program stay shared with it."""
+        text = f"{variable.name} : {variable.type}" + f" FOR ARM[{variable.type.leaf.arm}]" * bool(
+            variable.type.leaf.arm
+        )
+        is_typed = variable.name.upper() in self._console.declared and not variable.exported
+        if not is_typed and variable.type.leaf.kind not in KINDS:
+            return f"{text} EXPORTED FROM {variable.owner}"
+        initial = getattr(variable.initial, "value", None)
+        return text if initial is None else f"{text} ({literal(_listed(initial), variable.type, 6)})"
+
+    def _jogs(self) -> list[str]:
+        arms = zip(self._task.machine.arms, self._ends, strict=True)
+        return [
+            _move(arm.number, arm.robot.to_display(arm.queue.end_joints))
+            for arm, end in arms
+            if arm.queue.end_joints != end
+        ]
+
+    def _before_entry(self, entry: Entry) -> None:
+        self._pending = self._jogs()
+
+    def _after_entry(self, entry: Entry) -> None:
+        main, lines = entry.unit.main, entry.unit.source.lines
+        for routine in entry.unit.routines:
+            self._routines[routine.name.upper()] = dedent("\n".join(lines[routine.place.line - 1 : routine.end[0]]))
+        if not main.body or entry.locals or (main.result and not may_move(main)):
+            return
+        line, column = main.body[0].at
+        start = lines[line - 1].rfind(";", 0, column - 1) + 1
+        text = dedent("\n".join([lines[line - 1][start:], *lines[line:]])).rstrip()
+        # A function that was called for its moves needs somewhere to put its result.
+        self.statements += [*self._pending, f"WRITE ({text}, NL)" if main.result else text]
+        self._ends = [arm.queue.end_joints for arm in self._task.machine.arms]
+
+
+def _arm(number: int) -> str:
+    return f"ARM[{number}] " * (number > 1)
+
+
+def _move(arm: int, joints: Joints) -> str:
+    return f"MOVE {_arm(arm)}JOINT TO {{{numbers(joints, 6)}}}"
+
+
+def _listed(value: object) -> object:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _record(type_: Type) -> str:
+    word = "NODEDEF" if any(name.startswith("$") for name, _ in type_.fields) else "RECORD"
+    fields = (f"  {name}" if name.startswith("$") else f"  {name.lower()} : {own}" for name, own in type_.fields)
+    return "\n".join([f"{type_.name} = {word}", *fields, f"END{word}"])

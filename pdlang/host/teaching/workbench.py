@@ -1,0 +1,208 @@
+"""A controller, fitted out for an operator."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pdlang.errors import Diagnostic, PdlError, Place, Source, UsageError, did_you_mean
+from pdlang.host.controller import Controller
+from pdlang.host.conversion import from_python, to_python
+from pdlang.host.teaching.console import Console
+from pdlang.host.teaching.debugger import Debugger
+from pdlang.host.teaching.jobs import Jobs
+from pdlang.host.teaching.jogger import Jogger
+from pdlang.host.teaching.manual import Manual
+from pdlang.host.teaching.points_file import write_atomically
+from pdlang.host.teaching.taught import TaughtPoints
+from pdlang.host.teaching.transcript import Transcript
+from pdlang.language.symbols import RoutineSymbol, Unit
+from pdlang.language.tokens import RESERVED
+from pdlang.language.types import POSITION
+from pdlang.runtime.linker import Program
+from pdlang.text import find_file, read_source
+
+_STALL_S = 600.0  # if only plant programs have run for this long, the others wait in vain
+_LONGEST_STEP_S = 1.0
+
+
+class ArmStatus(NamedTuple):
+    """Of the arm that the operator has chosen. Degrees and millimetres."""
+
+    number: int
+    robot: str
+    joints: tuple[float, ...]
+    position: list[Any] | None  # as ARM_POS; None while a frame has no value
+    override: int  # in percent, from $GEN_OVR and $ARM_OVR
+    speed_cap: int  # the operator's, in percent
+    hands: tuple[str, ...]
+    is_locked: bool
+    is_off_path: bool
+    singularities: tuple[str, ...]  # those that are near, the nearest first
+    manipulability: float
+
+
+class Workbench:
+    """The controller needs `debug=True`. The program is loaded, but starts only when the debugger says so.
+
+    Time passes by `step` and `wait_until`. No error stops it: they are told through Controller.diagnostics.
+    """
+
+    def __init__(self, controller: Controller, program: str | Path | None = None) -> None:
+        if not controller.options.debug:
+            raise UsageError("a Workbench needs a controller with debug=True")
+        self.controller, self._machine = controller, controller.machine
+        if program:  # first, because its cell may bring other arms
+            controller.load(program)
+            assert controller.first
+            self._machine.deactivate(controller.first)
+        self.jobs = Jobs(self._machine)
+        self._manual = manual = Manual(self.jobs.task)
+        self.console = Console(self.jobs, manual, controller.loader.library)
+        self.jogger = Jogger(self.jobs, manual)
+        self.debugger = Debugger(self.jobs, manual)
+        self.points = TaughtPoints(self.console, manual, controller.loader)
+        self.transcript = Transcript(self.console, manual)
+        self.points.taught.subscribe(self.transcript.add_point)
+        self.console.find_locals, self.debugger.prepare = self.debugger.locals, self._fresh_program
+        self.program: Path | None = None
+        self._has_fault = False
+        if program and controller.first:
+            self._adopt(controller.first.program.unit, Path(program))
+        else:
+            controller.loader.library.folders.append(Path())
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self._manual.is_at_rest
+
+    def status(self) -> ArmStatus:
+        arm = self.jobs.task.arm
+        try:
+            position = to_python(arm.position_at(arm.joints), POSITION)
+        except PdlError:
+            position = None
+        override = round(self._machine.variables["GEN_OVR"] * arm.variables["ARM_OVR"] / 100)
+        joints, cap = arm.robot.to_display(arm.joints), round(arm.speed_cap * 100)
+        states = tuple(arm.hands), arm.awaits_resume, self._manual.is_off_path
+        dexterity = (), 0.0
+        return ArmStatus(arm.number, arm.robot.name, joints, position, override, cap, *states, *dexterity)
+
+    def choose_arm(self, number: int) -> None:
+        """For jogging, teaching and typed statements."""
+        self.jobs.task.arm = self._machine.arm(number)
+        self.jobs.task.variables.values["PROG_ARM"] = number
+
+    def clear_fault(self) -> bool:
+        """Let a real arm move again after a fault, which has ended the programs. Returns whether there was one."""
+        had_fault, self._has_fault = self._has_fault, False
+        if had_fault:
+            self.controller.start()
+        return had_fault
+
+    def assign(self, name: str, value: Any) -> None:
+        """A port, even an input, or a variable in the console's scope."""
+        from_python(self.console.reference(name), value)
+
+    def locate(self, where: str) -> tuple[Unit, int]:
+        """`12`, `tools.pdl:12` or the name of a routine, as a program and a line."""
+        name, _, line = where.rpartition(":")
+        if line.isdecimal():
+            unit = self.console.program if not name else self._machine.linker.program(Path(name).stem).unit
+            return unit, int(line[:10])
+        units = [self.console.program, *(program.unit for program in self._machine.linker.programs.values())]
+        routines: list[tuple[Unit, RoutineSymbol]] = [(unit, routine) for unit in units for routine in unit.routines]
+        for unit, routine in routines:
+            if routine.name.upper() == where.upper():
+                return unit, routine.place.line
+        hint = did_you_mean(where, (routine.name for _, routine in routines))
+        raise PdlError(f"there is no routine {where}", hint=hint or "give a line, FILE:LINE or the name of a routine")
+
+    def load(self, program: Path) -> None:
+        """Another program, or the same again, in the cell as it is."""
+        if self.debugger.stack():
+            raise PdlError(f"{self.console.program.name} is still active", hint="end it first, with :stop")
+        is_same = (self.points.program or program).resolve() == program.resolve()
+        if self.points.unsaved and not is_same:
+            raise PdlError("there are unsaved points", hint=":save them first")
+        library = self.controller.loader.library
+        if program.parent not in library.folders:
+            library.folders.append(program.parent)
+        unit = library.check_source(read_source(program))
+        library.paths[unit] = program
+        self.controller.loader.load(unit)
+        if not is_same:
+            self.points.discard()
+            self.console.declared.clear()
+        self._adopt(unit, program)
+        cell = find_file(program.parent, f"{program.stem}.toml")
+        if cell and not is_same:
+            hint = f"to use it, start with `pdlang teach {program}`"
+            self.controller.diagnostics.emit(
+                Diagnostic("warning", "this cell is not in force", Place(Source(str(cell))), hint)
+            )
+
+    def record(self, program: Path) -> list[Path]:
+        """Write the transcript as a new program, with its points, and load it if none is. Returns the files."""
+        if not re.fullmatch(r"[A-Za-z_]\w*", program.stem, re.ASCII) or program.stem.upper() in RESERVED:
+            raise PdlError(f"{program.stem} cannot be the name of a program", hint="use letters, digits and _")
+        if find_file(program.parent, program.name):
+            raise PdlError(f"{program} exists, and is not overwritten", hint="choose another name")
+        if not self.transcript.statements:
+            raise PdlError("there is nothing to record yet", hint="type some statements, or jog and :teach")
+        text, written = self.transcript.program(program.stem), [program]
+        if self.points.program and self.points.program.resolve() == program.resolve():
+            written += [path for path, _ in self.points.save()]
+        elif self.points.listing():
+            written.append(self.points.save_as(program))
+        write_atomically(program, text.encode())
+        if self.program is None:
+            self.load(program)
+        return written
+
+    def step(self, seconds: float) -> None:
+        try:
+            self.controller.step(seconds)
+        except PdlError as error:  # a fault of the drives or of a device, which has ended the programs
+            self._has_fault = True
+            self.jobs.cancel()
+            for diagnostic in error.diagnostics:
+                self.controller.diagnostics.emit(diagnostic)
+        self._poll()
+
+    def wait_until(self, is_done: Callable[[], bool], longest_s: float = math.inf) -> bool:
+        """Let time pass, in virtual time as fast as it can. False if it is in vain, or takes too long."""
+        controller = self.controller
+        active_s, end_s = controller.time_s, controller.time_s + longest_s
+        self.step(0)
+        while not is_done():
+            now_s, (due_s, own_due_s) = controller.time_s, self._machine.work()
+            is_live = any(each.is_live for each in controller.outside)
+            active_s = own_due_s if own_due_s < math.inf else active_s
+            if now_s >= end_s or (not is_live and (due_s == math.inf or now_s > active_s + _STALL_S)):
+                return False
+            self.step(max(min(due_s - now_s, _LONGEST_STEP_S / (100 if is_live else 1)), 0.0))
+        return True
+
+    def _poll(self) -> None:
+        self.jobs.poll()
+        if self.jobs.current is None:
+            self._manual.settle()
+        self.debugger.poll()
+
+    def _adopt(self, unit: Unit, program: Path) -> None:
+        self.program, self.console.program = program, unit
+        for key in unit.symbols:
+            self.console.declared.pop(key, None)
+        self.choose_arm(unit.attributes.arm)
+        self.points.open(program)
+
+    def _fresh_program(self) -> Program | None:
+        """With the changes that an editor has made meanwhile."""
+        if self.program is None:
+            return None
+        if read_source(self.program).text != self.console.program.source.text:
+            self.load(self.program)
+            self.controller.diagnostics.emit(Diagnostic("note", f"{self.program} has changed, and is loaded again"))
+        return self.controller.loader.load(self.console.program)
