@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import pdlang
 from pdlang.cli.options import add_controller_arguments, apply_setting, make_controller
+from pdlang.cli.pictures import open_view, report_file
 from pdlang.cli.progress import Progress
 from pdlang.cli.terminal import show
 
@@ -18,9 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--realtime", action="store_true", help="follow the wall clock")
     add("--trace", metavar="FILE.csv", help="write the set-points of every tick")
     add("--summary", metavar="FILE.json", help="write the outcome, the cycle times and the I/O events")
+    add("--report", metavar="FILE.html", help="write a page with a 3D replay, plots and times")
+    add("--view", action="store_true", help="show the arm live in a browser; implies --realtime")
 
 
 def main(arguments: argparse.Namespace) -> int:
+    arguments.realtime |= arguments.view
     with make_controller(arguments) as controller:
         if not _load(controller, arguments.programs):
             return 1
@@ -45,7 +49,9 @@ def _load(controller: pdlang.Controller, programs: list[str]) -> bool:
 def _recorders(arguments: argparse.Namespace) -> list[pdlang.Recorder]:
     """They finish in the reverse of this order."""
     files: dict[Callable[[str], pdlang.Recorder], str | None] = {
+        report_file: arguments.report,
         pdlang.SummaryFile: arguments.summary,
         pdlang.TraceFile: arguments.trace,
     }
-    return [*(recorder(path) for recorder, path in files.items() if path), Progress()]
+    view = [open_view()] if arguments.view else []
+    return [*view, *(recorder(path) for recorder, path in files.items() if path), Progress()]
