@@ -39,6 +39,8 @@ class Loader:
         if earlier and earlier.unit is unit:
             return earlier
         if earlier and self._machine.task_named(unit.name):
+            if (earlier.unit.source.name, earlier.unit.source.text) == (unit.source.name, unit.source.text):
+                return earlier  # it was only checked again, because another file has changed
             message = f"a program called {unit.name} is already running, from {earlier.unit.source.name}"
             raise PdlError(message, unit.main.place, "give one of them another name")
         if earlier:
