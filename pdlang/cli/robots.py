@@ -19,18 +19,28 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _description(robot: pdlang.Robot) -> str:
-    lines = [f"{robot.name}: {robot.description}", "", "axis  unit      from        to  speed/s  accel/s2      home"]
+    title = ": ".join(filter(None, (robot.name, robot.description)))
+    lines = [title, "", "axis  unit      from        to  speed/s  accel/s2      home"]
     for number, (axis, home) in enumerate(zip(robot.axes, robot.home, strict=True), 1):
         low, high, speed, acceleration, start = (value / axis.unit for value in (*axis[:4], home))
         unit = "mm" if axis.slides else "deg"
-        lines.append(f"{number:4}  {unit:4} {low:9.6g} {high:9.6g} {speed:8.5g} {acceleration:9.5g} {start:9.6g}")
+        figures = f"{low:9.6g} {high:9.6g} {speed:8.5g} {acceleration:9.5g} {start:9.6g}"
+        lines.append(f"{number:4}  {unit:4} {figures}  {_role(robot, number - 1)}".rstrip())
     lines += [f"{r.name} stays from {r.low / r.unit:g} to {r.high / r.unit:g}" for r in robot.coupled_ranges]
-    x, y, z, a, e, r = (round(number, 2) + 0.0 for number in robot.flange(robot.home).to_mm_deg())
+    numbers = ", ".join(f"{round(number, 3) + 0.0:.10g}" for number in robot.flange(robot.home).to_mm_deg())
     lines += [
         "",
+        f"Inverse kinematics: {robot.kinematics.method}",
+        f"Inertias: {'given' if robot.dynamics else 'none'}",
         "Tool limits: {:g} m/s, {:g} m/s2, {:g} rad/s, {:g} rad/s2".format(*robot.cartesian),
-        f"Flange at home: POS({x:g}, {y:g}, {z:g}, {a:g}, {e:g}, {r:g}, '{robot.configuration(robot.home)}')",
+        f"Flange at home: POS({numbers}, '{robot.configuration(robot.home)}')",
         *[f"Published: {robot.published}"] * bool(robot.published),
         *[f"Estimated: {robot.estimated}"] * bool(robot.estimated),
     ]
     return "\n".join(lines)
+
+
+def _role(robot: pdlang.Robot, index: int) -> str:
+    if index >= robot.arm_axes:
+        return f"AUX[{index - robot.arm_axes + 1}]" + ", a rail" * (index in robot.rails)
+    return "spare: held in moves to a POSITION" * (index in robot.kinematics.held_axes)

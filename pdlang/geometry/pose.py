@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from pdlang.geometry.algebra import (
     NO_ROTATION,
     ZERO,
+    Array,
     Number,
     Quaternion,
     Vector,
@@ -15,7 +18,7 @@ from pdlang.geometry.algebra import (
     rotate,
     scale,
 )
-from pdlang.geometry.rotations import from_zyz, to_zyz
+from pdlang.geometry.rotations import from_zyz, to_matrix, to_zyz
 
 MM = 1e-3
 DEGREE = math.pi / 180
@@ -53,6 +56,14 @@ class Pose(NamedTuple):
     def to_mm_deg(self) -> tuple[Number, ...]:
         """The six numbers of a POSITION."""
         return *scale(self.position, 1 / MM), *scale(to_zyz(self.rotation), 1 / DEGREE)
+
+    def to_matrix(self) -> Array:
+        """The homogeneous 4x4 matrix, or a stack of them."""
+        parts = np.broadcast_arrays(*self.position, *self.rotation)
+        matrix = np.zeros((*parts[0].shape, 4, 4))
+        matrix[..., :3, :3], matrix[..., :3, 3] = to_matrix(parts[3:]), np.stack(parts[:3], axis=-1)
+        matrix[..., 3, 3] = 1
+        return matrix
 
 
 IDENTITY = Pose()

@@ -6,3 +6,5 @@ SINGULAR = 1e-6  # this near to a singularity, a configuration flag means nothin
 RANGE_SLACK = 1e-9  # rounding that may carry an axis past its end stop
 REACH_SLACK = 1e-9  # rounding that may carry a cosine past 1
 COLLINEAR = 1e-7  # the sine of the smallest angle that defines a plane
+OFF_POSITION = 1e-5  # by how much an arm with fewer than six axes may miss a position that was typed or saved
+OFF_ANGLE = 2e-4  # and its orientation

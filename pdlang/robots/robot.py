@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array, Number, wrap
-from pdlang.geometry.pose import DEGREE, MM, Pose
+from pdlang.geometry.algebra import Array, Number, Vector, add, scale, wrap
+from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, SINGULAR
+from pdlang.robots import differential
 from pdlang.robots.chain import Chain
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
+
+_NEAR_SINGULAR = math.sin(5 * DEGREE)
 
 
 class Axis(NamedTuple):
@@ -25,6 +28,7 @@ class Axis(NamedTuple):
     speed: float
     acceleration: float
     slides: bool = False
+    rail: Vector | None = None  # the direction in which an auxiliary axis carries the whole arm
 
     @property
     def unit(self) -> float:
@@ -78,8 +82,21 @@ class Robot:
     coupled_ranges: tuple[Range, ...] = ()
     published: str = ""
     estimated: str = ""
-    chain: Chain | None = None  # of the arm's own axes; a parallel arm has none
     dynamics: tuple[AxisDynamics, ...] = ()  # one for each link of the chain, or none
+
+    @property
+    def chain(self) -> Chain | None:
+        """Of the arm's own axes. A parallel arm has none."""
+        return self.kinematics.chain
+
+    @cached_property
+    def rails(self) -> dict[int, Vector]:
+        return {index: axis.rail for index, axis in enumerate(self.axes) if axis.rail}
+
+    @cached_property
+    def carried_axes(self) -> list[int]:
+        """Those that a pose does not decide: the spare axes of a redundant arm, and then the auxiliary ones."""
+        return [*self.kinematics.held_axes, *range(self.arm_axes, len(self.axes))]
 
     @cached_property
     def ranges(self) -> tuple[Range, ...]:
@@ -104,8 +121,7 @@ class Robot:
 
     def from_display(self, values: Sequence[float]) -> Joints:
         """Joints from degrees and millimetres."""
-        if len(values) != len(self.axes):
-            raise ReachError(f"{self.name} has {len(self.axes)} axes, but {len(values)} values are given")
+        self._check_count(values)
         return tuple(value * axis.unit for value, axis in zip(values, self.axes, strict=True))
 
     def to_display(self, joints: Sequence[float]) -> Joints:
@@ -117,14 +133,25 @@ class Robot:
             if not limit.low - RANGE_SLACK <= value <= limit.high + RANGE_SLACK:
                 raise RangeError(limit, value)
 
+    def mount(self, joints: Sequence[Number] | Array) -> Pose:
+        """Where the rails have carried the foot of the arm, in the base frame."""
+        mount = IDENTITY
+        for index, direction in self.rails.items():
+            mount = Pose(add(mount.position, scale(direction, joints[index])))
+        return mount
+
     def flange(self, joints: Sequence[Number]) -> Pose:
         """The flange in the base frame."""
-        return self.kinematics.flange(joints[: self.arm_axes])
+        return self.mount(joints) @ self.kinematics.flange(joints[: self.arm_axes])
 
     def skeleton(self, joints: Sequence[Number]) -> list[Array]:
         """Polylines in the base frame that draw the arm, each indexed by point, coordinate and, if any, sample."""
         shape = np.shape(joints[0])
-        lines = self.kinematics.skeleton(joints[: self.arm_axes])
+        mount = self.mount(joints)
+        lines = [list(map(mount.transform, line)) for line in self.kinematics.skeleton(joints[: self.arm_axes])]
+        for rail in self.rails:
+            ends = self.axes[rail].low, self.axes[rail].high
+            lines.append([self.mount([*joints[:rail], end, *[0.0] * len(joints)]).position for end in ends])
         return [np.array([[np.broadcast_to(part, shape) for part in point] for point in line]) for line in lines]
 
     def configuration(self, joints: Sequence[float]) -> Configuration:
@@ -133,7 +160,7 @@ class Robot:
 
     def reach(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         """The joints for a pose, inside the ranges. Auxiliary axes stay as in `near`."""
-        solved = self.kinematics.solve(flange, wanted.flags, near[: self.arm_axes])
+        solved = self.kinematics.solve(self.mount(near).inverse() @ flange, wanted.flags, near[: self.arm_axes])
         turns = dict(zip(self.kinematics.turn_axes, wanted.turns, strict=False)) if count_turns else {}
         joints = list(near)
         for index, value in enumerate(solved):
@@ -148,13 +175,51 @@ class Robot:
         self.check_range(joints)
         return tuple(joints)
 
-    def solve_near(self, flanges: Pose, seeds: Array) -> Array:
-        """As Kinematics.solve_near. Auxiliary axes stay as in the seeds."""
-        return np.vstack([self.kinematics.solve_near(flanges, seeds[: self.arm_axes]), seeds[self.arm_axes :]])
+    def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
+        """As Kinematics.check_target, with the auxiliary axes as in `near`."""
+        self.kinematics.check_target(self.mount(near).inverse() @ flange, near[: self.arm_axes], tool)
 
-    def follow(self, flanges: Pose, seed: Sequence[float], auxiliary: Array) -> Array:
-        """As Kinematics.follow, with the auxiliary axes given for each pose."""
-        return np.vstack([self.kinematics.follow(flanges, seed[: self.arm_axes]), auxiliary])
+    def solve_near(self, flanges: Pose, seeds: Array) -> Array:
+        """As Kinematics.solve_near. Carried axes stay as in the seeds."""
+        arm = self.kinematics.solve_near(self.mount(seeds).inverse() @ flanges, seeds[: self.arm_axes])
+        return np.vstack([arm, seeds[self.arm_axes :]])
+
+    def follow(self, flanges: Pose, seed: Sequence[float], carried: Array | None = None) -> Array:
+        """As Kinematics.follow. `carried` gives the last of the carried axes, or all, for each pose; others stay."""
+        joints = np.array(seed, dtype=float)[:, None].repeat(len(flanges.position[0]), axis=1)
+        if carried is not None and len(carried):
+            joints[self.carried_axes[-len(carried) :]] = carried
+        on_mount, held = self.mount(joints).inverse() @ flanges, joints[list(self.kinematics.held_axes)]
+        joints[: self.arm_axes] = self.kinematics.follow_with(on_mount, seed[: self.arm_axes], held)
+        return joints
+
+    def jacobian(self, joints: Sequence[float], tool: Pose = IDENTITY) -> Array:
+        """The geometric Jacobian: the tool's linear and then angular velocity in the base frame, by axis."""
+        self._check_count(joints)
+        columns = np.zeros((6, len(self.axes)))
+        columns[:, : self.arm_axes] = self.kinematics.jacobian(joints[: self.arm_axes])
+        for index, direction in self.rails.items():
+            columns[:3, index] = direction
+        return columns if tool is IDENTITY else differential.at_tool(columns, self.flange(joints), tool)
+
+    def analytical_jacobian(self, joints: Sequence[float], tool: Pose = IDENTITY, angles: str = "zyz") -> Array:
+        """As `jacobian`, with the rates of the angles, "zyz" or "rpy", for the angular velocity."""
+        return differential.analytical(self.jacobian(joints, tool), (self.flange(joints) @ tool).rotation, angles)
+
+    def manipulability(self, joints: Sequence[float], tool: Pose = IDENTITY, position_only: bool = False) -> float:
+        """Yoshikawa's measure for the arm's own axes: the product of the Jacobian's singular values."""
+        jacobian = self.jacobian(joints, tool)[: 3 if position_only or self.kinematics.places_only else 6]
+        return differential.volume(jacobian[:, : self.arm_axes], self.kinematics.freedom)
+
+    def near_singularities(self, joints: Sequence[float]) -> tuple[str, ...]:
+        """The names of those within about 5 degrees, nearest first."""
+        self._check_count(joints)
+        margins = self.kinematics.margins(joints[: self.arm_axes])
+        return tuple(name for name in sorted(margins, key=margins.__getitem__) if margins[name] < _NEAR_SINGULAR)
+
+    def _check_count(self, values: Sequence[float]) -> None:
+        if len(values) != len(self.axes):
+            raise ReachError(f"{self.name} has {len(self.axes)} axes, but {len(values)} values are given")
 
 
 def _turns(angle: float) -> int:

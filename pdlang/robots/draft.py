@@ -1,0 +1,184 @@
+"""A robot while its files are being read, each adding to the one that it extends."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+
+from pdlang.errors import PdlError, Place, Source, did_you_mean
+from pdlang.geometry.algebra import Array
+from pdlang.robots.chain import Chain
+from pdlang.robots.families import Structure, sliding_axes, structure_of
+from pdlang.robots.inertia import AxisDynamics
+from pdlang.robots.kinematics import Kinematics
+from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
+from pdlang.robots.solvers.base import ChainSolver, Solver
+from pdlang.robots.solvers.choice import solver_for, start_pose
+from pdlang.robots.solvers.delta import Delta
+from pdlang.robots.tables import USUAL_RAMP_S, AuxiliaryTable, CoupledRange, JointTable, RobotFile
+from pdlang.text import place_of_key
+
+_USUAL_LIMITS = CartesianLimits(1.0, 2.5, 2.0, 4.0)
+_SETTINGS = "description published estimated coupled_ranges home held_axes ignore_orientation auxiliary".split()
+
+
+@dataclass
+class Draft:
+    """An axis whose range or speed is not known yet has NaN there."""
+
+    structure: Structure
+    axes: list[Axis] = field(default_factory=list)
+    joints: dict[str, Place] = field(default_factory=dict)  # of a URDF, in the order of the axes
+    dynamics: tuple[AxisDynamics, ...] = ()
+    cartesian: CartesianLimits = _USUAL_LIMITS
+    settings: RobotFile = field(default_factory=RobotFile)
+    places: dict[str, Source] = field(default_factory=dict)  # which file gave each key
+
+    @staticmethod
+    def of(file: RobotFile, source: Source, parent: "Draft | None") -> "Draft":
+        if file.geometry:
+            with _blaming("geometry", source):
+                structure = structure_of(file.geometry)
+                if parent and sliding_axes(parent.structure) != sliding_axes(structure):
+                    raise PdlError("it must have the same axes as the robot that this file extends")
+            parent = replace(parent, structure=structure) if parent else Draft(structure)
+        if parent is None:
+            raise PdlError("missing key `geometry`", Place(source), "describe the arm, or name one with `extends`")
+        parent._take(file, source)
+        return parent
+
+    def _take(self, file: RobotFile, source: Source) -> None:
+        slides = sliding_axes(self.structure)
+        if file.axes is None and not self.axes:
+            raise PdlError("missing key `axes`", Place(source), "give the range and the speed of each axis")
+        for key in ("axes", "home", "dynamics"):
+            values = getattr(file, key)
+            if values is not None and len(values) != len(slides) and (values or key != "dynamics"):
+                message = f"{key}: the arm has {len(slides)} axes of its own, but {len(values)} are given"
+                raise PdlError(message, place_of_key(source, key))
+        if file.axes:
+            self.axes = [table.to_si(sliding) for table, sliding in zip(file.axes, slides, strict=True)]
+        for name, table in file.joints.items():
+            if name not in self.joints:
+                hint = did_you_mean(name, self.joints) or f"its joints are: {', '.join(self.joints) or 'unnamed'}"
+                raise PdlError(f"the arm has no joint called {name}", place_of_key(source, name), hint)
+            index = list(self.joints).index(name)
+            self.axes[index] = _changed(self.axes[index], table)
+        if file.dynamics is not None:
+            self.dynamics = tuple(table.to_si(sliding) for table, sliding in zip(file.dynamics, slides, strict=False))
+        limits = {key: value for key, value in msgspec.structs.asdict(file.cartesian).items() if value}
+        self.cartesian = self.cartesian._replace(**limits)
+        given = {key: getattr(file, key) for key in _SETTINGS if getattr(file, key) is not None}
+        self.settings = msgspec.structs.replace(self.settings, **given)
+        self.places |= dict.fromkeys([*given, *(k for k in ("geometry", "dynamics") if getattr(file, k))], source)
+
+    def finish(self, name: str, source: Source) -> Robot:
+        self._ask_for_limits(source)
+        settings, ranges = self.settings, np.array([axis[:2] for axis in self.axes])
+        kinematics = self._kinematics(ranges, source)
+        with _blaming("coupled_ranges", self.places.get("coupled_ranges", source)):
+            coupled = tuple(_coupled(table, self.axes) for table in settings.coupled_ranges or ())
+        if self.dynamics and not (kinematics.chain and len(kinematics.chain.links) == len(self.axes)):
+            place = place_of_key(self.places.get("dynamics", source), "dynamics")
+            raise PdlError("dynamics: only a serial arm with one link for each axis can have them", place)
+        if settings.home:
+            home = tuple(value * axis.unit for value, axis in zip(settings.home, self.axes, strict=True))
+        elif isinstance(kinematics, ChainSolver):
+            home = start_pose(kinematics, ranges)
+        else:
+            raise PdlError("missing key `home`", Place(source))
+        robot = Robot(
+            name=name,
+            description=settings.description or "",
+            axes=tuple(self.axes),
+            arm_axes=len(self.axes),
+            kinematics=kinematics,
+            cartesian=self.cartesian,
+            home=home,
+            coupled_ranges=coupled,
+            published=settings.published or "",
+            estimated=settings.estimated or "",
+            dynamics=self.dynamics,
+        )
+        with _blaming("home", self.places.get("home", source)):
+            robot.check_range(home)
+        return with_auxiliary(robot, settings.auxiliary or ())
+
+    def _kinematics(self, ranges: Array, source: Source) -> Kinematics:
+        structure, held = self.structure, self.settings.held_axes
+        with _blaming("held_axes", self.places.get("held_axes", source)):
+            if held and (max(held) > len(self.axes) or not isinstance(structure, Chain)):
+                raise PdlError(f"the arm has no spare axis {max(held)}")
+            held_axes = [number - 1 for number in held] if held else None
+            kinematics = solver_for(structure, ranges, held_axes) if isinstance(structure, Chain) else structure
+        if isinstance(kinematics, Delta):
+            grid = np.array(list(itertools.product(*np.linspace(ranges[:, 0], ranges[:, 1], 7).T))).T
+            if not kinematics.is_sound(grid).all():
+                place = place_of_key(self.places["geometry"], "geometry")
+                raise PdlError("geometry: the rods do not meet all over the axes' ranges", place, "narrow the ranges")
+        if self.settings.ignore_orientation:
+            with _blaming("ignore_orientation", self.places["ignore_orientation"]):
+                if not (isinstance(kinematics, Solver) and kinematics.places_only):
+                    raise PdlError("this is only for an arm whose orientation follows from its position")
+            kinematics.ignores_orientation = True
+        return kinematics
+
+    def _ask_for_limits(self, source: Source) -> None:
+        lacking = {
+            name: axis for name, axis in zip(self.joints, self.axes, strict=False) if math.isnan(axis.low + axis.speed)
+        }
+        if not lacking:
+            return
+        faults, lines = [], []
+        for name, axis in lacking.items():
+            keys = {"range": ("[-90, 90]", axis.low), "speed": ("90", axis.speed)}
+            missing = {key: example for key, (example, value) in keys.items() if math.isnan(value)}
+            faults.append(f"{name} has no {' and no '.join(missing)} limit")
+            values = ", ".join(f"{key} = {example}" for key, example in missing.items())
+            lines.append(f"joints.{_quoted(name)} = {{ {values} }}  # {'mm' if axis.slides else 'degrees'}, seconds")
+        place = self.joints[next(iter(lacking))]
+        if place.source is source:
+            lines.insert(0, f"extends = {_quoted(source.name)}")
+        hint = "\n".join(["put the true figures in the URDF, or in a robot file that --robot names:", *lines])
+        raise PdlError(", ".join(faults), place, hint)
+
+
+def with_auxiliary(robot: Robot, tables: Sequence[AuxiliaryTable]) -> Robot:
+    """The robot with more auxiliary axes, after any that it has."""
+    if not tables:
+        return robot
+    axes = [table.axis for table in tables]
+    homes = [min(max(a.low, (table.home or 0.0) * a.unit), a.high) for table, a in zip(tables, axes, strict=True)]
+    coupled = tuple(limit._replace(weights=limit.weights + (0.0,) * len(axes)) for limit in robot.coupled_ranges)
+    return replace(robot, axes=(*robot.axes, *axes), home=(*robot.home, *homes), coupled_ranges=coupled)
+
+
+@contextmanager
+def _blaming(key: str, source: Source) -> Iterator[None]:
+    try:
+        yield
+    except PdlError as error:
+        raise PdlError(f"{key}: {error.message}", place_of_key(source, key), error.hint) from None
+
+
+def _quoted(text: str) -> str:
+    return msgspec.json.encode(text).decode()
+
+
+def _changed(axis: Axis, table: JointTable) -> Axis:
+    low, high = (bound * axis.unit for bound in table.range) if table.range else axis[:2]
+    speed = table.speed * axis.unit if table.speed else axis.speed
+    ramp_s = table.ramp_s or (axis.speed / axis.acceleration if axis.speed > 0 else USUAL_RAMP_S)
+    return axis._replace(low=low, high=high, speed=speed, acceleration=speed / ramp_s)
+
+
+def _coupled(table: CoupledRange, axes: Sequence[Axis]) -> Range:
+    if not table.axes or max(table.axes) > len(axes) or len({axes[number - 1].unit for number in table.axes}) > 1:
+        raise PdlError("name axes of the arm that all turn, or all slide")
+    weights = tuple(float(number in table.axes) for number in range(1, len(axes) + 1))
+    name, unit = " + ".join(f"axis {number}" for number in table.axes), axes[table.axes[0] - 1].unit
+    return Range(name, weights, table.range[0] * unit, table.range[1] * unit, unit)

@@ -1,0 +1,76 @@
+"""From the `[geometry]` table of a robot file to a chain, or to kinematics of its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdlang.errors import PdlError
+from pdlang.geometry.pose import DEGREE, MM
+from pdlang.robots.chain import Chain, DhRow, Link, from_dh
+from pdlang.robots.comau import QUARTER, ComauKinematics
+from pdlang.robots.solvers.delta import Delta
+from pdlang.robots.solvers.six_axes import SphericalWrist
+from pdlang.robots.tables import ComauGeometry, DeltaGeometry, DhGeometry, Geometry, unit_vector
+
+
+class ComauArm(ComauKinematics):
+    """Comau's own closed form and flags, with the chain that they stand for."""
+
+    chain: Chain
+    method = SphericalWrist.method
+
+    def __init__(self, shape: ComauGeometry) -> None:
+        d1, a1, a2, a3, d4, d6 = (MM * size for size in (shape.d1, shape.a1, shape.a2, shape.a3, shape.d4, shape.d6))
+        super().__init__(d1, a1, a2, a3, d4, d6, shape.parallelogram)
+        rows = [
+            DhRow(0.0, d1, a1, -QUARTER, sign=-1.0),
+            DhRow(-QUARTER, 0.0, a2, 0.0),
+            DhRow(-QUARTER, 0.0, a3, -QUARTER, sign=-1.0),
+            DhRow(0.0, d4, 0.0, QUARTER, sign=-1.0),
+            DhRow(0.0, 0.0, 0.0, -QUARTER),
+            DhRow(2 * QUARTER, d6, 0.0, 0.0, sign=-1.0),
+        ]
+        coupling = np.eye(6)
+        coupling[2, 1] = shape.parallelogram
+        self.chain = from_dh(rows, coupling=coupling)
+
+    def margins(self, joints: Sequence[float]) -> dict[str, float]:
+        shoulder, elbow, wrist = map(abs, self._sides(joints))
+        return {"shoulder": shoulder / self.a2, "elbow": elbow, "wrist": wrist}
+
+
+Structure = Chain | ComauArm | Delta
+
+
+def structure_of(shape: Geometry) -> Structure:
+    if isinstance(shape, ComauGeometry):
+        return ComauArm(shape)
+    if isinstance(shape, DeltaGeometry):
+        return Delta(
+            *(MM * size for size in (shape.height, shape.base_radius, shape.platform_radius, shape.arm, shape.rod))
+        )
+    if isinstance(shape, DhGeometry):
+        rows = [
+            DhRow(row.theta * DEGREE, row.d * MM, row.a * MM, row.alpha * DEGREE, row.slides, 1 - 2.0 * row.reversed)
+            for row in shape.rows
+        ]
+        chain = from_dh(rows, shape.convention == "modified")
+    else:
+        chain = Chain(Link(link.pose, unit_vector(link.axis), link.slides) for link in shape.links)
+    if not shape.coupling:
+        return Chain(chain.links, chain.flange @ shape.flange.pose)
+    widths = set(map(len, shape.coupling))
+    if (
+        len(shape.coupling) != len(chain.links)
+        or len(widths) > 1
+        or 0 in widths
+        or np.linalg.matrix_rank(shape.coupling) < max(widths)
+    ):
+        raise PdlError("the coupling needs a row for each link, and an independent column for each axis")
+    return Chain(chain.links, chain.flange @ shape.flange.pose, np.array(shape.coupling))
+
+
+def sliding_axes(structure: Structure) -> tuple[bool, ...]:
+    if isinstance(structure, Delta):
+        return structure.slides
+    return (structure if isinstance(structure, Chain) else structure.chain).axis_slides

@@ -1,0 +1,81 @@
+"""The delta robot: three motors above, each with an arm and a pair of rods, carry a level platform."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdlang.geometry.algebra import Z_AXIS, Array, Number, Vector, add, cross, dot, maths_for, scale, subtract
+from pdlang.geometry.pose import Pose
+from pdlang.robots.solvers.closed import Branch, ClosedForm, Equation
+
+_OUTWARD: list[Vector] = [(math.cos(leg * math.tau / 3), math.sin(leg * math.tau / 3), 0.0) for leg in range(3)]
+_TOOL_DOWN = (0.0, 0.0, 1.0, 0.0)
+
+
+class Delta(ClosedForm):
+    """The first arm points along X. An axis is zero with its arm level, and positive downwards."""
+
+    method = "closed form, delta"
+
+    def __init__(self, height: float, base_radius: float, platform_radius: float, arm: float, rod: float) -> None:
+        super().__init__([False] * 3)
+        self.platform_radius, self.arm, self.rod = platform_radius, arm, rod
+        # Moved inwards by the platform's radius, all three legs end in the flange.
+        self._hips = [add(scale(out, base_radius - platform_radius), (0.0, 0.0, height)) for out in _OUTWARD]
+
+    def frames(self, joints: Sequence[Number]) -> list[Pose]:
+        first, second, third = self._knees(joints)
+        a, b = subtract(first, third), subtract(second, third)
+        up = cross(a, b)
+        to_centre = scale(cross(subtract(scale(b, dot(a, a)), scale(a, dot(b, b))), up), 0.5 / dot(up, up))
+        squared = (self.rod**2 - dot(to_centre, to_centre)) / dot(up, up)
+        depth = np.sqrt(np.where(squared >= 0, squared, np.nan))
+        position = subtract(add(third, to_centre), scale(up, depth if depth.ndim else float(depth)))
+        w, x, y, z = (part + 0 * position[0] for part in _TOOL_DOWN)
+        return [Pose(position, (w, x, y, z))]
+
+    def joints_on(self, flanges: Pose, branch: Branch) -> Sequence[Number]:
+        joints = []
+        for hip, out in zip(self._hips, _OUTWARD, strict=True):
+            target = subtract(flanges.position, hip)
+            value = (dot(target, target) + self.arm**2 - self.rod**2) / 2
+            middle, spread, _ = Equation(cross(Z_AXIS, out), scale(out, self.arm), target, value).roots()
+            joints.append(middle - spread)  # the knee points outwards
+        return joints
+
+    def jacobian(self, joints: Sequence[float]) -> Array:
+        rods, pushes = self._rods(joints)
+        return np.vstack([np.linalg.solve(rods, np.diag(pushes * self.arm)), np.zeros((3, 3))])
+
+    def margins(self, joints: Sequence[float]) -> dict[str, float]:
+        rods, pushes = self._rods(joints)
+        return {"elbow": float(np.abs(pushes).min()), "platform": float(abs(np.linalg.det(rods)))}
+
+    def is_sound(self, joints: Array) -> Array:
+        """Whether the rods meet, with every knee outwards."""
+        return np.asarray((self._rods(list(joints))[1] > 0).all(axis=0))
+
+    def skeleton(self, joints: Sequence[Number]) -> list[list[Vector]]:
+        flange, shifts = self.flange(joints).position, [scale(out, self.platform_radius) for out in _OUTWARD]
+        legs = [
+            [add(point, shift) for point in (hip, knee, flange)]
+            for hip, knee, shift in zip(self._hips, self._knees(joints), shifts, strict=True)
+        ]
+        base, platform = ([leg[end] for leg in (*legs, legs[0])] for end in (0, -1))
+        return [base, *legs, [*platform, flange]]
+
+    def _knees(self, joints: Sequence[Number]) -> list[Vector]:
+        return [add(hip, scale(way, self.arm)) for hip, way in zip(self._hips, _directions(joints), strict=True)]
+
+    def _rods(self, joints: Sequence[Number]) -> tuple[Array, Array]:
+        """The direction of each rod, and the share of its knee's speed that goes along it."""
+        flange = self.flange(joints).position
+        rods = [scale(subtract(flange, knee), 1 / self.rod) for knee in self._knees(joints)]
+        swings = _directions([angle + math.pi / 2 for angle in joints])
+        return np.array(rods), np.array([dot(rod, swing) for rod, swing in zip(rods, swings, strict=True)])
+
+
+def _directions(joints: Sequence[Number]) -> list[Vector]:
+    maths = maths_for(joints[0])
+    return [(x * maths.cos(q), y * maths.cos(q), -maths.sin(q)) for (x, y, _), q in zip(_OUTWARD, joints, strict=True)]

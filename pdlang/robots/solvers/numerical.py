@@ -1,0 +1,204 @@
+"""Newton's method for any chain, on many poses at once.
+
+The spare axes of a redundant arm are held. The other joints are then a function of the pose, so a
+closed path closes in joint space too.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from pdlang.geometry.algebra import Array, Number, wrap
+from pdlang.geometry.pose import Pose
+from pdlang.geometry.rotations import turn_between
+from pdlang.geometry.tolerances import OFF_POSITION, RANGE_SLACK
+from pdlang.robots.chain import Chain
+from pdlang.robots.kinematics import Joints, ReachError
+from pdlang.robots.solvers.base import ChainSolver
+
+_LARGEST_STEP = 0.3  # radians; steps this short lead straight to the pose, and so stay on the branch
+_STRIDE = 0.5  # how far from one seed the poses of a path are solved together
+_SETTLED = 1e-7  # convergence is quadratic, so after a step this short only rounding is left
+_EXACT = 1e-10
+_ITERATIONS = 80
+_LOOK_AHEAD = 2048
+_STARTS = 128
+_SINE_PER_SINGULAR_VALUE = 5  # about what it is at the elbow of a usual arm
+_NEARLY = 5e-3  # what the rounded angles of a file can do to a flag, or to the tilt of a SCARA
+
+
+class Numerical(ChainSolver):
+    """`guide` is a closed form that nearly fits the axes that are not held. It names the branches."""
+
+    method = "numerical"
+
+    def __init__(
+        self, chain: Chain, ranges: Array, held_axes: Sequence[int], guide: ChainSolver | None, places_only: bool
+    ) -> None:
+        super().__init__(chain)
+        self.held_axes, self.guide, self.places_only = tuple(held_axes), guide, places_only
+        self._low, self._high = ranges.T[:, :, None]
+        self._free = [axis for axis in range(chain.axis_count) if axis not in held_axes]
+        self.freedom = len(self._free)
+        # With too few axes for both, the position comes before the orientation.
+        angular = 0.0 if places_only else chain.size * (0.3 if self.freedom == 6 else 0.01)
+        self._weights = np.repeat([1.0, angular], 3) / chain.size
+        if guide:
+            self.turn_axes = tuple(self._free[axis] for axis in guide.turn_axes)
+            self.off_angle, self.singular = _NEARLY, 4 * _NEARLY
+
+    def sides_of(self, frames: Sequence[Pose]) -> dict[str, Number]:
+        return self.guide.sides_of([frames[axis] for axis in (*self._free, -1)]) if self.guide else {}
+
+    def margins(self, joints: Sequence[float]) -> dict[str, float]:
+        if self.guide:
+            return super().margins(joints)
+        jacobian = self.jacobian(joints)
+        jacobian[:3] /= np.where(self.slides, 1.0, self.chain.size)
+        least = np.linalg.svd(jacobian[: 3 if self.places_only else 6, self._free], compute_uv=False)[-1]
+        return {"arm": float(least) * _SINE_PER_SINGULAR_VALUE}
+
+    def solve(self, flange: Pose, flags: str, near: Sequence[float]) -> Joints:
+        here = np.array(near, dtype=float)[:, None]
+        target = flange.to_matrix()
+        if not np.isfinite(target).all():
+            raise ReachError("the position is out of reach")
+        found: list[Array] = []
+        nearest, least = here[:, 0], math.inf
+        for seeds in self._starts(flange, flags, here):
+            joints, misses = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds)
+            if (sizes := np.linalg.norm(misses * self._weights, axis=1)).min() < least - _EXACT:
+                nearest, least = joints[:, sizes.argmin()], sizes.min()
+            joints = self._into_range(joints[:, self._arrived(misses) & self._under(flags, joints)], here)
+            distances = np.linalg.norm(joints - here, axis=0)
+            inside = ((joints >= self._low - RANGE_SLACK) & (joints <= self._high + RANGE_SLACK)).all(axis=0)
+            astray = self._hand(joints) * self._hand(here) < 0
+            order = np.lexsort((distances, astray, ~inside))
+            found += [joints[:, best] for best in order[:1]]
+            if inside.any() and (self.guide or seeds.shape[1] > 1 or distances.min() < 2 * _STRIDE):
+                found = found[-1:]
+                break
+        if self.freedom < 6 and (found or least > _EXACT):
+            self.check_taken(flange, (found[0] if found else nearest).tolist())
+        if not found:
+            raise ReachError("the position is out of reach" + f" in the configuration '{flags}'" * (least < _EXACT))
+        return tuple(found[0].tolist())  # if outside the ranges, the caller names the axis
+
+    def solve_near(self, flanges: Pose, seeds: Array) -> Array:
+        joints, misses = self._converge(flanges.to_matrix(), seeds)
+        return np.where(self._arrived(misses), joints, np.nan)
+
+    def follow(self, flanges: Pose, seed: Sequence[float]) -> Array:
+        held = np.array(seed, dtype=float)[list(self.held_axes), None]
+        return self.follow_with(flanges, seed, held.repeat(len(flanges.position[0]), axis=1))
+
+    def follow_with(self, flanges: Pose, seed: Sequence[float], held: Array) -> Array:
+        targets, here = flanges.to_matrix(), np.array(seed, dtype=float)[:, None]
+        path = np.full((len(here), len(targets)), np.nan)
+        done = 0
+        while done < len(targets):
+            ahead = slice(done, done + _LOOK_AHEAD)
+            seeds = self._predict(targets[ahead], here, held[:, ahead])
+            joints, misses = self._converge(targets[done : done + seeds.shape[1]], seeds)
+            arrived = self._arrived(misses)
+            if arrived[0]:
+                count = _leading(arrived & (np.abs(joints - here).max(axis=0) < 2 * _STRIDE))
+            else:
+                joints, count = self._nudged(targets[done], seeds[:, :1]), 1
+                if not joints.size:
+                    break
+            path[:, done : done + count], here = joints[:, :count], joints[:, count - 1 : count]
+            done += count
+        return path
+
+    def _predict(self, targets: Array, here: Array, held: Array) -> Array:
+        """First guesses for as many of the targets as lie within a stride, and at least for one."""
+        flange, jacobian = self.chain.linearised(here)
+        changes = np.zeros((len(here), len(targets)))
+        changes[list(self.held_axes)] = held - here[list(self.held_axes)]
+        weighted = jacobian[0] * self._weights[:, None]
+        errors = (_errors(flange, targets) * self._weights).T - weighted @ changes
+        changes[self._free] = np.linalg.lstsq(weighted[:, self._free], errors, rcond=1e-9)[0]
+        within = (np.abs(changes).max(axis=0) < _STRIDE) & (np.abs(errors).max(axis=0) < _STRIDE)
+        if not within[0]:
+            changes[self._free] = 0
+        return np.asarray(here + changes[:, : _leading(within)])
+
+    def _converge(self, targets: Array, seeds: Array) -> tuple[Array, Array]:
+        """The joints that come nearest to each target, and by how much they miss it."""
+        joints, misses = seeds.astype(float), np.full((len(targets), 6), np.nan)
+        active = np.flatnonzero(np.isfinite(joints).all(axis=0) & np.isfinite(targets).all(axis=(1, 2)))
+        identity, rows = np.eye(len(self._free)), np.array(self._free)[:, None]
+        for _ in range(_ITERATIONS):
+            if not len(active):
+                break
+            flanges, jacobians = self.chain.linearised(joints[:, active])
+            jacobians = jacobians[..., self._free] if self.held_axes else jacobians
+            misses[active] = errors = _errors(flanges, targets[active])
+            weighted, pull = jacobians * self._weights[:, None], (errors * self._weights)[..., None]
+            # Damping that fades with the error is steady far away, and costs no accuracy at the end.
+            damping = 0.01 * (pull * pull).sum(axis=1, keepdims=True) + 1e-14
+            transposed = weighted.swapaxes(1, 2)
+            steps = np.linalg.solve(transposed @ weighted + damping * identity, transposed @ pull)
+            lengths = np.abs(steps).max(axis=(1, 2))
+            joints[rows, active] += steps[..., 0].T * (_LARGEST_STEP / np.maximum(lengths, _LARGEST_STEP))
+            settled = lengths < _SETTLED
+            misses[active[settled]] -= (jacobians[settled] @ steps[settled])[..., 0]
+            active = active[~settled]
+        return joints, misses
+
+    def _arrived(self, misses: Array) -> Array:
+        distance, angle = np.linalg.norm(misses.reshape(-1, 2, 3), axis=2).T
+        if self.freedom == 6:
+            return np.asarray(distance + angle < _EXACT)
+        return np.asarray((distance <= OFF_POSITION) & (self.places_only | (angle <= self.off_angle)))
+
+    def _nudged(self, target: Array, seed: Array) -> Array:
+        """The nearest solution from seeds close by: exactly at a singularity, no step leads anywhere."""
+        seeds = seed.repeat(8, axis=1)
+        seeds[self._free] += np.random.default_rng(0).uniform(-0.1, 0.1, (len(self._free), 8))
+        joints, misses = self._converge(np.broadcast_to(target, (8, 4, 4)), seeds)
+        joints = joints[:, self._arrived(misses)]
+        return np.asarray(joints[:, np.linalg.norm(joints - seed, axis=0).argsort()[:1]])
+
+    def _starts(self, flange: Pose, flags: str, here: Array) -> list[Array]:
+        """Seeds to try in turn: the likeliest, then any with the held axes as they are, then any at all."""
+        first = here.copy()
+        if self.guide:
+            with suppress(ReachError):
+                first[self._free, 0] = self.guide.solve(flange, flags, here[self._free, 0].tolist())
+        middle = np.clip(0.0, self._low, self._high)
+        reach = np.where(self.turning, math.tau, math.inf)
+        low, high = np.maximum(self._low, middle - reach), np.minimum(self._high, middle + reach)
+        anywhere = np.random.default_rng(0).uniform(low, high, (len(here), 4 * _STARTS))
+        holding = here.repeat(_STARTS, axis=1)
+        holding[self._free, 1:] = anywhere[self._free, 1:_STARTS]
+        return [first, holding, *[anywhere] * bool(self.held_axes)]
+
+    def _under(self, flags: str, joints: Array) -> Array:
+        sides = [-side if flag in flags else side for flag, side in self.sides(list(joints)).items()]
+        return np.asarray(np.min(sides, axis=0) > -self.singular) if sides else np.ones(joints.shape[1], bool)
+
+    def _hand(self, joints: Array) -> Array:
+        """Where no flag names the branches, a sign that changes only across a singularity."""
+        if self.guide or self.freedom < 6 or not joints.size:
+            return np.zeros(joints.shape[1])
+        return np.asarray(np.sign(np.linalg.det(self.chain.linearised(joints)[1][..., self._free]).round(9)))
+
+    def _into_range(self, joints: Array, here: Array) -> Array:
+        turned = wrap(joints, here)
+        shift = math.tau * ((turned < self._low - RANGE_SLACK) * 1.0 - (turned > self._high + RANGE_SLACK))
+        fits = (turned + shift >= self._low) & (turned + shift <= self._high)
+        return np.where(self.turning, turned + shift * fits, joints)
+
+
+def _errors(flanges: Array, targets: Array) -> Array:
+    turns = turn_between(flanges[:, :3, :3], targets[:, :3, :3])
+    return np.concatenate([targets[:, :3, 3] - flanges[:, :3, 3], turns], axis=1)
+
+
+def _leading(good: Array) -> int:
+    """How many at the start are good, but at least one."""
+    return len(good) if good.all() else max(1, int(good.argmin()))

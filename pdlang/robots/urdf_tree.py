@@ -1,0 +1,173 @@
+"""The links and joints of a URDF, and which of them make the arm."""
+
+import io
+import math
+import re
+from collections import defaultdict
+from contextlib import redirect_stderr
+from typing import Any
+
+from lxml import etree  # type: ignore[import-untyped, unused-ignore]
+from urdf_parser_py import urdf  # type: ignore[import-untyped, unused-ignore]
+
+from pdlang.errors import PdlError, Place, Source, did_you_mean
+
+_READ = {"link": {"inertial"}, "joint": {"origin", "parent", "child", "axis", "limit", "dynamics", "mimic"}}
+_TIP_NAMES = [
+    re.compile(rf"(^|[_/-])({name})$", re.I) for name in ("tool0", "flange", "tcp", "ee(_link)?|end_effector(_link)?")
+]
+_GRIPPER = re.compile("finger|grip|jaw|knuckle|claw", re.I)
+_FINGER_AXES = 4
+
+
+class Tree:
+    """Meshes, materials and whatever else does not bear on motion are never looked at."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.links: dict[str, Any] = {}
+        self.joints: dict[str, Any] = {}
+        self.places: dict[Any, Place] = {}
+        self.above: dict[str, Any] = {}  # the joint that carries each link
+        self.below: dict[str, list[Any]] = defaultdict(list)
+        robot = _parse(source)
+        self.name = robot.get("name", "")
+        for element in robot.iterchildren("link", "joint"):
+            place = Place(source, element.sourceline)
+            part, known = _convert(element, place), self.links if element.tag == "link" else self.joints
+            if part.name in known:
+                raise PdlError(f"there are two {element.tag}s called {part.name}", place)
+            known[part.name], self.places[part] = part, place
+        for joint in self.joints.values():
+            self._link(joint.parent, self.places[joint])
+            if self._link(joint.child, self.places[joint]) in self.above:
+                raise PdlError(f"two joints carry the link {joint.child}, which closes a loop", self.places[joint])
+            self.above[joint.child] = joint
+            self.below[joint.parent].append(joint)
+        self.roots = [name for name in self.links if name not in self.above]
+        if looped := self.links.keys() - set(self.descendants(*self.roots)):
+            raise PdlError("the joints form a loop", self.places[self.above[min(looped)]])
+
+    def descendants(self, *links: str) -> list[str]:
+        """The links and all that they carry, parents first."""
+        found = list(links)
+        for link in found:
+            found.extend(joint.child for joint in self.below[link])
+        return found
+
+    def path(self, root: str | None, tip: str | None) -> list[Any]:
+        """The joints from the root to the tip."""
+        starts = [self._link(root, Place(self.source))] if root else self.roots
+        link = tip = self._link(tip, Place(self.source)) if tip else self._likely_tip(starts)
+        joints = []
+        while link not in starts:
+            if link not in self.above:
+                raise PdlError(f"the tip, {tip}, is not carried by the root, {root}", Place(self.source))
+            joints.append(self.above[link])
+            link = joints[-1].parent
+        return joints[::-1]
+
+    def _link(self, name: str, place: Place) -> str:
+        if name not in self.links:
+            hint = did_you_mean(name, self.links) or f"the links are: {', '.join(list(self.links)[:40])}"
+            raise PdlError(f"there is no link called {name}", place, hint)
+        return name
+
+    def _likely_tip(self, starts: list[str]) -> str:
+        """Follow the axes up to the gripper. There, take a link with a usual name, or else the last before a fork."""
+        axes: dict[str, int] = {}  # the most that lie in a row from each link's joint outwards
+        for link in reversed(self.descendants(*starts)):
+            own = link not in starts and _is_axis(self.above[link])
+            axes[link] = own + max((axes[joint.child] for joint in self.below[link]), default=0)
+        branches, last, count = starts, None, 0
+        while moving := [link for link in branches if axes[link]]:
+            if len(moving) > 1:
+                if count >= 3 and max(axes[link] for link in moving) <= min(_FINGER_AXES, count - 2):
+                    break
+                tips = ", ".join(
+                    self._likely_tip([link]) if self._has_axes(link, axes) else link for link in moving[:8]
+                )
+                hint = f"name the tip link, as in {self.source.name}:LINK; the branches end in {tips}"
+                raise PdlError("the URDF has more than one arm", self.places[self.links[moving[0]]], hint)
+            if moving[0] not in starts and _is_axis(self.above[moving[0]]):
+                last, count = moving[0], count + 1
+            branches = [joint.child for joint in self.below[moving[0]]]
+        if last is None:
+            raise PdlError("the URDF has no joint that moves an arm", Place(self.source))
+        return self._end_of(last)
+
+    def _has_axes(self, link: str, axes: dict[str, int]) -> bool:
+        return sum(bool(axes[joint.child]) for joint in self.below[link]) == 1
+
+    def _end_of(self, link: str) -> str:
+        rigid = [link]
+        for member in rigid:
+            rigid.extend(joint.child for joint in self.below[member] if _is_passive(joint))
+        for pattern in _TIP_NAMES:
+            if len(named := list(filter(pattern.search, rigid))) == 1:
+                return named[0]
+        while len(self.below[link]) == 1 and _is_passive(self.below[link][0]):
+            link = self.below[link][0].child
+        return link
+
+
+def _is_axis(joint: Any) -> bool:
+    return joint.type != "fixed" and not joint.mimic and not _GRIPPER.search(joint.name)
+
+
+def _is_passive(joint: Any) -> bool:
+    """Fixed, or moved by a linkage of the arm, as the wrist of a palletiser is."""
+    return bool(joint.type == "fixed" or (joint.mimic and not _GRIPPER.search(joint.name + joint.mimic.joint)))
+
+
+def _parse(source: Source) -> Any:
+    text = re.sub(r"\A(\s*)<\?xml.*?\?>", r"\1", source.text)  # it is decoded already
+    try:
+        robot = etree.fromstring(text.encode(), etree.XMLParser(resolve_entities=False, remove_comments=True))
+    except etree.XMLSyntaxError as error:
+        raise PdlError(f"this is not valid XML: {error.msg}", Place(source, *error.position)) from None
+    if robot.tag != "robot":
+        raise PdlError(
+            f"this is not a URDF: it starts with <{robot.tag}>, not <robot>", Place(source, robot.sourceline)
+        )
+    for element in robot.iter("{*}*"):
+        if "xacro}" in element.tag:
+            hint = "expand it first: xacro FILE > arm.urdf"
+            raise PdlError("this is a xacro template, not a URDF", Place(source, element.sourceline), hint)
+    return robot
+
+
+def _convert(element: Any, place: Place) -> Any:
+    for child in list(element):
+        if child.tag not in _READ[element.tag]:
+            element.remove(child)
+    for limit in element.iterchildren("limit"):
+        limit.attrib.update({key: limit.get(key, "0") for key in ("effort", "velocity")})
+    name = f"{element.tag} {element.get('name', 'without a name')}"
+    for child in element.iterdescendants("origin", "axis", "limit", "mass", "inertia", "dynamics", "mimic"):
+        _check_numbers(child, name, place.source)
+    try:
+        with redirect_stderr(io.StringIO()):  # the library remarks on every attribute that it does not know
+            kind = urdf.Link if element.tag == "link" else urdf.Joint
+            return kind.from_xml_string(etree.tostring(element, with_tail=False))
+    except Exception as error:  # the library has no class of its own for some
+        raise PdlError(f"{name}: {str(error).strip().rpartition(chr(10))[2] or 'it is malformed'}", place) from None
+
+
+def _check_numbers(element: Any, owner: str, source: Source) -> None:
+    for key, text in element.items():
+        if not re.fullmatch(
+            "xyz|rpy|lower|upper|effort|velocity|value|i[xyz]{2}|damping|friction|multiplier|offset", key
+        ):
+            continue
+        count = 3 if key in ("xyz", "rpy") else 1
+        try:
+            numbers = [float(word) for word in text.split()]
+        except ValueError:
+            numbers = []
+        if len(numbers) != count or not all(
+            abs(n) < 1e9 or (element.tag == "limit" and not math.isnan(n)) for n in numbers
+        ):
+            message = f'{owner}: {key}="{text}" must be {"three numbers" if count > 1 else "a number"}'
+            raise PdlError(message, Place(source, element.sourceline))
+        element.set(key, " ".join(text.split()))
