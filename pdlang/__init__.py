@@ -1,7 +1,18 @@
 """An open virtual controller for PDL2. The command line uses only what this module offers."""
 
 from pdlang.drives.protocols import ArmBackend, ArmSetup, Block, Feedback, IoBackend, Load
-from pdlang.errors import BlockedError, CheckError, Diagnostic, PdlError, Place, RunError, Source, UsageError, printable
+from pdlang.errors import (
+    BlockedError,
+    CheckError,
+    Diagnostic,
+    PdlError,
+    Place,
+    RunError,
+    Source,
+    UsageError,
+    did_you_mean,
+    printable,
+)
 from pdlang.geometry.pose import Pose
 from pdlang.host.bench import Bench
 from pdlang.host.checking import check, program_files
@@ -13,6 +24,11 @@ from pdlang.host.python_routines import Out
 from pdlang.host.recorders import Recorder, SummaryFile, TraceFile, open_output
 from pdlang.host.results import Result
 from pdlang.host.stream import ArmTicks, Ticks
+from pdlang.host.teaching.entries import entry_length, is_unfinished, read_script
+from pdlang.host.teaching.glossary import Term, glossary
+from pdlang.host.teaching.jobs import Job
+from pdlang.host.teaching.jogger import Jogger
+from pdlang.host.teaching.workbench import ArmStatus, Workbench
 from pdlang.robots.catalogue import load_robot, robot_names
 from pdlang.robots.robot import Robot
 from pdlang.runtime.clock import TICK_S
@@ -22,6 +38,7 @@ __all__ = [
     "TICK_S",
     "ArmBackend",
     "ArmSetup",
+    "ArmStatus",
     "ArmTicks",
     "Bench",
     "Block",
@@ -33,6 +50,8 @@ __all__ = [
     "Event",
     "Feedback",
     "IoBackend",
+    "Job",
+    "Jogger",
     "Load",
     "MoveRecord",
     "Onlooker",
@@ -48,14 +67,21 @@ __all__ = [
     "RunError",
     "Source",
     "SummaryFile",
+    "Term",
     "Ticks",
     "TraceFile",
     "UsageError",
+    "Workbench",
     "check",
     "copy_examples",
+    "did_you_mean",
+    "entry_length",
+    "glossary",
+    "is_unfinished",
     "load_robot",
     "open_output",
     "printable",
     "program_files",
+    "read_script",
     "robot_names",
 ]

@@ -13,6 +13,7 @@ from pdlang.cli.terminal import show
 _COMMANDS = {
     "run": "check, load and run programs",
     "check": "find the mistakes in files or folders, without moving anything",
+    "teach": "the teach pendant: jog, teach points, run and debug",
     "robots": "list the arms, or describe one",
     "examples": "copy the example programs into a folder",
 }

@@ -28,12 +28,17 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def make_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:
+    """One whose diagnostics are shown."""
+    controller = quiet_controller(arguments, **options)
+    controller.diagnostics.subscribe(show)
+    return controller
+
+
+def quiet_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:
     """An argument that is named like a field of Options is passed on."""
     given = {field.name: getattr(arguments, field.name, None) for field in dataclasses.fields(pdlang.Options)}
     options = {name: value for name, value in given.items() if value is not None} | options
-    controller = pdlang.Controller(arguments.robot, arguments.cell, **options)
-    controller.diagnostics.subscribe(show)
-    return controller
+    return pdlang.Controller(arguments.robot, arguments.cell, **options)
 
 
 def apply_setting(controller: pdlang.Controller, text: str) -> None:
