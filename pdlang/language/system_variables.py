@@ -64,7 +64,7 @@ def system_variables() -> dict[str, SystemVariable]:
             name, kind, traits, start, allowed, summary = (column.strip() for column in line.split("|"))
             element = SIMPLE[kind.split()[-1]]
             value = None if start == "-" else CONSTANTS[start] if start in CONSTANTS else literal_eval(start)
-            type_ = array_of(element, None) if kind.startswith("ARRAY") else element
+            type_ = array_of(element, *[None] * (1 + kind.count(","))) if kind.startswith("ARRAY") else element
             table[name] = SystemVariable(name, type_, owner, traits, value, allowed, summary)
     return table
 

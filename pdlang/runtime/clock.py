@@ -22,6 +22,7 @@ class Clock:
     def __init__(self) -> None:
         self.now_s = 0.0
         self.epoch_s = 946_684_800.0  # Unix time at 0 s
+        self.date_was_read = False
         self.changes_s = math.inf  # when what the condition being tested has read may next change
         self._agenda: list[tuple[float, int, bool, Callable[[], None]]] = []
         self._order = itertools.count()

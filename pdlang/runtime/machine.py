@@ -8,13 +8,16 @@ from typing import Any
 from pdlang.errors import Diagnostic, Place, RunError
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
+from pdlang.runtime.alarms import Alarms
 from pdlang.runtime.arm import Arm
 from pdlang.runtime.clock import Clock, Timers, tick_after
 from pdlang.runtime.conditions import ConditionWait
 from pdlang.runtime.handlers import Handlers
 from pdlang.runtime.linker import Linker, Program
+from pdlang.runtime.luns import Luns
 from pdlang.runtime.ports import Ports
 from pdlang.runtime.signals import CycleRecord, Event, MoveRecord, Signal
+from pdlang.runtime.status import describe_arm, describe_controller
 from pdlang.runtime.stores import Store, Unsimulated
 from pdlang.runtime.support import initialise
 from pdlang.runtime.task import Task
@@ -40,6 +43,8 @@ class Machine:
         self.arms: list[Arm] = []
         self.linker = Linker(self, debug)
         self.handlers = Handlers()
+        self.luns = Luns(self.screen.emit)
+        self.alarms = Alarms(self)
         self.tasks: list[Task] = []  # in the order of their turns
         self.current: Task | None = None
 
@@ -48,11 +53,15 @@ class Machine:
         self.explain: Callable[[RunError], None] = lambda error: None  # the host may add to a message
         self.stops_at: Callable[[Task, Place], bool] = lambda task, place: False  # a debugger's hook
         self.cycle_limit: tuple[Task, int] | None = None
+        self.due_s = 0.0  # when the programs, but for those of the plant, next have something to do
         self._warned: set[str] = set()
+        describe_controller(self)
 
     def install_arms(self, arms: Sequence[tuple[Robot, Joints]]) -> None:
         self.arms = [Arm(self, number, robot, joints) for number, (robot, joints) in enumerate(arms, 1)]
         self.variables.values["NUM_ARMS"] = len(arms)
+        for arm in self.arms:
+            describe_arm(arm)
         self._update_overrides()
 
     def arm(self, number: int) -> Arm:
@@ -70,23 +79,30 @@ class Machine:
 
     def activate(self, program: Program, is_plant: bool = False) -> Task:
         task = Task(self, program, program.function(program.unit.main), is_plant)
-        for variable in program.unit.variables:
-            if variable.owner.upper() == program.name.upper():
-                initialise(task, variable, self.linker.cell(variable))
-        self.tasks = sorted([*self.tasks, task], key=lambda each: -each.program.unit.attributes.priority)
+        self.initialise(task, program)
+        attributes, moves = program.unit.attributes, {"MOVE", "MOVE TABLE"} & program.compiled.builtins.keys()
+        if moves and not (attributes.detached or task.arm.owner or self.survives_errors):
+            task.arm.owner = task
+        self.tasks = sorted([*self.tasks, task], key=lambda each: -each.priority)
         self.raise_event("ACTIVATES", None, task.name)
         return task
 
+    def initialise(self, task: Task, program: Program) -> None:
+        """Give a program's own variables the initial values in their declarations."""
+        for variable in program.unit.variables:
+            if variable.owner.upper() == program.name.upper():
+                initialise(task, variable, self.linker.cell(variable))
+
     def deactivate(self, task: Task, keep_moves: bool = False) -> None:
         self.tasks = [other for other in self.tasks if other is not task]
-        # Handlers that ride on a move which is still to be made outlast the end of the main body.
-        self.handlers.remove(lambda armed: armed.task is task and not (keep_moves and armed.for_move))
+        self.handlers.remove(lambda armed: armed.task is task)
         threads, task.threads = task.threads, []
         for thread in threads:
             if task is not self.current or thread is not task.thread:
                 thread.close()
         for arm in self.arms:
             arm.release(task, keep_moves)
+        self.luns.release(task)
         self.raise_event("DEACTIVATES", None, task.name)
 
     def at_cycle_limit(self, task: Task) -> bool:
@@ -95,10 +111,12 @@ class Machine:
 
     def hold(self, held: bool) -> None:
         """The HOLD and START buttons."""
-        if held != self.held:
+        if (not held and self.alarms.start()) or held != self.held:
             self.held = held
             self._update_overrides()
             self.raise_event("HOLD" if held else "START")
+            if held:
+                self.alarms.stops.emit(None)
 
     def raise_event(self, kind: str, operand: Any = None, program: str = "", **context: Any) -> None:
         """Tell every handler and WAIT FOR. `context` holds $THRD_ variables for the handlers that hear it."""
@@ -123,15 +141,7 @@ class Machine:
         if error.number in task.trapped:
             return True
         self.explain(error)
-        self.raise_event("ANYERROR", None, task.name, THRD_ERROR=error.number)
-        self.raise_event("ERRORNUM", error.number, task.name, THRD_ERROR=error.number)
-        task.paused = True
-        if self.survives_errors:
-            self.diagnostics.emit(error.diagnostics[0])
-            if task.program.unit.attributes.holdable:
-                task.arm.cancel_all()
-        else:
-            self.fault = self.fault or error
+        self.alarms.fail(task, error)
         return False
 
     def work(self) -> tuple[float, float]:
@@ -144,14 +154,19 @@ class Machine:
                 self.handlers.look(now_s)
                 self.current = None
             for arm in self.arms:
-                busy |= arm.marks.work()
+                while arm.marks.work():
+                    busy = True
+                    self.handlers.look(now_s)
             fired, due_s = self.handlers.look(now_s)
             busy |= fired
             plants_due_s = math.inf
+            ran = -math.inf  # the priority of the programs that have had a turn
             for task in self.tasks:
+                if task.priority < ran:
+                    break  # they may have woken one that is more urgent than this
                 if self.fault is None and (task_due_s := task.due_s()) <= now_s:
                     task.run()
-                    busy = True
+                    busy, ran = True, task.priority
                     self.handlers.look(now_s)
                 elif self.fault is None and task.is_plant:
                     plants_due_s = min(plants_due_s, task_due_s)
@@ -159,8 +174,10 @@ class Machine:
                     due_s = min(due_s, task_due_s)
             self.current = None
             if not busy or self.fault:
-                due_s = min(due_s, self.clock.due_s, *(arm.due_s for arm in self.arms))
-                return min(due_s, plants_due_s), due_s
+                self.alarms.report()
+                self.due_s = min(due_s, self.clock.due_s, *(arm.due_s for arm in self.arms))
+                return min(self.due_s, plants_due_s), self.due_s
+        self.alarms.report()
         return tick_after(now_s), tick_after(now_s)
 
     def advance(self, time_s: float) -> None:

@@ -4,22 +4,25 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pdlang.geometry.pose import MM
 from pdlang.language.checker.expressions import PLACE_EVENTS
 from pdlang.language.compiler.output import Action, Trigger
 from pdlang.motion.queue import Ticket
+from pdlang.runtime.conditions import ConditionWait, Watch
 from pdlang.runtime.handlers import Armed, Handler
 from pdlang.runtime.requests import Frame
 
 if TYPE_CHECKING:
     from pdlang.runtime.arm import Arm, Issued
+    from pdlang.runtime.task import Task
 
 
 class _Mark(NamedTuple):
     due_s: Callable[[], float]
     action: Callable[[], None]
+    task: "Task"
 
 
 class Marks:
@@ -32,6 +35,8 @@ class Marks:
 
     @property
     def due_s(self) -> float:
+        if not (self._unstarted or self._marks):
+            return math.inf
         start_s = self._arm.queue.start_time(self._unstarted[0].ticket) if self._unstarted else math.inf
         return min([start_s, *(mark.due_s() for mark in self._marks)])
 
@@ -39,6 +44,23 @@ class Marks:
         whens = (when for handler in moves[0].task.handlers.values() for when in handler.whens)
         has_places = any(trigger.kind in PLACE_EVENTS for condition, _ in whens for trigger in condition.triggers)
         self._unstarted.extend(move for move in moves if has_places or move.handlers or move.til)
+
+    def join(self, watch: Watch) -> None:
+        """A condition is armed while its program's moves are on their way. It gets the events that are still ahead."""
+        if not any(trigger.kind in PLACE_EVENTS for trigger in watch.condition.triggers):
+            return
+        queue, expected = self._arm.queue, set(self._unstarted)
+        queued: list[Any] = [ticket.leg.move.tag for ticket in queue.tickets]
+        for move in (move for move in queued if move.task is watch.task and move not in expected):
+            if queue.start_time(move.ticket) > queue.now_s:
+                expected.add(move)
+            else:
+                self._marks += [mark for mark in self._marks_of(move, watch) if mark.due_s() > queue.now_s]
+        self._unstarted = deque(move for move in dict.fromkeys([*queued, *self._unstarted]) if move in expected)
+
+    def concern(self, task: "Task") -> bool:
+        """Whether any event of a program's moves is still to come."""
+        return any(each.task is task for each in self._marks) or any(each.task is task for each in self._unstarted)
 
     def clear(self) -> None:
         """The moves are cancelled, so none of their events will happen."""
@@ -72,14 +94,19 @@ class Marks:
         handlers.armed += riding
         for armed in (*riding, *enabled):
             armed.context["THRD_PARAM"] = move.node
-            for watch in armed.watches:
-                for index, trigger in enumerate(watch.condition.triggers):
-                    if trigger.kind in PLACE_EVENTS and (due_s := self._timing(move.ticket, trigger)):
-                        self._marks.append(_Mark(due_s, partial(watch.fire, index)))
-        for armed in riding:
-            self._marks.append(
-                _Mark(partial(arm.queue.end_time, move.ticket), partial(setattr, armed, "is_expiring", True))
-            )
+        watches = [watch for armed in (*riding, *enabled) for watch in armed.watches]
+        watches += [thread.wait.watch for thread in move.task.threads if isinstance(thread.wait, ConditionWait)]
+        for watch in watches:
+            self._marks += self._marks_of(move, watch)
+        end_s = partial(arm.queue.end_time, move.ticket)
+        self._marks += [_Mark(end_s, partial(setattr, armed, "is_expiring", True), move.task) for armed in riding]
+
+    def _marks_of(self, move: "Issued", watch: Watch) -> list[_Mark]:
+        return [
+            _Mark(due_s, partial(watch.fire, index), move.task)
+            for index, trigger in enumerate(watch.condition.triggers)
+            if trigger.kind in PLACE_EVENTS and (due_s := self._timing(move.ticket, trigger))
+        ]
 
     def _cancel(self, move: "Issued", _: object) -> Frame:
         self._arm.cancel(move)

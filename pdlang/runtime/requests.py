@@ -10,6 +10,8 @@ from pdlang.errors import Place, RunError
 
 Frame: TypeAlias = Generator[Any, Any, Any]
 
+GIVE_WAY = object()  # handlers and more urgent programs get their turn, and no time passes
+
 
 class Wait:
     """A blocked statement."""
@@ -54,6 +56,10 @@ class LoopJump(Unwinding):
 class Return(Unwinding):
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+class BypassedError(RunError):
+    """Thrown into a statement that waits, so that its program goes on with the next."""
 
 
 class Caught(Unwinding):

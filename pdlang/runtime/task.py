@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pdlang.errors import Call, PdlError, Place, RunError
 from pdlang.language.limits import MAX_CALL_DEPTH
 from pdlang.runtime.clock import tick_after
-from pdlang.runtime.requests import Caught, Failure, Frame, Step, Unwinding, Wait
+from pdlang.runtime.requests import GIVE_WAY, BypassedError, Caught, Failure, Frame, Step, Unwinding, Wait
 from pdlang.runtime.stores import Store
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ class Thread:
         self.wait: Wait | None = None
         self.catches: list[Sequence[int]] = []  # the errors of each TRY that is open; none means all
         self.result: Any = None
+        self.is_bypassed = False
+
+    def will_catch(self, number: int) -> bool:
+        return any(not numbers or number in numbers for numbers in self.catches)
 
     def close(self) -> None:
         while self.frames:
@@ -42,6 +46,7 @@ class Task:
         self.machine = machine
         self.program = program
         self.is_plant = is_plant
+        self.priority = attributes.priority
         self.arm: Arm = machine.arm(attributes.arm)
         self.variables = Store("program", machine.warn, PROG_NAME=program.name, PROG_ARM=attributes.arm)
         self.handlers: dict[int, Handler] = {}
@@ -49,6 +54,7 @@ class Task:
         self.interrupts: deque[Thread] = deque()
         self.takes_interrupts = True
         self.paused = False
+        self.awaits_start = False  # an alarm has paused it
         self.debugged = False
         self.is_cycling = False
         self.is_between_rounds = False
@@ -86,7 +92,7 @@ class Task:
             return math.inf
         earliest = self._refill_s if self.budget < 0 else self.machine.clock.now_s
         wait = self.threads[-1].wait
-        if wait is None or self._next_interrupt():
+        if wait is None or self.threads[-1].is_bypassed or self._next_interrupt():
             return earliest
         self.machine.current = self
         return max(earliest, wait.due_s())
@@ -98,15 +104,31 @@ class Task:
         if machine.clock.now_s >= self._refill_s:
             self.budget, self._refill_s = STEPS_PER_TICK, tick_after(machine.clock.now_s)
         top = self.threads[-1]
-        if (top is self.main or top.wait) and (interrupt := self._next_interrupt()):
+        if interrupt := self._next_interrupt():
             self.interrupts.remove(interrupt)
             self.threads.append(top := interrupt)
         top.wait = None
         self.drive(top)
-        if not top.frames and top in self.threads:
+        if top is self.main and not top.frames and self.threads and self._has_loose_ends():
+            top.frames.append(self._ending())
+        elif not top.frames and top in self.threads:
             self.threads.remove(top)
             if top is self.main:
                 machine.deactivate(self, keep_moves=True)
+
+    def give_way(self) -> object:
+        """What a statement that may wake others asks of the scheduler. It counts as a step, like a loop round."""
+        self.budget -= 1
+        return GIVE_WAY
+
+    def _has_loose_ends(self) -> bool:
+        """Whether handlers still have work after the last statement: routines to run, or moves to watch."""
+        return bool(self._next_interrupt()) or any(arm.marks.concern(self) for arm in self.machine.arms)
+
+    def _ending(self) -> Frame:
+        clock, end = self.machine.clock, self.program.unit.main.end
+        place = Place(self.program.unit.source, *end)
+        yield Wait("the arm", lambda: math.inf if self._has_loose_ends() else clock.now_s, place)
 
     def finish_now(self, frame: Frame) -> Any:
         """Run a condition or a handler's action, which cannot wait, to its end."""
@@ -116,7 +138,7 @@ class Task:
         if thread.frames and self.machine.fault is None and self.threads and not self.paused:
             problem = f"waits for {thread.wait.what}" if thread.wait else "does not end"
             hint = "in a handler, put it in a routine and call that as an action"
-            self.machine.fail(self, self._located(RunError(f"this must take no time, but it {problem}", hint), None))
+            self.machine.fail(self, self.located(RunError(f"this must take no time, but it {problem}", hint), None))
         thread.close()
         (self.thread, self.machine.current), self.budget = outer, budget
         return thread.result
@@ -138,8 +160,9 @@ class Task:
 
     def drive(self, thread: Thread, at_once: bool = False) -> None:
         self.thread, frames = thread, thread.frames
-        value, thrown = thread.result, None
-        thread.result = None
+        value = thread.result
+        thrown: BaseException | None = BypassedError("bypassed") if thread.is_bypassed else None
+        thread.result, thread.is_bypassed = None, False
         while frames:
             try:
                 request = frames[-1].throw(thrown) if thrown else frames[-1].send(value)
@@ -163,14 +186,20 @@ class Task:
                     thrown = RunError(f"calls nest deeper than the limit of {MAX_CALL_DEPTH:,}", hint)
             elif isinstance(request, Wait):
                 thread.wait = request
-                if request.due_s() > self.machine.clock.now_s or (self.is_suspended and not at_once):
+                now_s = self.machine.clock.now_s
+                if request.due_s() > now_s or (not at_once and (self.is_suspended or self.arm.marks.due_s <= now_s)):
                     return
                 thread.wait = None
             elif isinstance(request, Failure):
-                failure = self._located(_as_run_error(request.error), request.place)
-                if any(not numbers or failure.number in numbers for numbers in thread.catches):
+                if isinstance(request.error, BypassedError):
+                    continue
+                failure = self.located(_as_run_error(request.error), request.place)
+                if thread.will_catch(failure.number):
                     thrown = Caught(failure)
                 elif not self.machine.fail(self, failure):
+                    return
+            elif request is GIVE_WAY:
+                if not at_once:
                     return
             elif not isinstance(request, Step) or (not at_once and self.machine.stops_at(self, request.place)):
                 return
@@ -209,7 +238,7 @@ class Task:
         served = [thread.cause for thread in self.threads]
         return next((thread for thread in self.interrupts if thread.cause not in served), None)
 
-    def _located(self, error: RunError, place: Place | None) -> RunError:
+    def located(self, error: RunError, place: Place | None) -> RunError:
         if not error.stack:
             error.stack = self.call_stack(place)
             error.place = error.place or place or next((call.place for call in error.stack), None)
@@ -217,9 +246,11 @@ class Task:
 
     def _escaped(self, error: BaseException) -> None:
         """An error left the bottom frame, which only that of a condition allows."""
+        if isinstance(error, BypassedError):
+            return
         if isinstance(error, Exception):
             raise _as_run_error(error)
-        self.machine.fail(self, self._located(RunError("EXIT CYCLE cannot leave an interrupt"), None))
+        self.machine.fail(self, self.located(RunError("EXIT CYCLE cannot leave an interrupt"), None))
 
 
 def _start_of_line(place: Place) -> Place:

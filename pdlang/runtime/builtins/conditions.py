@@ -34,7 +34,9 @@ def enable(task: Task, number: int) -> None:
     handlers = task.machine.handlers
     for each in task.handlers if number == _ALL else [number]:
         if not handlers.enabled(task, each):
-            handlers.armed.append(Armed(task, handler_numbered(task, each)))
+            handlers.armed.append(armed := Armed(task, handler_numbered(task, each)))
+            for watch in armed.watches:
+                armed.handler.arm.marks.join(watch)
 
 
 @builtin("DISABLE")
@@ -65,7 +67,8 @@ def disable_interrupts(task: Task) -> None:
 
 
 @builtin("SIGNAL EVENT")
-def signal_event(task: Task, number: int) -> None:
+def signal_event(task: Task, number: int) -> object:
     if number not in _USER_EVENTS:
         raise RunError(f"an event's number goes from {_USER_EVENTS[0]} to {_USER_EVENTS[-1]}, not {number}")
     task.machine.raise_event("EVENT", number, task.name)
+    return task.give_way()

@@ -1,7 +1,14 @@
-"""Trapping errors."""
+"""Trapping errors, and raising alarms."""
 
+from pdlang.errors import Diagnostic, RunError
+from pdlang.runtime.alarms import PAUSES
 from pdlang.runtime.builtins import builtin
+from pdlang.runtime.builtins.programs import stopping
+from pdlang.runtime.requests import Failure, Frame
 from pdlang.runtime.task import Task
+from pdlang.runtime.values import Reference
+
+_SEVERITY_BITS = 0xF  # a real controller takes flags above them
 
 
 @builtin("ERR_TRAP_ON")
@@ -17,3 +24,34 @@ def trap_off(task: Task, *numbers: int) -> None:
 @builtin("ERR_TRAP")
 def is_trapped(task: Task, number: int) -> bool:
     return number in task.trapped
+
+
+@builtin("ERR_POST")
+def post(task: Task, number: int, text: str, severity: int, *_: object) -> Frame:
+    if severity < 0:
+        raise RunError(f"a severity cannot be negative, as {severity} is")
+    machine, severity = task.machine, severity & _SEVERITY_BITS
+    error = task.located(RunError(f"{text} (alarm {number}, severity {severity})", number=number), None)
+    assert error.place
+    if severity < PAUSES:
+        machine.diagnostics.emit(Diagnostic("warning", error.message, error.place))
+        machine.alarms.announce(task, number, text, severity)
+    elif number in task.trapped or task.thread.will_catch(number):
+        machine.alarms.texts[number] = text, severity
+        yield Failure(error, error.place)
+    else:
+        machine.alarms.post(task, error, text, severity)
+    yield stopping(task) or task.give_way()
+
+
+@builtin("ERR_STR")
+def text_of(task: Task, number: int, _: int = 0, severity: Reference | None = None) -> str:
+    text, level = task.machine.alarms.texts.get(number, (f"error {number}", 0))
+    if severity:
+        severity.set(level)
+    return text
+
+
+@builtin("CANCEL ALARM")
+def cancel_alarm(task: Task, number: int) -> None:
+    task.machine.alarms.reset(number)

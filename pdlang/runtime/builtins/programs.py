@@ -1,12 +1,14 @@
-"""Several programs at once: starting and stopping them, and semaphores."""
+"""Several programs at once: starting and stopping them."""
 
 import math
+import re
+from collections.abc import Callable
 
 from pdlang.errors import RunError
 from pdlang.runtime.builtins import builtin
+from pdlang.runtime.error_numbers import SYS_CALL_FAILED
 from pdlang.runtime.requests import Frame, Wait
 from pdlang.runtime.task import Task
-from pdlang.runtime.values import Semaphore
 
 
 def _tasks(task: Task, name: str | None) -> list[Task]:
@@ -20,8 +22,8 @@ def _tasks(task: Task, name: str | None) -> list[Task]:
     ]
 
 
-def _stopping(task: Task) -> Wait | None:
-    """Make the caller give way if it has just stopped itself."""
+def stopping(task: Task) -> Wait | None:
+    """Make the caller wait if it has just stopped itself."""
     if task.thread not in task.threads and task.threads:
         return None  # the action of a handler
     if task.threads and not task.is_suspended:
@@ -29,17 +31,25 @@ def _stopping(task: Task) -> Wait | None:
     return Wait("UNPAUSE" if task.paused else "START", lambda: task.machine.clock.now_s if task.threads else math.inf)
 
 
+def after_waking(task: Task) -> object:
+    """A more urgent program pre-empts the one that has woken it."""
+    tasks = task.machine.tasks
+    return task.give_way() if tasks and tasks[0].priority > task.priority else None
+
+
 @builtin("ACTIVATE")
-def activate(task: Task, name: str) -> None:
-    if task.machine.task_named(name) is None:
-        task.machine.activate(task.machine.linker.program(name), task.is_plant)
+def activate(task: Task, name: str) -> object:
+    program = task.machine.linker.program(name)
+    if task.machine.task_named(program.name) is None:
+        task.machine.activate(program, task.is_plant)
+    return after_waking(task)
 
 
 @builtin("DEACTIVATE")
 def deactivate(task: Task, name: str | None = None) -> Wait | None:
     for other in _tasks(task, name):
         task.machine.deactivate(other)
-    return _stopping(task)
+    return stopping(task)
 
 
 @builtin("PAUSE")
@@ -47,27 +57,75 @@ def pause(task: Task, name: str | None = None) -> Wait | None:
     for other in _tasks(task, name):
         other.paused = True
         task.machine.raise_event("PAUSES", None, other.name)
-    return _stopping(task)
+    return stopping(task)
 
 
 @builtin("UNPAUSE")
-def unpause(task: Task, name: str | None = None) -> None:
+def unpause(task: Task, name: str | None = None) -> object:
     for other in _tasks(task, name):
-        other.paused = False
-        task.machine.raise_event("UNPAUSES", None, other.name)
+        if other.paused:
+            other.paused = other.awaits_start = False
+            task.machine.alarms.reset(task=other)
+            task.machine.raise_event("UNPAUSES", None, other.name)
+    return after_waking(task)
+
+
+@builtin("BYPASS")
+def bypass(task: Task, name: str | None = None) -> None:
+    for other in _tasks(task, name):
+        # In an interrupt routine, a program's own BYPASS means the statement that was interrupted.
+        thread = next((each for each in reversed(other.threads) if each is not task.thread), None)
+        if thread and thread.wait and thread.wait.what == "the arm":
+            other.arm.cancel_current()
+        elif thread and thread.wait:
+            thread.is_bypassed = True
 
 
 @builtin("HOLD")
 def hold(task: Task) -> Wait | None:
     task.machine.hold(True)
-    return _stopping(task)
+    return stopping(task)
 
 
 @builtin("CALL", "CALLS")
 def call(task: Task, name: str) -> Frame:
     program = task.machine.linker.program(name)
+    task.machine.initialise(task, program)
     frame: Frame = program.function(program.unit.main)(task, 0)
     return frame
+
+
+def _load(task: Task, name: str) -> None:
+    task.machine.linker.program(name)
+
+
+_COMMANDS: dict[str, Callable[[Task, str], object]] = {
+    "ML": _load,
+    "PG": activate,
+    "PA": activate,
+    "PD": deactivate,
+    "PP": pause,
+    "PU": unpause,
+}
+
+
+@builtin("SYS_CALL")
+def system_call(task: Task, command: str, *arguments: str) -> object:
+    """Only the commands that load, start and stop programs. Nothing reaches the computer's own system."""
+    letters, *options = command.upper().replace(" ", "").split("/")
+    if letters not in _COMMANDS:
+        raise RunError(f"SYS_CALL('{command}') is not supported", f"these commands are: {', '.join(_COMMANDS)}")
+    if options:
+        task.machine.warn(f"the options of SYS_CALL('{command}') have no effect here")
+    try:
+        if len(arguments) != 1:
+            raise RunError(f"SYS_CALL('{command}') takes the name of one program")
+        name = re.split(r"[:/\\]", arguments[0].strip())[-1].partition(".")[0]
+        task.variables.values["SYS_CALL_STS"] = 0
+        return _COMMANDS[letters](task, name)
+    except RunError as error:
+        error.number = task.variables.values["SYS_CALL_STS"] = SYS_CALL_FAILED
+        raise
 
 
 @builtin("PROG_STATE")
@@ -75,28 +133,3 @@ def state_of(task: Task, name: str) -> int:
     if other := task.machine.task_named(name):
         return int(other.is_suspended)
     return -1 if name.upper() in task.machine.linker.programs else -2
-
-
-@builtin("WAIT")
-def wait(task: Task, semaphore: Semaphore) -> Frame:
-    def due_s() -> float:
-        return task.machine.clock.now_s if semaphore.waiting.index(turn) < semaphore.count else math.inf
-
-    semaphore.waiting.append(turn := object())
-    try:
-        yield Wait("a SIGNAL of its semaphore", due_s)
-        semaphore.count -= 1
-    finally:
-        semaphore.waiting.remove(turn)
-
-
-@builtin("SIGNAL")
-def signal(_: Task, semaphore: Semaphore) -> None:
-    semaphore.count += 1
-
-
-@builtin("CANCEL")
-def cancel(_: Task, semaphore: Semaphore) -> None:
-    if semaphore.waiting:
-        raise RunError("a semaphore cannot be cancelled while a program waits for it")
-    semaphore.count = 0

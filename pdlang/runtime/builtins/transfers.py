@@ -1,16 +1,72 @@
-"""WRITE and ENCODE."""
+"""Files, and READ, WRITE, ENCODE and DECODE."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import Item
-from pdlang.language.constants import CONSTANTS
+from pdlang.runtime import error_numbers as numbers
 from pdlang.runtime.builtins import builtin
+from pdlang.runtime.channels import END_OF_FILE, NOT_OPEN, TIMED_OUT, DeviceError
 from pdlang.runtime.formats import as_text
+from pdlang.runtime.luns import Attributes, Lun
+from pdlang.runtime.packing import packed, unpacked
+from pdlang.runtime.requests import Frame, Wait
+from pdlang.runtime.scanning import Input, MalformedError, ShortError
 from pdlang.runtime.task import Task
-from pdlang.runtime.values import Reference
+from pdlang.runtime.values import KEEP, JointPos, Reference, XtndPos
 
-_SCREENS = (CONSTANTS["LUN_CRT"], CONSTANTS["LUN_TP"])
+MOST_PENDING = 2**16  # characters that one READ may hold while it waits for the rest
+
+_ALL = -1
+_ATTRIBUTES = {"FL_BINARY": "binary", "FL_SWAP": "swapped", "FL_ADLMT": "delimiters", "FL_RDFLUSH": "flushes"}
+
+
+@contextmanager
+def reporting(task: Task, doing: str, number: int, status: str = "FL_STS") -> Iterator[None]:
+    """Make a device's failure a numbered error, with its detail in a $variable."""
+    try:
+        yield
+    except DeviceError as error:
+        task.variables.values[status] = error.status
+        raise RunError(f"{doing}: {error}", error.hint, number) from None
+    task.variables.values[status] = 0
+
+
+def waiting(task: Task, what: str, is_over: Callable[[], bool], deadline_s: float) -> Wait:
+    clock = task.machine.clock
+    return Wait(what, lambda: clock.now_s if is_over() else deadline_s)
+
+
+def deadline(task: Task, time_out: str) -> float:
+    milliseconds: int = task.variables[time_out]
+    return task.machine.clock.now_s + milliseconds / 1000 if milliseconds else math.inf
+
+
+@builtin("OPEN FILE")
+def open_file(task: Task, into: Reference, name: str, mode: str, settings: Sequence[tuple[str, Any, Any]]) -> None:
+    for setting in (setting for setting, _, _ in settings if setting not in _ATTRIBUTES):
+        task.machine.warn(f"${setting} has no effect here")
+    attributes = Attributes(**{_ATTRIBUTES[setting]: value for setting, _, value in settings if setting in _ATTRIBUTES})
+    with reporting(task, f"cannot open {name}", numbers.OPEN_FAILED):
+        into.set(task.machine.luns.open(task, name, mode, attributes))
+
+
+@builtin("CLOSE FILE")
+def close_file(task: Task, number: int) -> None:
+    if number == _ALL:
+        task.machine.luns.close_all(task)
+    else:
+        task.machine.luns.close(number)
+
+
+def _lun_for(task: Task, number: int, verb: str) -> Lun:
+    lun = task.machine.luns[number]
+    if lun.mode not in (("r", "rw") if verb == "reading" else ("w", "rw", "a")):
+        raise DeviceError(f"{lun.name} is not open for {verb}", NOT_OPEN)
+    return lun
 
 
 def _text(items: Sequence[Item]) -> str:
@@ -18,14 +74,133 @@ def _text(items: Sequence[Item]) -> str:
 
 
 @builtin("WRITE")
-def write(task: Task, lun: int | None, items: Sequence[Item]) -> None:
-    lun = task.variables["DFT_LUN"] if lun is None else lun
-    if lun in _SCREENS:
+def write(task: Task, number: int | None, items: Sequence[Item]) -> Frame | None:
+    number = task.variables["DFT_LUN"] if number is None else number
+    lun = task.machine.luns.find(number)
+    if lun is task.machine.luns.console:
         task.machine.screen.emit(_text(items))
-    elif lun != CONSTANTS["LUN_NULL"]:
-        raise RunError(f"no file is open as unit {lun}")
+        return None
+    if lun and lun.attributes.binary:
+        data = b"".join(packed(item.value, item.formats, lun.attributes.swapped) for item in items)
+    else:
+        data = _text(items).encode(errors="replace")
+    return _writing(task, number, data)
+
+
+def _writing(task: Task, number: int, data: bytes) -> Frame:
+    with reporting(task, "WRITE failed", numbers.WRITE_FAILED):
+        channel, deadline_s = _lun_for(task, number, "writing").channel, deadline(task, "WRITE_TOUT")
+        if channel.is_congested:
+            yield waiting(task, "its peer to read", lambda: not channel.is_congested, deadline_s)
+        if channel.is_congested:
+            raise DeviceError("the peer takes nothing, and $WRITE_TOUT has passed", TIMED_OUT)
+        channel.write(data)
 
 
 @builtin("ENCODE")
 def encode(_: Task, into: Reference, items: Sequence[Item]) -> None:
     into.set(_text(items))
+
+
+@builtin("DECODE")
+def decode(task: Task, text: str, items: Sequence[Item]) -> None:
+    with reporting(task, "DECODE failed", numbers.READ_FAILED):
+        if not _scan(Input(text, is_complete=True), Attributes(), items):
+            raise DeviceError(f"'{text}' has too few items", END_OF_FILE)
+
+
+@builtin("READ")
+def read(task: Task, number: int | None, items: Sequence[Item]) -> Frame:
+    """Takes nothing until all its items have arrived, so a time-out loses no input."""
+    number = task.variables["DFT_LUN"] if number is None else number
+    deadline_s = deadline(task, "READ_TOUT")
+    with reporting(task, "READ failed", numbers.READ_FAILED):
+        lun = _lun_for(task, number, "reading")
+        if lun.attributes.flushes:
+            lun.fill()
+            lun.restart()
+        while not _scan(lun.input, lun.attributes, items):
+            if len(lun.input) > MOST_PENDING and not lun.end:
+                lun.restart()
+                raise DeviceError(f"{MOST_PENDING:,} characters came without the end of an item, and are dropped", 0)
+            if lun.fill():
+                continue
+            if lun.end:
+                raise lun.end
+            if task.machine.clock.now_s >= deadline_s:
+                task.variables.values["FL_STS"] = TIMED_OUT
+                raise RunError(f"READ from {lun.name} timed out", "$READ_TOUT sets the time", numbers.READ_TIMED_OUT)
+            lun = yield from _more_input(task, number, lun, deadline_s)
+
+
+def _more_input(task: Task, number: int, lun: Lun, deadline_s: float) -> Frame:
+    """Returns the unit, which an interrupt may have closed and opened again meanwhile."""
+    luns, seen = task.machine.luns, (lun.input, lun.input.text)
+
+    def is_over() -> bool:
+        return lun.channel.has_news or luns.find(number) is not lun or (lun.input, lun.input.text) != seen
+
+    lun.readers += 1
+    try:
+        yield waiting(task, f"input from {lun.name}", is_over, deadline_s)
+    finally:
+        lun.readers -= 1
+    if (now := luns.find(number)) is None or now.name != lun.name:
+        task.variables.values["FL_STS"] = NOT_OPEN
+        raise RunError(f"READ was cancelled: {lun.name} has been closed", number=numbers.READ_CANCELLED)
+    return now
+
+
+def _scan(source: Input, attributes: Attributes, items: Sequence[Item]) -> bool:
+    """Fill all the items. If the input is too short, change nothing and return False."""
+    before = source.at, source.ending
+    found: list[tuple[Reference, Any]] = []
+    try:
+        for into, type_, formats in items:
+            if not isinstance(into, Reference):
+                source.skip_line()
+            elif type_.kind == "ANY":
+                raise RunError("READ into a variable that is not simulated is not supported")
+            elif attributes.binary:
+                found.append((into, unpacked(source, into, formats, attributes.swapped)))
+            else:
+                found.append((into, _fitted(source.value(type_, formats), into)))
+    except ShortError:
+        source.at, source.ending = before
+        return False
+    except MalformedError as error:
+        raise DeviceError(error.message, 0, error.hint) from None
+    for into, value in found:
+        into.set(value)
+    return True
+
+
+def _fitted(value: Any, into: Reference) -> Any:
+    """Joints with as many axes as the variable has. Those that the text does not give are left open."""
+    if isinstance(value, JointPos | XtndPos):
+        given, axes = (value[1], into.peek()[1]) if isinstance(value, XtndPos) else (value, into.peek())
+        if len(given) > len(axes):
+            raise MalformedError(f"there are {len(given)} values for {len(axes)} axes")
+        given += [KEEP] * (len(axes) - len(given))
+    return value
+
+
+def _looked_at(task: Task, number: int, name: str) -> Lun:
+    with reporting(task, f"{name} failed", numbers.READ_FAILED):
+        lun = _lun_for(task, number, "reading")
+    while len(lun.input) <= MOST_PENDING and lun.fill():
+        pass
+    if not lun.end:
+        task.machine.clock.note_change()
+    return lun
+
+
+@builtin("EOF")
+def is_at_end(task: Task, number: int) -> bool:
+    lun = _looked_at(task, number, "EOF")
+    return lun.end is not None and (not lun.input if lun.attributes.binary else lun.input.is_blank)
+
+
+@builtin("FL_BYTES_LEFT")
+def bytes_left(task: Task, number: int) -> int:
+    return len(_looked_at(task, number, "FL_BYTES_LEFT").input)

@@ -30,7 +30,9 @@ def delay(task: "Task", milliseconds: int) -> Wait:
 
 @builtin("WAIT FOR")
 def wait_for(task: "Task", condition: Condition) -> Frame:
-    yield (wait := ConditionWait(task, condition))
+    wait = ConditionWait(task, condition)
+    task.arm.marks.join(wait.watch)
+    yield wait
     if wait.error:
         raise wait.error
 
@@ -52,7 +54,7 @@ def pulse(task: "Task", port: Reference, milliseconds: int) -> Wait | None:
 @builtin("CLOCK")
 def seconds(task: "Task") -> int:
     clock = task.machine.clock
-    now = int(clock.epoch_s + clock.now_s)
+    now, clock.date_was_read = int(clock.epoch_s + clock.now_s), True
     clock.note_change(max(now + 1 - clock.epoch_s, clock.now_s + 1e-6))
     return now
 

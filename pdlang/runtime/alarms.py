@@ -1,0 +1,126 @@
+"""What an untrapped error stops, and the alarm that stands until it is reset."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from pdlang.errors import RunError
+from pdlang.runtime.arm import issued_of
+from pdlang.runtime.error_numbers import TEXTS, class_of
+from pdlang.runtime.signals import Signal
+from pdlang.runtime.status import show_alarms
+
+if TYPE_CHECKING:
+    from pdlang.runtime.arm import Arm
+    from pdlang.runtime.machine import Machine
+    from pdlang.runtime.task import Task
+
+# The lowest severity that has each effect.
+PAUSES, HOLDS, CUTS_DRIVES = 3, 8, 10
+
+
+class Alarm(NamedTuple):
+    error: RunError
+    severity: int
+    task: "Task"
+
+
+class Alarms:
+    def __init__(self, machine: "Machine") -> None:
+        self.standing: dict[tuple[int, str], Alarm] = {}  # by number and program
+        self.texts = {number: (text, PAUSES + 1) for number, text in TEXTS.items()}  # the latest, with its severity
+        self.stops: Signal[None] = Signal()  # something has stopped, and needs a button
+        self.has_operator: Callable[[], bool] = lambda: False  # who may yet press a button
+        self._machine = machine
+        self._unreported: list[RunError] = []
+        self._stopped_arms: list[Arm] = []
+
+    @property
+    def drives_are_off(self) -> bool:
+        return any(alarm.severity >= CUTS_DRIVES for alarm in self.standing.values())
+
+    def fail(self, task: "Task", error: RunError) -> None:
+        """A statement failed, and nothing traps the error."""
+        machine = self._machine
+        self.announce(task, error.number, error.message, PAUSES + 1)
+        task.paused = True
+        if machine.survives_errors:
+            machine.diagnostics.emit(error.diagnostics[0])
+        elif machine.luns.has_network:
+            self._stand(Alarm(error, PAUSES + 1, task))
+        else:
+            machine.fault = machine.fault or error
+            return
+        self._stop_arm(task)
+
+    def post(self, task: "Task", error: RunError, text: str, severity: int) -> None:
+        """ERR_POST, above the severity of a warning."""
+        self.announce(task, error.number, text, severity)
+        self._stand(Alarm(error, severity, task))
+        if severity >= HOLDS:
+            self._machine.hold(True)
+        else:
+            task.paused = True
+
+    def announce(self, task: "Task", number: int, text: str, severity: int) -> None:
+        """Tell the handlers."""
+        self.texts[number] = text, severity
+        events = {"ANYERROR": None, "ERRORNUM": number, "ERRORCLASS": class_of(number)}
+        for kind, operand in events.items():
+            self._machine.raise_event(kind, operand, task.name, THRD_ERROR=number)
+
+    def report(self) -> None:
+        """Show the new alarms, but for one that leaves nothing able to run: that ends the run."""
+        machine = self._machine
+        if self.standing and self._is_hopeless():
+            machine.fault = machine.fault or next(reversed(self.standing.values())).error
+            self.reset()
+        unreported, self._unreported = self._unreported, []
+        for error in unreported:
+            if error is not machine.fault:
+                machine.diagnostics.emit(error.diagnostics[0])
+
+    def reset(self, number: int | None = None, task: "Task | None" = None) -> None:
+        """Clear all alarms, or those of one number or program. What they stopped still needs START."""
+        self.standing = {
+            key: alarm
+            for key, alarm in self.standing.items()
+            if number not in (None, alarm.error.number) or task not in (None, alarm.task)
+        }
+        show_alarms(self._machine)
+
+    def start(self) -> bool:
+        """Reset, and let the holdable programs and the arms that alarms stopped go on. Returns whether any did."""
+        self.reset()
+        tasks = [task for task in self._machine.tasks if task.awaits_start]
+        for task in tasks:
+            task.paused = task.awaits_start = False
+        arms, self._stopped_arms = self._stopped_arms, []
+        for arm in arms:
+            arm.awaits_resume = arm.locked
+            arm.update_override()
+        return bool(tasks or arms)
+
+    def _is_hopeless(self) -> bool:
+        machine = self._machine
+        if self.has_operator() or machine.survives_errors:
+            return False
+        return all(task.is_suspended or task.is_plant for task in machine.tasks)
+
+    def _stand(self, alarm: Alarm) -> None:
+        task = alarm.task
+        self.standing[alarm.error.number, task.name] = alarm
+        self._unreported.append(alarm.error)
+        task.awaits_start = task.program.unit.attributes.holdable and alarm.severity < HOLDS
+        show_alarms(self._machine)
+        self.stops.emit(None)
+
+    def _stop_arm(self, task: "Task") -> None:
+        """The moves of other programs are kept, since those would otherwise go on from the wrong place."""
+        for arm in self._machine.arms:
+            owners = {issued_of(ticket).task for ticket in arm.queue.tickets}
+            if owners == {task}:
+                arm.cancel_all()
+            elif owners and (arm is task.arm or task in owners) and not arm.awaits_resume:
+                self._stopped_arms.append(arm)
+                arm.awaits_resume = True
+                arm.update_override()

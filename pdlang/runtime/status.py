@@ -1,0 +1,99 @@
+"""The $variables and ports through which programs see the state of the controller and its arms."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from pdlang.errors import RunError
+from pdlang.geometry.algebra import Vector
+from pdlang.geometry.pose import MM
+from pdlang.runtime.arm import Arm
+
+if TYPE_CHECKING:
+    from pdlang.runtime.machine import Machine
+
+_AUTO, _STARTED, _ALARM, _DRIVES_OFF = (1 << (bit - 1) for bit in (16, 26, 27, 31))
+
+_DRIVES_ON, _NO_ALARM, _IN_ALARM = ("SDO", 1), ("GO", 4), ("GO", 59)
+_AUTO_MODE, _NO_EMERGENCY_STOP = ("GO", 46), ("SDI", 17)
+_SAFETY_CIRCUITS = [("SLI", number) for number in (9, 10, 11, 12)]
+_ON_WHEN_READY = [_DRIVES_ON, _NO_ALARM, _AUTO_MODE, _NO_EMERGENCY_STOP, *_SAFETY_CIRCUITS]
+
+_UNIT_VECTORS: tuple[Vector, ...] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+
+
+class _StartingOn(dict[int, Any]):
+    """The values of a bank in which some ports start ON. Like any other, it lists only those that have changed."""
+
+    def __init__(self, indexes: Iterable[int]) -> None:
+        super().__init__()
+        self._on = set(indexes)
+
+    def get(self, key: int, default: Any = None, /) -> Any:
+        return super().get(key, key in self._on or default)
+
+
+class _Partial(list[Any]):
+    """An array of which only some elements are known."""
+
+    def __init__(self, name: str, first: int, known: Iterable[Any]) -> None:
+        super().__init__([None] * (first - 1) + [*known])
+        self._name = name
+
+    def __getitem__(self, index: Any) -> Any:
+        if (value := super().__getitem__(index)) is None:
+            raise RunError(f"element {index + 1} of ${self._name} is not supported")
+        return value
+
+
+def describe_controller(machine: "Machine") -> None:
+    for bank in {bank for bank, _ in _ON_WHEN_READY}:
+        machine.ports[bank].values = _StartingOn(number - 1 for name, number in _ON_WHEN_READY if name == bank)
+    machine.variables.values["NET_L"] = ["127.0.0.1"]
+    machine.variables.computed["SYS_STATE"] = lambda: _system_state(machine)
+    machine.variables.computed["SYS_ERROR"] = lambda: next(reversed(machine.alarms.standing), (0,))[0]
+
+
+def show_alarms(machine: "Machine") -> None:
+    alarms = machine.alarms
+    states = {_DRIVES_ON: not alarms.drives_are_off, _NO_ALARM: not alarms.standing, _IN_ALARM: bool(alarms.standing)}
+    for (bank, number), state in states.items():
+        machine.ports[bank].take(number - 1, state)
+
+
+def _system_state(machine: "Machine") -> int:
+    alarms = machine.alarms
+    return _AUTO | _STARTED * (not machine.held) | _ALARM * bool(alarms.standing) | _DRIVES_OFF * alarms.drives_are_off
+
+
+def describe_arm(arm: Arm) -> None:
+    axes = arm.robot.axes
+    arm.variables.values |= {
+        "AX_INF": [0.0] * max(len(axes), 6),
+        "A_ALONG_1D": [0] * 12,
+        "A_ALONG_2D": _Partial("A_ALONG_2D", 2, [[int(axis.unit == MM) for axis in axes]]),
+    }
+    arm.variables.computed |= {
+        "RAD_IDL_QUO": lambda: [q / MM if axis.unit == MM else q for q, axis in zip(arm.joints, axes, strict=True)],
+        "C_AREAL_1D": lambda: _Partial("C_AREAL_1D", 19, _tool_pose(arm)),
+        "MOVE_STATE": lambda: _move_state(arm),
+        "MTR_CURR": lambda: _currents(arm),
+    }
+
+
+def _tool_pose(arm: Arm) -> list[float]:
+    """The location, and then the rotation matrix row by row."""
+    position = arm.position_at(arm.joints)
+    turn = position.pose._replace(position=(0.0, 0.0, 0.0))
+    columns = [turn.transform(direction) for direction in _UNIT_VECTORS]
+    return [*position[:3], *(float(column[row]) for row in range(3) for column in columns)]
+
+
+def _move_state(arm: Arm) -> int:
+    if arm.queue.tickets:
+        arm.machine.clock.note_change()
+    return int(bool(arm.queue.tickets))
+
+
+def _currents(arm: Arm) -> list[float]:
+    arm.machine.warn("MTR_CURR reads 0: the backend has no motor currents")
+    return [0.0] * len(arm.robot.axes)
