@@ -1,6 +1,7 @@
 """An open virtual controller for PDL2. The command line uses only what this module offers."""
 
 from pdlang.drives.protocols import ArmBackend, ArmSetup, Block, Feedback, IoBackend, Load
+from pdlang.drives.tuning import LAWS
 from pdlang.errors import (
     BlockedError,
     CheckError,
@@ -30,11 +31,14 @@ from pdlang.host.teaching.jobs import Job
 from pdlang.host.teaching.jogger import Jogger
 from pdlang.host.teaching.workbench import ArmStatus, Workbench
 from pdlang.robots.catalogue import load_robot, robot_names
+from pdlang.robots.dynamics import Dynamics
+from pdlang.robots.inertia import Body
 from pdlang.robots.robot import Robot
 from pdlang.runtime.clock import TICK_S
 from pdlang.runtime.signals import CycleRecord, Event, MoveRecord
 
 __all__ = [
+    "LAWS",
     "TICK_S",
     "ArmBackend",
     "ArmSetup",
@@ -43,10 +47,12 @@ __all__ = [
     "Bench",
     "Block",
     "BlockedError",
+    "Body",
     "CheckError",
     "Controller",
     "CycleRecord",
     "Diagnostic",
+    "Dynamics",
     "Event",
     "Feedback",
     "IoBackend",

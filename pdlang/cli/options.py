@@ -25,6 +25,7 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--simulate", action="append", metavar="WHAT", help="with hardware, keep these simulated: plants,DIN[1..4],HAND"
     )
+    add("--control", choices=pdlang.LAWS, help="the axis controllers of the dynamic and mujoco backends")
 
 
 def make_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:

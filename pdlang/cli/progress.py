@@ -5,6 +5,7 @@ import sys
 import time
 
 import pdlang
+from pdlang.cli.axis_figures import describe_axis_control
 from pdlang.cli.terminal import count, say, show
 
 _CYCLES_ALL_SHOWN = 10
@@ -38,6 +39,8 @@ class Progress:
         if stubs := result.figures.get("stubs"):
             names = pdlang.printable(", ".join(dict.fromkeys(stub["name"] for stub in stubs)))
             say(f"A dry run: the time, tools and frames of these stubs are left out: {names}.")
+        for line in describe_axis_control(result):
+            say(line)
         if result.moving_s:
             say("Times are estimates: they are not calibrated against a real controller. Collisions are not checked.")
 

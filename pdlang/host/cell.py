@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from pdlang.drives.tuning import ServoTable
 from pdlang.errors import PdlError, Place, Source
 from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot
 from pdlang.robots.kinematics import Joints
@@ -31,6 +32,7 @@ class ArmTable(Struct, forbid_unknown_fields=True, kw_only=True):
     uframe: Frame = _ZEROS
     start: tuple[Finite, ...] | None = None
     payload: Payload = field(default_factory=Payload)
+    servo: ServoTable = field(default_factory=ServoTable)
 
     def equip(self, arm: Arm) -> None:
         values, payload = arm.variables.values, self.payload

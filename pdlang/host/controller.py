@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pdlang.errors import Diagnostic, PdlError, Source, UsageError
+from pdlang.host.axis_figures import AxisFigures
 from pdlang.host.backends import start_runner
 from pdlang.host.cell import Cell, cell_beside, load_cell
 from pdlang.host.interrupts import deferring_interrupt
@@ -158,7 +159,7 @@ class Controller:
             result.figures["stubs"] = self.loader.stubs.used
         with ExitStack() as cleanup:
             cleanup.enter_context(deferring_interrupt(self.stop))
-            for recorder in recorders:
+            for recorder in (*recorders, AxisFigures()):  # they finish in reverse, so the others have its figures
                 recorder.start(self)
                 cleanup.callback(recorder.finish, result)
             cleanup.callback(machine.moves.subscribe(result.add_move))
