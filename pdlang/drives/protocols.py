@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from pdlang.errors import RunError
+from pdlang.drives.tuning import ServoTable
+from pdlang.errors import RunError, Source
 from pdlang.geometry.algebra import ZERO, Array, Vector
 from pdlang.geometry.pose import IDENTITY, Pose
 from pdlang.robots.kinematics import Joints
@@ -23,6 +24,8 @@ class ArmSetup(NamedTuple):
     options: Mapping[str, Any] = MappingProxyType({})  # its own table in the cell file, unchecked
     control: str | None = None  # the law of the axis controllers
     notify: Callable[[str], None] = lambda message: None  # tells the user, for instance of a long wait
+    servo: ServoTable = ServoTable()  # for a backend that has axis controllers
+    cell: Source = Source("")  # the file that those tables come from
 
 
 class Load(NamedTuple):
