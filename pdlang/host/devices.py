@@ -1,0 +1,109 @@
+"""The devices that OPEN FILE can name, within what the user allows."""
+
+import ipaddress
+import math
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pdlang.errors import Diagnostic, RunError, UsageError
+from pdlang.host.keyboard import Keyboard
+from pdlang.host.sandbox import Sandbox
+from pdlang.runtime.channels import Channel
+
+if TYPE_CHECKING:
+    from pdlang.host.controller import Controller
+    from pdlang.host.network import Network
+
+_DEVICE = re.compile(r"\s*(?:([A-Za-z][A-Za-z0-9]+):)?(.*?)\s*", re.DOTALL)
+_DISKS = ("UD", "TD", "")
+
+
+class HostDevices:
+    """Only the user's options widen what programs can reach. A cell file cannot."""
+
+    def __init__(self, controller: "Controller") -> None:
+        options = controller.options
+        self.keys = Keyboard()
+        self.keyboard: Channel = self.keys
+        self.folder = None if options.files is None else Path(options.files)  # by default, the first program's
+        self.cycle_limit_is_default = False
+        self._controller = controller
+        self._machine = machine = controller.machine
+        self._sandbox = Sandbox(lambda: self.folder, self._files_in_use)
+        self._network: Network | None = None
+        if self.folder and not self.folder.is_dir():
+            raise UsageError(f"--files: there is no folder {self.folder}")
+        self._address = _listening_address(options.listen)
+        self._allowed = [options.allow_host] if isinstance(options.allow_host, str) else options.allow_host
+        machine.variables.values["NET_L"] = [self._address]
+        machine.luns.devices = self
+
+    def open(self, name: str, mode: str, binary: bool) -> Channel:
+        found = _DEVICE.fullmatch(name)
+        assert found
+        device, path = (found[1] or "").upper(), found[2]
+        if device == "NETT":
+            return self._start_network().open()
+        if device not in _DISKS:
+            raise RunError(f"the device {device}: is not supported", "UD: is the disk, and NETT: is TCP")
+        if not device and re.match(r"[/\\]|.:", path):
+            raise RunError(
+                f"{path} lies outside the programs' folder", "--files FOLDER names that folder, which is UD:"
+            )
+        return self._sandbox.open(path, mode, binary)
+
+    def tidy(self) -> None:
+        if self._network:
+            self._network.drop_unused_ports()
+
+    @property
+    def is_live(self) -> bool:
+        """Time stays real between two connections, for as long as any program has something to do."""
+        network = self._network
+        if network and (network.units or network.is_delivering or self._machine.due_s < math.inf):
+            return True
+        return self.keys.is_attached and self._machine.luns.console.readers > 0
+
+    def poll(self) -> None:
+        if self._network:
+            self._network.poll()
+
+    def close(self) -> None:
+        self._machine.luns.close_all()
+        self.keys.close()
+        if self._network:
+            self._network.close()
+
+    def follow_wall_clock(self) -> None:
+        """CLOCK gives the real date from now on, unless a program would see it jump."""
+        clock, self.keys.may_block = self._machine.clock, False
+        if not clock.date_was_read:
+            clock.epoch_s = time.time() - clock.now_s
+
+    def _start_network(self) -> "Network":
+        if self._network is None:
+            from pdlang.host.network import Network
+
+            self._network = Network(self._address, self._allowed, self._tell)
+            self.follow_wall_clock()
+        if self.cycle_limit_is_default and self._machine.cycle_limit:
+            self._machine.cycle_limit = None
+            self._tell("a network device is open, so the cycles go on until the run is stopped")
+        return self._network
+
+    def _tell(self, message: str) -> None:
+        self._machine.diagnostics.emit(Diagnostic("note", message))
+
+    def _files_in_use(self) -> Iterator[Path]:
+        yield from self._controller.loader.library.paths.values()
+        yield Path(self._controller.cell.source.name)
+
+
+def _listening_address(text: str) -> str:
+    try:
+        return str(ipaddress.ip_address("127.0.0.1" if text.lower() == "localhost" else text))
+    except ValueError:
+        raise UsageError(f"--listen: {text} is not an IP address", hint="0.0.0.0 means every network") from None
