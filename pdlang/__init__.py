@@ -14,6 +14,7 @@ from pdlang.errors import (
     did_you_mean,
     printable,
 )
+from pdlang.geometry import rotations
 from pdlang.geometry.pose import Pose
 from pdlang.host.bench import Bench
 from pdlang.host.checking import check, program_files
@@ -31,6 +32,7 @@ from pdlang.host.teaching.jobs import Job
 from pdlang.host.teaching.jogger import Jogger
 from pdlang.host.teaching.workbench import ArmStatus, Workbench
 from pdlang.robots.catalogue import load_robot, robot_names
+from pdlang.robots.closed_loop import ClosedLoop
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import Body
 from pdlang.robots.robot import Robot
@@ -49,6 +51,7 @@ __all__ = [
     "BlockedError",
     "Body",
     "CheckError",
+    "ClosedLoop",
     "Controller",
     "CycleRecord",
     "Diagnostic",
@@ -90,4 +93,5 @@ __all__ = [
     "program_files",
     "read_script",
     "robot_names",
+    "rotations",
 ]

@@ -13,7 +13,7 @@ _SETTING = re.compile(r"(?P<name>[^=]+?):?=(?P<value>.+?)(?:@\s*(?P<time>[^'@()]
 
 def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--robot", metavar="NAME|FILE", help="the arm (default: the cell's, or comau-six)")
+    add("--robot", metavar="NAME|FILE", help="a built-in arm, a robot TOML or a URDF (default: comau-six)")
     add("--cell", metavar="FILE", help="the work cell (default: the .toml named like the first program)")
     add("--set", action="append", default=[], metavar="NAME=VALUE[@SECONDS]", help="set a port or a variable")
     add("--time-law", metavar="LAW", help="trapezoid (the default), s-curve, cubic or cycloidal")

@@ -8,8 +8,10 @@ from msgspec import Meta, Struct, field
 from pdlang.drives.tuning import ServoTable
 from pdlang.errors import PdlError, Place, Source
 from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot
+from pdlang.robots.draft import with_auxiliary
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
+from pdlang.robots.tables import AuxiliaryTable
 from pdlang.runtime.arm import Arm
 from pdlang.text import decode_toml, find_file, place_of_key, read_source
 
@@ -33,6 +35,7 @@ class ArmTable(Struct, forbid_unknown_fields=True, kw_only=True):
     start: tuple[Finite, ...] | None = None
     payload: Payload = field(default_factory=Payload)
     servo: ServoTable = field(default_factory=ServoTable)
+    auxiliary: tuple[AuxiliaryTable, ...] = ()
 
     def equip(self, arm: Arm) -> None:
         values, payload = arm.variables.values, self.payload
@@ -70,6 +73,7 @@ class Cell:
         key, name = "robot", table.robot or DEFAULT_ROBOT
         try:
             robot = chosen or load_robot(self.folder / name if Path(name).suffix else name)
+            robot = with_auxiliary(robot, table.auxiliary)
             key = "start"
             start = robot.home if table.start is None else robot.from_display(table.start)
             robot.check_range(start)
