@@ -64,6 +64,12 @@ class Debugger:
         return is_blocked
 
     @property
+    def waits_for(self) -> str:
+        """What, if it is blocked."""
+        waits = (task.threads[-1].wait for task in self._focus() if self.is_blocked)
+        return next((wait.what for wait in waits if wait), "")
+
+    @property
     def cycles_done(self) -> int:
         """0 unless the program stands between two rounds of its CYCLE."""
         return sum(task.variables["CYCLE"] for task in self._focus() if task.is_between_rounds)

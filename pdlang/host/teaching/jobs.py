@@ -7,7 +7,7 @@ from pdlang.host.variables import empty_unit
 from pdlang.runtime.arm import issued_of
 from pdlang.runtime.linker import Program
 from pdlang.runtime.machine import Machine
-from pdlang.runtime.requests import Frame, Wait
+from pdlang.runtime.requests import Caught, Frame, Wait
 from pdlang.runtime.task import Task, Thread
 
 NAME = "pendant"
@@ -60,7 +60,7 @@ class Jobs:
 
     def poll(self) -> None:
         task, machine = self.task, self._machine
-        if task.paused or not task.threads:  # by an error, a PAUSE or a DEACTIVATE
+        if task.paused or not task.threads:  # by an alarm, a PAUSE or a DEACTIVATE
             self.cancel()
         has_handlers = any(armed.task is task for armed in machine.handlers.armed)
         if not (self.current or has_handlers or task.interrupts or len(task.threads) > 1):
@@ -74,8 +74,13 @@ class Jobs:
         task.threads, task.paused = [task.main], False
 
     def _serving(self, job: Job, work: Frame) -> Frame:
+        if not self.task.trapped:  # an operator's slip must not be an alarm, which would stop a running program
+            self.task.main.catches.append(())
         try:
             job.text, job.succeeded = (yield work) or "", True
+        except Caught as caught:
+            self._machine.explain(caught.error)
+            self._machine.diagnostics.emit(caught.error.diagnostics[0])
         except PdlError as error:
             for diagnostic in error.diagnostics:
                 self._machine.diagnostics.emit(diagnostic)
