@@ -71,7 +71,7 @@ def test_a_snake_runs_back_along_every_second_row():
 
 def test_place_zero_is_an_alarm_and_no_move():
     done = start(f"MOVE TO pallet_staggered({POINT}, 2, 3, 60, 100, 0)").run(fails=True)
-    assert [call.routine for call in done.error.stack][-2:] == ["pallet_staggered", "demo"]
+    assert "count from 1" in done.error.message
     assert done.result.moving_s == 0
 
 
