@@ -40,6 +40,8 @@ class Figure:
             | {name: getattr(axis, name) / axis.unit for name in ("low", "high", "speed")}
             for axis in self.robot.axes
         ]
+        for axis, drive in zip(axes, self.robot.dynamics, strict=False):
+            axis["torque"] = drive.torque_limit
         return {
             "name": self.robot.name,
             "axes": axes,

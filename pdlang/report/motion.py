@@ -1,12 +1,13 @@
 """What one arm did over a run, in bounded memory."""
 
+import re
 from collections import Counter
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from pdlang import TICK_S, ArmTicks, Place, Point, Pose, Robot
+from pdlang import TICK_S, ArmTicks, Feedback, Place, Point, Pose, Robot
 from pdlang.report.figure import TOOL_POSITION, Figure, pose_from, pose_numbers, table
 from pdlang.report.landmarks import landmarks
 from pdlang.report.packing import Listings, packed
@@ -15,6 +16,8 @@ from pdlang.report.thinning import Array, Thinned
 FRAME_TICKS = 10
 _BATCH_TICKS = 4000  # in real time ticks come one by one, which numpy is slow at
 _MOST_SETTINGS = 24
+_MOST_CHANNELS = 4
+_LINK_CHANNEL = re.compile(r"link(\d+)")  # where a link is, behind an elastic transmission
 _CLOSED, _LINE, _BASE, _TOOL, _VALUES = 0, 1, slice(2, 9), slice(9, 16), slice(16, None)
 
 
@@ -79,22 +82,32 @@ class Motion:
         velocities = np.vstack([block.setpoints.velocities for block in blocks])
         speed, frames = self._tool_motion(blocks, setpoints)
         units = self._robot.units
-        series = {"tool": speed[:, None], "speed": velocities / units}
-        joints = setpoints
-        if first := blocks[0].feedback:
-            feedback = [block.feedback for block in blocks]
-            joints = np.vstack([each.positions for each in feedback])
-            series["error"] = (setpoints - joints) / units
-            if first.torques is not None:
-                series["torque"] = np.vstack([each.torques for each in feedback])
-            for name in first.channels:
-                series[f"channel {name}"] = np.concatenate([each.channels[name] for each in feedback])[:, None]
-        series["position"] = joints / units
+        series = {"tool": speed[:, None], "position": setpoints / units, "speed": velocities / units}
+        if feedback := [block.feedback for block in blocks if block.feedback]:
+            series |= self._measured(feedback, setpoints, pose_from(frames[:, 7:].T))
         edges = pairwise(accumulate((part.shape[1] for part in series.values()), initial=0))
         self._columns = {name: slice(*edge) for name, edge in zip(series, edges, strict=True)}
         values = np.hstack(list(series.values()))
         self._record.add(np.column_stack([np.repeat(closed, counts), lines, frames, values]), values)
         self._count_time(lines, velocities.any(axis=1))
+
+    def _measured(self, feedback: list[Feedback], setpoints: Array, tool: Pose) -> dict[str, Array]:
+        units, joints = self._robot.units, np.vstack([each.positions for each in feedback])
+        series = {"position": joints / units, "error": (setpoints - joints) / units}
+        if torques := [each.torques for each in feedback if each.torques is not None]:
+            series["torque"] = np.vstack(torques)
+        links, others = joints.copy(), []
+        for name in feedback[0].channels:
+            values = np.concatenate([each.channels[name] for each in feedback])
+            if found := _LINK_CHANNEL.fullmatch(name):
+                links[:, int(found[1]) - 1] = values * units[int(found[1]) - 1]
+            else:
+                others.append((f"channel {name}", values[:, None]))
+        aim, reached = (
+            table(self._robot.flange(list(rows.T)).transform(tool.position), len(rows)) for rows in (setpoints, links)
+        )
+        series["tracking"] = 1000 * np.linalg.norm(reached - aim, axis=1, keepdims=True)
+        return series | dict(others[:_MOST_CHANNELS])
 
     def _count_time(self, lines: Array, is_moving: Any) -> None:
         """A tick counts once the next has come, since the last of a run marks its end and takes no time."""

@@ -12,6 +12,7 @@ from pdlang.report.motion import FRAME_TICKS, Motion
 from pdlang.report.packing import Listings, page
 
 _FRAMES_IN_DETAIL = 3000  # at each end of the run, shared among the arms
+_CYCLES_IN_DETAIL = 500
 _MOST_LINES = 5000
 _MOST_WARNINGS = 50
 _MESSAGE_LENGTH = 4000
@@ -36,7 +37,7 @@ class ReportFile:
         self._taught = onlooker.points(MOST_POINTS)
         self._start_s: float | None = None  # of the first tick
         self._signals = Signals(controller.time_s, controller.ports.changed())
-        self._cycles = Changes(detail=500)
+        self._cycles = Changes(_CYCLES_IN_DETAIL)
         self._screen = Screen(first=200, last=200)
         self._warnings: list[dict[str, Any]] = []
         self._subscriptions = [
@@ -88,7 +89,7 @@ class ReportFile:
             motion.data([point for point in points if point.arm == arm])
             for arm, motion in enumerate(self._arms if has_ticks else [])
         ]
-        times, backend = result.cycle_times_s, self._controller.options.backend
+        backend = self._controller.options.backend
         slowdowns = zip(result.notes, result.slowdowns.values(), strict=False)
         return {
             "title": self._title,
@@ -107,12 +108,12 @@ class ReportFile:
                 self._message(note, move.start_s) | {"text": "", "end": move.end_s, "arm": move.arm - 1}
                 for note, move in slowdowns
             ],
-            "cycles": self._cycles.data() | {"mean": math.fsum(times) / max(len(times), 1)},
+            "cycles": self._cycles.data() | {"mean": _mean(result.cycle_times_s)},
             "moving": self._arms[0].moving_ticks.total() * pdlang.TICK_S,
             "lines": self._line_times(),
             "signals": self._signals.data(),
             "screen": self._screen.data(),
-            "figures": {name: _brief(value) for name, value in result.figures.items()},
+            "axisControl": [_axis_control(figures) for figures in result.figures.get("axis_control", [])],
             "files": self._listings.data(),
         }
 
@@ -127,14 +128,13 @@ class ReportFile:
         return heapq.nlargest(_MOST_LINES, rows, key=lambda row: row[2] + row[3])
 
 
-def _brief(figure: Any) -> Any:
-    """A list with a number for each cycle has no bound, so a long one keeps the extremes of each stretch."""
-    if isinstance(figure, dict):
-        return {name: _brief(part) for name, part in figure.items()}
-    if isinstance(figure, list) and figure and isinstance(figure[0], dict):
-        return [_brief(part) for part in figure[:_MOST_WARNINGS]]
-    if isinstance(figure, list) and len(figure) > 2000:
-        width = math.ceil(len(figure) / 1000)
-        stretches = [figure[begin : begin + width] for begin in range(0, len(figure), width)]
-        return {"every": width, "low": list(map(min, stretches)), "high": list(map(max, stretches))}
-    return figure
+def _axis_control(figures: dict[str, Any]) -> dict[str, Any]:
+    """The figures of one arm, with the energy of each cycle thinned."""
+    energies, record = figures["cycle_energy_j"], Changes(_CYCLES_IN_DETAIL)
+    for number, energy in enumerate(energies):
+        record.add(number, energy)
+    return figures | {"cycle_energy_j": record.data() | {"mean": _mean(energies)}}
+
+
+def _mean(values: list[float]) -> float:
+    return math.fsum(values) / max(len(values), 1)

@@ -18,7 +18,7 @@ function seriesRow(track, name, column, label, unit, limits) {
 }
 
 function axisRows(track, quantity) {
-  return track.arm.axes.map((axis, i) => {
+  return track.arm.axes.slice(0, track.arm.series[quantity].low.length).map((axis, i) => {
     const [unit, limits] = {
       position: [axis.unit, [axis.low, axis.high]],
       speed: [`${axis.unit}/s`, [-axis.speed, axis.speed]],
@@ -32,7 +32,7 @@ function axisRows(track, quantity) {
 function plotArm(strips, track, slowdowns) {
   const { series } = track.arm, tool = seriesRow(track, "tool", 0, "Speed", "m/s");
   const rows = [{ ...tool, range: [0, 1.08 * track.topSpeed || 1] }];
-  if (series.deviation) rows.push(seriesRow(track, "deviation", 0, "Lag", "mm"));
+  if (series.tracking) rows.push(seriesRow(track, "tracking", 0, "Error", "mm"));
   for (const name of Object.keys(series).filter((each) => each.startsWith("channel "))) {
     rows.push(seriesRow(track, name, 0, name.slice("channel ".length), ""));
   }
@@ -61,24 +61,27 @@ function plotSignals(strips, { signals, end }) {
   if (rows.length) strips.show(byId("io"), rows, 28);
 }
 
+// One bar for each cycle, or for the greatest of each stretch of cycles. `layers` are [name, colour, heights].
+function cycleBars(node, { number, count }, unit, layers) {
+  const ends = [...number.subarray(1), count];
+  const bar = {
+    type: "bar", x: ends.map((end, i) => (number[i] + 1 + end) / 2), hovertemplate: `%{y:.3f} ${unit}`,
+    width: ends.map((end, i) => (end - number[i]) * (count > 60 ? 1 : 0.7)),
+  };
+  Plotly.react(node, layers.map(([name, color, y]) => ({ ...bar, name, y, marker: { color, line: { color, width: 0.6 } } })), {
+    height: 130, barmode: "overlay", showlegend: false, hovermode: "x unified", font: PLOT_FONT, margin: { l: 52, r: 6, t: 4, b: 22 },
+    xaxis: { dtick: count <= 20 ? 1 : undefined, range: [0.4, Math.max(count, 8) + 0.6], fixedrange: true, hoverformat: "d" },
+    yaxis: { ticksuffix: ` ${unit}`, fixedrange: true, nticks: 5, gridcolor: "#e7eaf0" },
+  }, { displayModeBar: false, responsive: true });
+}
+
 function plotCycles({ cycles }, seek) {
   byId("cycles-card").hidden = !cycles.count;
   if (!cycles.count) return;
   const [longest, moving] = cycles.high, [least, most] = extremes(cycles.low[0], longest);
-  const isThinned = cycles.count > longest.length, ends = [...cycles.number.subarray(1), cycles.count];
-  const bar = {
-    type: "bar", x: ends.map((end, i) => (cycles.number[i] + 1 + end) / 2), hovertemplate: "%{y:.3f} s",
-    width: ends.map((end, i) => (end - cycles.number[i]) * (cycles.count > 60 ? 1 : 0.7)),
-  };
-  byId("cycles-hint").textContent = `From ${duration(least)} to ${duration(most)}.` + " A wide bar is the longest of several.".repeat(isThinned);
-  Plotly.newPlot("cycles", [
-    { ...bar, name: "cycle", y: longest, marker: { color: "#b6c0d0" } },
-    { ...bar, name: "moving", y: moving, marker: { color: INK } },
-  ], {
-    height: 150, barmode: "overlay", showlegend: false, hovermode: "x unified", font: PLOT_FONT, margin: { l: 46, r: 6, t: 4, b: 22 },
-    xaxis: { dtick: cycles.count <= 20 ? 1 : undefined, range: [0.4, Math.max(cycles.count, 8) + 0.6], fixedrange: true, hoverformat: "d" },
-    yaxis: { ticksuffix: " s", fixedrange: true, nticks: 5 },
-  }, { displayModeBar: false, responsive: true });
+  const thinned = cycles.count > longest.length ? " A wide bar is the longest of several." : "";
+  byId("cycles-hint").textContent = `From ${duration(least)} to ${duration(most)}.${thinned}`;
+  cycleBars(byId("cycles"), cycles, "s", [["cycle", "#b6c0d0", longest], ["moving", INK, moving]]);
   byId("cycles").on("plotly_click", ({ points }) => seek(cycles.from[points[0].pointIndex]));
 }
 

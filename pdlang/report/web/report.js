@@ -87,11 +87,11 @@ async function main() {
     player.arm = arm;
     plotArm(strips, tracks[arm], run.slowdowns.filter((each) => each.arm === arm));
     showLineTimes(run, arm, player);
+    showDynamics(run.axisControl.find((figures) => figures.arm === arm + 1));
     player.seek(player.time);
   });
   plotSignals(strips, run);
   plotCycles(run, seek);
-  showFigures(run);
   if (run.errors.length) seek(run.end, run.errors[0].line);
 }
 
