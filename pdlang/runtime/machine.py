@@ -43,6 +43,7 @@ class Machine:
         self.arms: list[Arm] = []
         self.linker = Linker(self, debug)
         self.handlers = Handlers()
+        self.pulses: dict[object, list[bool]] = {}  # for each port in a PULSE, the value that it returns to
         self.luns = Luns(self.screen.emit)
         self.alarms = Alarms(self)
         self.tasks: list[Task] = []  # in the order of their turns

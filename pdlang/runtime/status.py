@@ -33,15 +33,20 @@ class _StartingOn(dict[int, Any]):
 
 
 class _Partial(list[Any]):
-    """An array of which only some elements are known."""
+    """An array whose elements are None where only a real controller knows them. It keeps what is assigned."""
 
-    def __init__(self, name: str, first: int, known: Iterable[Any]) -> None:
-        super().__init__([None] * (first - 1) + [*known])
+    def __init__(self, arm: Arm, name: str, elements: Iterable[Any]) -> None:
+        super().__init__(elements)
         self._name = name
+        self._warn = arm.machine.warn
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._warn(f"${self._name} has no effect here")
+        super().__setitem__(index, value)
 
     def __getitem__(self, index: Any) -> Any:
         if (value := super().__getitem__(index)) is None:
-            raise RunError(f"element {index + 1} of ${self._name} is not supported")
+            raise RunError(f"reading this element of ${self._name} is not supported")
         return value
 
 
@@ -67,14 +72,16 @@ def _system_state(machine: "Machine") -> int:
 
 def describe_arm(arm: Arm) -> None:
     axes = arm.robot.axes
+    rows: list[list[int | None]] = [[None] * max(len(axes), 10) for _ in range(14)]
+    rows[1][: len(axes)] = [int(axis.unit == MM) for axis in axes]
     arm.variables.values |= {
         "AX_INF": [0.0] * max(len(axes), 6),
-        "A_ALONG_1D": [0] * 12,
-        "A_ALONG_2D": _Partial("A_ALONG_2D", 2, [[int(axis.unit == MM) for axis in axes]]),
+        "A_ALONG_1D": _Partial(arm, "A_ALONG_1D", [0] * 12),
+        "A_ALONG_2D": [_Partial(arm, "A_ALONG_2D", row) for row in rows],
     }
     arm.variables.computed |= {
         "RAD_IDL_QUO": lambda: [q / MM if axis.unit == MM else q for q, axis in zip(arm.joints, axes, strict=True)],
-        "C_AREAL_1D": lambda: _Partial("C_AREAL_1D", 19, _tool_pose(arm)),
+        "C_AREAL_1D": lambda: _Partial(arm, "C_AREAL_1D", [*[None] * 18, *_tool_pose(arm)]),
         "MOVE_STATE": lambda: _move_state(arm),
         "MTR_CURR": lambda: _currents(arm),
     }

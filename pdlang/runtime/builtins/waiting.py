@@ -39,9 +39,18 @@ def wait_for(task: "Task", condition: Condition) -> Frame:
 
 @builtin("PULSE FOR ADVANCE")
 def start_pulse(task: "Task", port: Reference, milliseconds: int) -> None:
-    end_s, before = _after(task, milliseconds), port.get()
+    """A pulse on a port that is still pulsing takes over, or the port would be left inverted."""
+    pulses, key, end_s = task.machine.pulses, (id(port.container), port.key), _after(task, milliseconds)
+    before = pulses[key][0] if key in pulses else port.get()
     port.set(not before)
-    task.machine.clock.at(end_s, lambda: port.set(before), must_happen=not task.is_plant)
+    pulses[key] = latest = [before]
+
+    def end() -> None:
+        if pulses.get(key) is latest:
+            del pulses[key]
+            port.set(before)
+
+    task.machine.clock.at(end_s, end, must_happen=not task.is_plant)
 
 
 @builtin("PULSE FOR")
