@@ -1,9 +1,10 @@
-"""The two backend protocols. Everything is in SI units and radians."""
+"""What a backend provides: a simulated arm, real drives, or I/O. Everything is in SI units and radians."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
+from pdlang.drives.settings import DeviceSettings, DriveSettings
 from pdlang.drives.tuning import ServoTable
 from pdlang.errors import RunError, Source
 from pdlang.geometry.algebra import ZERO, Array, Vector
@@ -11,7 +12,7 @@ from pdlang.geometry.pose import IDENTITY, Pose
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 
-PortValue: TypeAlias = bool | int
+Kind: TypeAlias = Literal["digital input", "digital output", "analogue input", "analogue output"]
 
 
 class ArmSetup(NamedTuple):
@@ -58,6 +59,8 @@ class Feedback(NamedTuple):
 
 
 class ArmBackend(Protocol):
+    """A simulated arm. A real one is a Drive."""
+
     block_ticks: int  # the most it takes at once
     is_ideal: bool  # it follows its set-points exactly, so it need not be given them
     is_physical: bool
@@ -70,15 +73,97 @@ class ArmBackend(Protocol):
     def close(self) -> None: ...
 
 
+class Channel(NamedTuple):
+    """One input or output of a device, counted from 0."""
+
+    kind: Kind
+    address: int
+    signed: bool = False
+
+    @property
+    def is_digital(self) -> bool:
+        return self.kind.startswith("digital")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.address}"
+
+
+Levels: TypeAlias = Mapping[Channel, int]
+
+
+class Command(NamedTuple):
+    """What real drives are given for one tick."""
+
+    joints: Joints
+    enabled: bool  # if not, the drives are to ignore the joints
+    moving: bool  # another command must follow in time, or the drives are to stop by themselves
+    outputs: Levels  # those that change
+
+
+class Reading(NamedTuple):
+    """What real drives say at one tick."""
+
+    taken: int  # how many commands they have carried out since `open`
+    joints: Joints
+    inputs: Levels  # all of them
+    trouble: str = ""  # why they cannot follow, such as "the emergency stop is pressed"
+
+
+class Drive(Protocol):
+    """The link to a real arm. The supervisor wraps it and keeps the safety rules, so it needs none of its own.
+
+    Its constructor only checks the ArmSetup. It is then pickled, and its methods run in the feeder process.
+    Any exception from them is a fault with that message.
+    """
+
+    is_physical: Literal[True]
+    name: str
+    default_ports: int  # this many of $DIN and of $DOUT are wired unless the cell says otherwise
+    buffer_ticks: int  # how many commands it should hold
+
+    @property
+    def settings(self) -> DriveSettings: ...
+
+    def open(self) -> Levels:
+        """Connect without moving. Returns every input and output that there is, as it is now."""
+
+    def read(self) -> Sequence[Reading]:
+        """Wait for about a tick, and return what has come since the last call."""
+
+    def write(self, commands: Sequence[Command]) -> None: ...
+
+    def close(self) -> None:
+        """Stop the arm if it still moves, and leave the outputs as they are. Also called if `open` failed."""
+
+
+class IoSetup(NamedTuple):
+    """What an I/O backend is made from. Its entry point, named after the URL's scheme, is called with this."""
+
+    url: str
+    options: Mapping[str, Any] = MappingProxyType({})  # the cell's [io] table, unchecked
+
+
 class IoBackend(Protocol):
-    """Ports are named as in PDL2: '$DIN[1]'. Hands are 'HAND[1]'. No method but `start` and `close` may block."""
+    """A device with ports. `read` and `write` never block. Every failure is a RunError."""
 
-    def start(self) -> None: ...
+    name: str
+    default_ports: int
 
-    def read(self) -> Mapping[str, PortValue]:
-        """The latest inputs. Raises a RunError if they are stale."""
+    @property
+    def settings(self) -> DeviceSettings: ...
 
-    def write(self, name: str, value: PortValue | str) -> None: ...
+    def connect(self, inputs: Collection[Channel], outputs: Collection[Channel]) -> Levels:
+        """Returns their levels now. Also called after `close`, to start again."""
 
-    def close(self, faulted: bool) -> None:
-        """Deliver the outputs that are still on their way."""
+    def span(self, channel: Channel) -> range:
+        """The values that an analogue channel can hold."""
+
+    def read(self) -> Levels:
+        """The inputs that have changed. Raises if they are stale."""
+
+    def write(self, channel: Channel, value: int) -> None: ...
+
+    def flush(self) -> None:
+        """Wait until the outputs are delivered."""
+
+    def close(self) -> None: ...

@@ -5,6 +5,7 @@ import time
 from typing import Protocol
 
 from pdlang.errors import BlockedError, Diagnostic, RunError
+from pdlang.host.hardware import Hardware
 from pdlang.host.results import Status
 from pdlang.host.stream import Stream
 from pdlang.runtime.arm import issued_of
@@ -30,9 +31,12 @@ class Outside(Protocol):
 
 
 class Runner:
-    def __init__(self, machine: Machine, stream: Stream, outside: list[Outside], realtime: bool) -> None:
+    def __init__(
+        self, machine: Machine, stream: Stream, outside: list[Outside], realtime: bool, hardware: Hardware | None = None
+    ) -> None:
         self.machine = machine
         self.stream = stream
+        self.hardware = hardware
         self.stop_requested = False
         self._outside = outside
         self._realtime = realtime
@@ -49,6 +53,8 @@ class Runner:
         while True:
             self._poll()
             due_s, own_due_s = machine.work()
+            if self.hardware:
+                self.hardware.check_moves()
             if machine.fault:
                 return "faulted"
             if to_the_end:
@@ -67,18 +73,29 @@ class Runner:
     def halt(self) -> None:
         """Brake on the path. The programs do not run meanwhile, and the moves stay queued."""
         self._set_halted(True)
-        clock = self.machine.clock
+        clock, hardware = self.machine.clock, self.hardware
+        is_cut_short = self.machine.fault or not all(task.is_plant for task in self.machine.tasks)
+        if hardware and is_cut_short:
+            hardware.make_safe()
         while (rest_s := max(arm.queue.rest_s for arm in self.machine.arms)) > clock.now_s:
             self._pass_time(min(rest_s, clock.due_s))
             while clock.run_next():
                 pass
         clock.do_duties()
+        if hardware:
+            if is_cut_short:
+                hardware.make_safe()  # again: a pulse may have ended since
+            hardware.deliver(self.stream.flush)
+        self.stream.settle()
 
     def resume(self) -> None:
         self._set_halted(False)
 
     def acknowledge(self) -> None:
         """The operator has pressed START."""
+        if self.hardware and self.hardware.has_faulted:
+            self.stream.flush()
+            self.hardware.acknowledge()
 
     def blockage(self) -> BlockedError:
         """What each program waits for."""
@@ -116,14 +133,20 @@ class Runner:
 
     def _pass_time(self, until_s: float) -> None:
         now_s = self.machine.clock.now_s
-        if not self.is_realtime:
+        if self.stream.sets_the_pace:
+            until_s = min(until_s, now_s + 1)
+        elif not self.is_realtime:
             self._wall_zero_s = None
         else:
             until_s, wall_s = min(until_s, tick_after(now_s)), time.monotonic()
             if self._wall_zero_s is None or wall_s - self._wall_zero_s - now_s > _MOST_LAG_S:
                 self._wall_zero_s = wall_s - now_s
             time.sleep(max(self._wall_zero_s + until_s - wall_s, 0.0))
+        if self.hardware:
+            self.hardware.before_ticks()
         self.stream.advance(until_s)
+        if self.hardware:
+            self.hardware.after_ticks()
 
 
 _RESUME_HINT = "after LOCK it needs UNLOCK and RESUME; after HOLD it needs START, from the pendant or the host"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdlang.drives.protocols import ArmBackend, Block, Feedback, Load
+from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import MM
 from pdlang.motion.move import Frames
@@ -50,6 +51,8 @@ class Ticks(NamedTuple):
 class Stream:
     """Set-points are sampled only if a backend or a listener wants them."""
 
+    sets_the_pace = False
+
     def __init__(self, machine: Machine, backends: Sequence[ArmBackend], ticks: Signal[Ticks]) -> None:
         self.backends = backends
         self._machine = machine
@@ -57,6 +60,7 @@ class Stream:
         self._next_tick = self._ticks_before(machine.clock.now_s)
         self._block_ticks = min(backend.block_ticks for backend in backends)
         self._are_ideal = all(backend.is_ideal for backend in backends)
+        self._faulted: set[Arm] = set()
 
     def advance(self, until_s: float) -> None:
         """Let the machine's time pass, by one block at most."""
@@ -74,6 +78,14 @@ class Stream:
         if self._next_tick == last_tick:
             self._send(1)
 
+    def settle(self) -> None:
+        """With the set-points at rest: an arm that has faulted goes on from where it stands, not from them."""
+        if self._faulted:
+            self.flush()
+        while self._faulted:
+            arm = self._faulted.pop()
+            arm.restart_at(arm.joints)
+
     @staticmethod
     def _ticks_before(time_s: float) -> int:
         return math.ceil(time_s / TICK_S - _ROUNDING)
@@ -90,18 +102,28 @@ class Stream:
                 self._take_feedback(arm, feedback, times)
             results.append((arm, samples, feedback))
         self._next_tick += len(times)
-        if self._ticks.has_listeners and len(times):
-            self._ticks.emit(Ticks(times, [_arm_ticks(*result, times) for result in results]))
+        if len(times):
+            is_heard = self._ticks.has_listeners
+            self._publish(Ticks(times, [_arm_ticks(*result, times) for result in results if is_heard]))
         return len(times)
+
+    def _publish(self, ticks: Ticks) -> None:
+        """It has no arms if nobody was listening."""
+        if ticks.arms:
+            self._ticks.emit(ticks)
 
     def _take_feedback(self, arm: Arm, feedback: Feedback, times: Array) -> None:
         if len(times):
             arm.measured = tuple(feedback.positions[-1].tolist())
-        if feedback.fault and self._machine.fault is None:
-            time_s = times[-1] if len(times) else arm.queue.now_s
+        if feedback.fault:
+            self._take_fault(arm, feedback.fault, times[-1] if len(times) else arm.queue.now_s)
+
+    def _take_fault(self, arm: Arm, fault: RunError, time_s: float) -> None:
+        self._faulted.add(arm)
+        if self._machine.fault is None:
             started = [ticket for ticket in arm.queue.tickets if arm.queue.start_time(ticket) <= time_s]
-            feedback.fault.place = feedback.fault.place or (issued_of(started[-1]).place if started else None)
-            self._machine.fault = feedback.fault
+            fault.place = fault.place or (issued_of(started[-1]).place if started else None)
+            self._machine.fault = fault
 
 
 def _braking_tail(arm: Arm, time_s: float) -> Array:

@@ -1,0 +1,195 @@
+"""The process that keeps real drives fed, and stops them on their path if the controller falters.
+
+It counts ticks and never looks at a clock to choose a set-point, so a stalled or stepped clock cannot make one jump.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from pdlang.drives.changes import Changes, differences
+from pdlang.drives.checks import FollowingCheck, SettlingCheck
+from pdlang.drives.messages import Brake, Close, Job, Report, Row, Rows
+from pdlang.drives.protocols import Command, Levels, Reading
+from pdlang.errors import RunError
+from pdlang.robots.kinematics import Joints
+
+_REPORT_TICKS = 5
+
+
+class _Sent(NamedTuple):
+    joints: Joints
+    is_recorded: bool  # it is a tick of the controller's time
+
+
+class Feeder:
+    """It lives through one fault at most: start, follow, brake, and then only pass on the I/O."""
+
+    def __init__(self, job: Job, inbox: deque[object], send: Callable[[Report], None]) -> None:
+        self._job, self._drive, self._inbox, self._send = job, job.drive, inbox, send
+        settings = job.drive.settings
+        self._lead_ticks = round(settings.lead_ms / 1000 / job.tick_s)
+        self._following = FollowingCheck(settings, job.units, job.tick_s)
+        self._phase: Literal["starting", "following", "braking", "stopped"] = "starting"
+        self._cause = ""
+        self._is_closing = False
+
+        self._queue: deque[Row] = deque()
+        self._last = Row((), False, {}, ())  # the latest to go to the drive
+        self._outputs = Changes()
+        self._in_flight: deque[_Sent] = deque()
+        self._reading = Reading(0, (), {})
+        self._heard_s = self._taken_s = time.monotonic()
+
+        self._played = self._unreported_ticks = 0
+        self._records: list[tuple[Joints, Joints]] = []
+        self._levels: list[Levels] = []
+
+    def run(self) -> None:
+        """Raises if the drives cannot start, or the link to them is lost."""
+        levels = self._drive.open()
+        self._heard_s = time.monotonic()
+        self._start(levels)
+        while not (self._cause or self._is_closing):
+            self._follow()
+            self._turn()
+        self._brake()
+        while not self._is_closing:
+            rows = [self._queue.popleft() for _ in range(min(self._room, len(self._queue)))]
+            self._write([row._replace(joints=self._last.joints, moving=False) for row in rows], enabled=False)
+            self._turn()
+
+    @property
+    def _room(self) -> int:
+        return self._drive.buffer_ticks - len(self._in_flight)
+
+    def _start(self, levels: Levels) -> None:
+        if unsettled := self._settle():
+            raise RunError(self._reading.trouble or unsettled)
+        self._last = Row(self._reading.joints, False, {}, ())
+        for enabled in (False, True):
+            if self._reading.trouble:
+                raise RunError(self._reading.trouble)
+            self._play([self._last], enabled, is_recorded=False)
+        if self._reading.trouble:
+            raise RunError(self._reading.trouble)
+        self._following.add(self._last.joints)
+        self._phase = "following"
+        self._send(Report(self._phase, "", self._last.joints, [{**levels, **self._reading.inputs}], 0, []))
+
+    def _settle(self) -> str:
+        """Wait for the arm to stand still. If it does not, say so."""
+        check = SettlingCheck(self._job.units, self._job.tick_s)
+        while not check.is_over:
+            check.add(self._turn())
+        return check.complaint
+
+    def _follow(self) -> None:
+        queue = self._queue
+        rows: list[Row] = []
+        last = self._last
+        while len(rows) < self._room and queue:
+            # Leave rest only with the whole lead in hand, or with all of a short move.
+            if queue[0].moving and not last.moving and len(queue) < self._lead_ticks and queue[-1].moving:
+                break
+            rows.append(last := queue.popleft())
+        self._write(rows)
+        if last.moving and self._room > 0:
+            self._cause = "the controller fell behind with its set-points, so the arm braked on its path"
+
+    def _brake(self) -> None:
+        """Finish the block that the drives have begun, and play its tail."""
+        self._phase = "braking"
+        self._played += len(self._in_flight)  # too late to call them back
+        self._report()
+        path, last = [], self._last
+        while last.moving and last.tail is None:
+            path.append((last := self._queue.popleft()).joints)
+        path += last.tail or ()
+        self._queue.clear()
+        if self._cause:
+            for channel, value in self._job.safe_outputs.items():
+                self._outputs.put(channel, value)
+        self._play([Row(joints, row < len(path), {}) for row, joints in enumerate(path, 1)])
+        self._settle()
+        self._play([Row(self._last.joints, False, {})] * (len(self._outputs) + 1), enabled=False, is_recorded=False)
+        self._phase = "stopped"
+        self._report()
+
+    def _play(self, rows: list[Row], enabled: bool = True, is_recorded: bool = True) -> None:
+        """Returns once the drives have carried them out."""
+        while rows or self._in_flight:
+            room = self._room
+            self._write(rows[:room], enabled, is_recorded)
+            rows = rows[room:]
+            self._turn()
+
+    def _write(self, rows: list[Row], enabled: bool = True, is_recorded: bool = True) -> None:
+        commands = []
+        for row in rows:
+            for channel, value in row.outputs.items():
+                self._outputs.put(channel, value)
+            commands.append(Command(row.joints, enabled, row.moving, self._outputs.take()))
+            self._in_flight.append(_Sent(row.joints, is_recorded))
+            self._last = row
+        if commands:
+            self._drive.write(commands)
+
+    def _turn(self) -> Sequence[Reading]:
+        """Let about a tick pass, and listen to both sides."""
+        readings, was_busy = self._drive.read(), bool(self._in_flight)
+        taken = self._reading.taken
+        for reading in readings:
+            self._take(reading)
+        self._check_liveness(bool(readings), self._reading.taken > taken or not was_busy)
+        while self._inbox:
+            self._obey(self._inbox.popleft())
+        self._unreported_ticks += len(readings)
+        if self._levels or self._unreported_ticks >= _REPORT_TICKS or (was_busy and not self._in_flight):
+            self._report()
+        return readings
+
+    def _take(self, reading: Reading) -> None:
+        for _ in range(reading.taken - self._reading.taken):
+            sent = self._in_flight.popleft()
+            if sent.is_recorded:
+                self._records.append((sent.joints, reading.joints))
+            if self._phase == "following":
+                self._played += 1
+                self._following.add(sent.joints)
+        if self._phase == "following":
+            if not self._in_flight and reading.taken == self._reading.taken:
+                self._following.add(self._last.joints)
+            self._cause = self._cause or reading.trouble or self._following.complaint(reading.joints)
+        if self._phase != "starting" and (changes := differences(self._reading.inputs, reading.inputs)):
+            self._levels.append(changes)
+        self._reading = reading
+
+    def _check_liveness(self, was_heard: bool, makes_progress: bool) -> None:
+        now_s, timeout_ms = time.monotonic(), self._drive.settings.timeout_ms
+        self._heard_s = now_s if was_heard else self._heard_s
+        self._taken_s = now_s if makes_progress else self._taken_s
+        if now_s - self._heard_s > timeout_ms / 1000:
+            raise RunError(self._cause or f"no feedback has come for {timeout_ms:g} ms")
+        # Twice as long, so that silence is reported as silence.
+        if now_s - self._taken_s > 2 * timeout_ms / 1000 and was_heard:
+            raise RunError(self._cause or self._reading.trouble or "the drives no longer take set-points")
+
+    def _obey(self, message: object) -> None:
+        if isinstance(message, Rows):
+            if self._phase == "following" or message.knows_of_fault:
+                self._queue.extend(message.rows)
+        elif isinstance(message, Brake):
+            self._cause = self._cause or message.cause
+        else:
+            if not (isinstance(message, Close) or self._is_closing):
+                self._cause = self._cause or "the controller has gone"
+            self._is_closing = True
+
+    def _report(self) -> None:
+        if self._phase != "starting":
+            self._send(
+                Report(self._phase, self._cause, self._reading.joints, self._levels, self._played, self._records)
+            )
+            self._levels, self._records, self._unreported_ticks = [], [], 0

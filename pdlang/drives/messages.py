@@ -1,0 +1,93 @@
+"""What the supervisor and its feeder process tell each other, and the pipe between them."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Thread
+from typing import IO, Any, Literal, NamedTuple
+
+from pdlang.drives.protocols import Drive, Levels
+from pdlang.robots.kinematics import Joints
+
+
+class Job(NamedTuple):
+    """The first message to a feeder."""
+
+    drive: Drive
+    units: Joints  # of each axis: a degree or a millimetre
+    tick_s: float
+    safe_outputs: Levels
+
+
+class Row(NamedTuple):
+    """One tick. The last row of a block has the braking tail, which is empty at rest."""
+
+    joints: Joints
+    moving: bool
+    outputs: Levels
+    tail: Sequence[Joints] | None = None
+
+
+class Rows(NamedTuple):
+    rows: list[Row]
+    knows_of_fault: bool  # if not, and there was one, they were planned for a place that the arm never reached
+
+
+class Brake(NamedTuple):
+    cause: str
+
+
+class Close(NamedTuple):
+    pass
+
+
+class Report(NamedTuple):
+    phase: Literal["following", "braking", "stopped"]
+    cause: str  # of the fault
+    joints: Joints  # measured; in the first report, where the set-points start
+    levels: list[Levels]  # changes of the inputs, oldest first; in the first report, every channel
+    played: int  # how many of the supervisor's rows the drives have carried out while following
+    records: list[tuple[Joints, Joints]]  # commanded and measured, for each further tick, of a braking tail too
+
+
+class Lost(NamedTuple):
+    """The feeder's last message, if it could not start or cannot go on."""
+
+    cause: str
+
+
+class Pipe:
+    """Neither side ever blocks on the other. `receive` is called in a thread, with None once the peer is gone."""
+
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], receive: Callable[[Any], None]) -> None:
+        self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
+        self._writer = Thread(target=self._write, args=[outgoing], daemon=True)
+        self._writer.start()
+        Thread(target=self._read, args=[incoming, receive], daemon=True).start()
+
+    @property
+    def is_backed_up(self) -> bool:
+        return not self._unsent.empty()
+
+    def send(self, message: object) -> None:
+        self._unsent.put(pickle.dumps(message))
+
+    def close(self, timeout_s: float) -> None:
+        self._unsent.put(None)
+        self._writer.join(timeout_s)
+
+    def _write(self, outgoing: IO[bytes]) -> None:
+        with suppress(OSError), outgoing:
+            while data := self._unsent.get():
+                outgoing.write(data)
+                outgoing.flush()
+
+    @staticmethod
+    def _read(incoming: IO[bytes], receive: Callable[[Any], None]) -> None:
+        try:
+            with suppress(OSError, EOFError, pickle.UnpicklingError), incoming:
+                while True:
+                    receive(pickle.load(incoming))
+        finally:
+            receive(None)

@@ -1,0 +1,173 @@
+"""Stand between the controller and real drives, and keep the safety rules for all of them."""
+
+import time
+from collections.abc import Collection
+
+import numpy as np
+
+from pdlang.drives.changes import Changes
+from pdlang.drives.checks import SetpointCheck
+from pdlang.drives.feeder_state import FeederState
+from pdlang.drives.messages import Brake, Job, Row, Rows
+from pdlang.drives.process import FeederProcess
+from pdlang.drives.protocols import ArmSetup, Block, Channel, Drive, Feedback, Levels
+from pdlang.errors import RunError
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.robot import RangeError
+
+_LEAD_AT_REST = 10  # ticks; short, so that programs and their I/O keep step with the wall clock
+_START_TIME_OUT_S = 60.0
+
+
+class Supervisor:
+    """To the controller it is an arm backend and an I/O backend. After a fault only `start` lets the arm move again."""
+
+    block_ticks = 5
+    is_ideal = False
+    is_physical = True
+
+    def __init__(self, drive: Drive, setup: ArmSetup) -> None:
+        self.name, self.settings, self.default_ports = drive.name, drive.settings, drive.default_ports
+        self.safe_outputs: Levels = {}
+        self.feeder: FeederProcess | None = None
+        self.is_stopped = False
+        self.is_moving = False
+        self.sent = 0  # ticks, since `start`
+        self._drive, self._robot, self._tick_s = drive, setup.robot, setup.tick_s
+        self._lead_ticks = round(drive.settings.lead_ms / 1000 / setup.tick_s)
+        self._patience_s = 2 * drive.settings.timeout_ms / 1000 + 1
+        self._state = FeederState()
+        self._outputs = Changes()
+        self._held: list[Row] = []  # too few to be worth a braking tail
+
+    @property
+    def joints(self) -> Joints:
+        """As last measured."""
+        assert self._state.latest
+        return self._state.latest.joints
+
+    @property
+    def played(self) -> int:
+        """How many of the ticks sent have been carried out as they were planned."""
+        return self._state.latest.played if self._state.latest else 0
+
+    @property
+    def needs_ticks(self) -> bool:
+        """To deliver outputs, or to account for a stop that took longer than the ticks sent."""
+        return self.sent < self._state.recorded or bool(self._outputs and not self._state.is_lost)
+
+    def start(self) -> Joints:
+        self.close()
+        state = FeederState()
+        job = Job(self._drive, tuple(self._robot.units.tolist()), self._tick_s, self.safe_outputs)
+        self.feeder = FeederProcess(job, state.receive)
+        try:
+            state.wait(lambda: state.first, _START_TIME_OUT_S)
+            if state.first is None:
+                raise RunError(f"{self.name} cannot start: {state.cause}")
+            try:
+                self._robot.check_range(state.first.joints)
+            except RangeError as error:
+                message = f"{self.name} cannot start: {error.message.replace('would reach', 'stands at')}"
+                raise RunError(message, f"is the arm a {self._robot.name}, and homed?") from None
+        except BaseException:
+            self.close()
+            raise
+        self._state, self._outputs, self._held, self.sent = state, Changes(), [], 0
+        self.is_stopped = self.is_moving = False
+        self._check = SetpointCheck(self._robot, state.first.joints, self._tick_s)
+        return state.first.joints
+
+    def advance(self, block: Block) -> Feedback:
+        """Returns at the pace of the drives. The feedback is the latest there is; `take_records` has it by tick."""
+        count = len(block.times)
+        if self.is_stopped:
+            self._idle(count)
+        else:
+            self._stream(block)
+        fault = self._wait(self._lead_ticks if self.is_moving else _LEAD_AT_REST)
+        return Feedback(np.tile(self.joints, (count, 1)), fault=fault)
+
+    def drain(self) -> RunError | None:
+        """With the set-points at rest: wait until the drives have had them all."""
+        return self._wait(0)
+
+    def take_records(self, count: int) -> list[tuple[Joints, Joints]] | None:
+        """What was commanded and measured at the next ticks, once they are over."""
+        records = self._state.records
+        return [records.popleft() for _ in range(count)] if len(records) >= count else None
+
+    def close(self) -> None:
+        feeder, self.feeder = self.feeder, None
+        if feeder:
+            feeder.close()
+
+    def connect(self, inputs: Collection[Channel], outputs: Collection[Channel]) -> Levels:
+        assert self._state.first
+        return self._state.first.levels[0]
+
+    def span(self, channel: Channel) -> range:
+        return range(-(2**31), 2**31)
+
+    def read(self) -> Levels:
+        with self._state.changed:
+            if self.is_stopped and self._state.is_lost:
+                raise RunError(f"{self.name}: {self._state.cause}")
+            return self._state.inputs.take()
+
+    def write(self, channel: Channel, value: int) -> None:
+        self._outputs.put(channel, value)
+
+    def flush(self) -> None:
+        """Its outputs ride on the set-points, so `drain` delivers them."""
+
+    def _stream(self, block: Block) -> None:
+        self.sent += len(block.times)
+        moving = [any(row) for row in block.velocities.tolist()]
+        self.is_moving = moving[-1]
+        rows = zip(block.positions.tolist(), moving, strict=True)
+        self._held += [Row(tuple(joints), is_moving, self._outputs.take()) for joints, is_moving in rows]
+        if self.is_moving and len(self._held) < self.block_ticks:
+            return
+        held, self._held = self._held, []
+        tail = block.braking_tail() if self.is_moving else block.positions[:0]
+        assert self.feeder
+        if complaint := self._check.complaint(np.array([row.joints for row in held]), tail):
+            self.feeder.send(Brake(cause := f"a set-point was refused: {complaint}"))
+            self._state.cause = self._state.cause or cause
+        else:
+            held[-1] = held[-1]._replace(tail=list(map(tuple, tail.tolist())))
+            self.feeder.send(Rows(held, False))
+
+    def _idle(self, count: int) -> None:
+        """Let time pass and outputs flow, with the drives disabled."""
+        fresh = min(count, self.sent + count - self._state.recorded)
+        self.sent += count
+        if fresh > 0 and self._state.is_lost:
+            time.sleep(fresh * self._tick_s)
+        elif fresh > 0 and self.feeder:
+            self.feeder.send(Rows([Row((), False, self._outputs.take(), ()) for _ in range(fresh)], True))
+
+    def _wait(self, lead_ticks: int) -> RunError | None:
+        state, fault = self._state, None
+        lead_ticks += len(self._held)
+        state.wait(
+            lambda: self.sent - state.recorded <= lead_ticks or (state.cause and not self.is_stopped), self._patience_s
+        )
+        if state.cause and not self.is_stopped:
+            state.wait(lambda: state.has_stopped, self._patience_s)
+            fault = RunError(f"{self.name}: {state.cause}")
+        if state.is_lost and self.feeder:
+            self.feeder.close(kill=True)
+            self.feeder = None
+        if fault or state.is_lost:
+            self._fill_records()
+            self.is_stopped, self.is_moving, self._outputs, self._held = True, False, Changes(), []
+        return fault
+
+    def _fill_records(self) -> None:
+        """The ticks that the drives never had are recorded as what they were left with."""
+        state = self._state
+        missing = max(self.sent - state.recorded, 0)
+        state.records.extend([(state.commanded, self.joints)] * missing)
+        state.recorded += missing

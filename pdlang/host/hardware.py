@@ -1,0 +1,126 @@
+"""The real part of a cell: a supervised arm, I/O devices, or both."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from pdlang.drives.protocols import IoBackend
+from pdlang.drives.supervisor import Supervisor
+from pdlang.errors import Diagnostic, RunError
+from pdlang.host.wiring import Wiring
+from pdlang.runtime.arm import issued_of
+from pdlang.runtime.machine import Machine
+
+
+class _Output(NamedTuple):
+    tick: int  # it is due once the arm has played this many
+    name: str
+    value: Any
+    before: Any
+
+
+class Hardware:
+    """It keeps outputs in step with the arm, and after a fault lets nothing move until the operator says so."""
+
+    is_live = True
+
+    def __init__(self, machine: Machine, wiring: Wiring, devices: Sequence[IoBackend], arm: Supervisor | None) -> None:
+        self.arm = arm
+        self._machine, self._wiring, self._devices = machine, wiring, devices
+        self._pending: deque[_Output] = deque()
+        self._arm_has_faulted = False
+
+    @property
+    def has_faulted(self) -> bool:
+        return self._arm_has_faulted or bool(self._wiring.silent)
+
+    def start(self) -> None:
+        self._connect(self._devices)
+        self._wiring.watch()
+        self._machine.diagnostics.subscribe(self._hear)
+
+    def acknowledge(self) -> None:
+        """Start again whatever has failed. Raises if the cause is still there."""
+        failed = set(self._wiring.silent) | ({self.arm} if self._arm_has_faulted else set())
+        self._connect([device for device in self._devices if device in failed])
+
+    def poll(self) -> None:
+        for device in self._devices:
+            if device not in self._wiring.silent:
+                try:
+                    self._wiring.read(device)
+                except RunError as error:
+                    self._wiring.silent[device] = error
+                    if device is not self.arm:  # whose fault comes with its feedback
+                        raise
+
+    def check_moves(self) -> None:
+        """A NOHOLD program outlives a fault, and could start the arm again by itself."""
+        machine = self._machine
+        for arm in machine.arms if self.has_faulted and not machine.fault else []:
+            if arm.queue.tickets:
+                machine.fault = RunError("nothing moves after a fault of the hardware", "mend it, and press START")
+                machine.fault.place = issued_of(arm.cancel_all()[0]).place
+
+    def before_ticks(self) -> None:
+        """Send the outputs that have just changed. Those of other devices wait for the arm, which lags."""
+        arm, wiring = self.arm, self._wiring
+        while wiring.changes:
+            name, value, before = wiring.changes.popleft()
+            rides_along = wiring.connections[name].device is arm
+            if arm and not self._arm_has_faulted:
+                self._pending.append(_Output(arm.sent + rides_along, name, value, before))
+            if rides_along or not arm or self._arm_has_faulted:
+                wiring.write(name, value)
+
+    def after_ticks(self) -> None:
+        """Deliver the outputs that the arm has reached. If it has faulted, it will never reach the others."""
+        arm, wiring = self.arm, self._wiring
+        while arm and self._pending and self._pending[0].tick <= arm.played:
+            output = self._pending.popleft()
+            if wiring.connections[output.name].device is not arm:
+                wiring.write(output.name, output.value)
+        if arm and arm.is_stopped and not self._arm_has_faulted:
+            self._arm_has_faulted = True
+            for name, before in {output.name: output.before for output in reversed(self._pending)}.items():
+                wiring.adopt(name, before)
+            self._pending.clear()
+            self.make_safe()
+
+    def make_safe(self) -> None:
+        self._wiring.make_safe()
+        self.before_ticks()
+
+    def deliver(self, flush_stream: Callable[[], None]) -> None:
+        """With the set-points at rest: wait until every output is out."""
+        self.before_ticks()
+        if self.arm:
+            flush_stream()
+            self.after_ticks()
+        for device in self._devices:
+            try:
+                if device not in self._wiring.silent:
+                    device.flush()
+            except RunError as error:
+                self._wiring.silent[device] = error
+                self._machine.fault = self._machine.fault or error
+
+    def close(self) -> None:
+        with ExitStack() as cleanup:
+            for device in self._devices:
+                cleanup.callback(device.close)
+
+    def _connect(self, devices: Sequence[IoBackend]) -> None:
+        for device in devices:
+            if self.arm and device is self.arm:
+                self.arm.safe_outputs = self._wiring.safe_levels(device)
+                arm = self._machine.arms[0]
+                arm.restart_at(self.arm.start())
+                arm.measured, self._arm_has_faulted = self.arm.joints, False
+            self._wiring.connect(device)
+
+    def _hear(self, diagnostic: Diagnostic) -> None:
+        """At the pendant an error ends no run, but it does stop the program."""
+        if diagnostic.severity == "error":
+            self._wiring.make_safe()

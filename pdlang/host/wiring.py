@@ -1,0 +1,164 @@
+"""Connect the ports and hands of the machine to real devices."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pdlang.drives.permit import Simulated
+from pdlang.drives.port_map import BankShape, PortWire, Wire
+from pdlang.drives.protocols import Channel, IoBackend, Kind, Levels
+from pdlang.errors import RunError
+from pdlang.runtime.arm import HANDS
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.ports import Bank
+from pdlang.runtime.signals import Event
+
+_INTERNAL_BANKS = ("BIT", "WORD")  # memory that programs share, which needs no wire
+_KINDS: dict[tuple[bool, bool], Kind] = {
+    (True, True): "digital input",
+    (True, False): "digital output",
+    (False, True): "analogue input",
+    (False, False): "analogue output",
+}
+
+
+class Connection(NamedTuple):
+    device: IoBackend
+    wire: Wire
+
+
+def bank_shapes(machine: Machine) -> dict[str, BankShape]:
+    shapes = {
+        name: BankShape(_KINDS[isinstance(bank.variable.start, bool), bank.is_input], len(bank))
+        for name, bank in machine.ports.items()
+    }
+    return shapes | dict.fromkeys(["HAND", "ARM[2].HAND"][: len(machine.arms)], BankShape(None, HANDS))
+
+
+class Wiring:
+    """A port is wired, or simulated by the operator's leave, or refused."""
+
+    def __init__(self, machine: Machine, connections: Mapping[str, Connection], simulated: Simulated) -> None:
+        self.connections = {name: each for name, each in connections.items() if name not in simulated}
+        self.values: dict[str, Any] = {}  # of the wired outputs
+        self.silent: dict[IoBackend, RunError] = {}  # devices whose inputs are stale, and why
+        self.changes: deque[tuple[str, Any, Any]] = deque()  # of outputs: the name, the value and the one before
+        self._machine, self._simulated = machine, simulated
+        self._readers: dict[tuple[IoBackend, Channel], list[str]] = {}
+        for name, (device, wire) in self.connections.items():
+            if wire.is_input:
+                self._readers.setdefault((device, wire.channels[0]), []).append(name)
+            elif wire.safe is not None:
+                self._check_span(name, wire.safe)
+        for bank in machine.ports.values():
+            for index in sorted(bank.assigned | bank.forced):
+                self._check_setting(bank, index, bank.values.get(index, bank.variable.start))
+
+    def watch(self) -> None:
+        """From now on, see what programs and the host do to ports and hands."""
+        ports = self._machine.ports
+        ports.on_use, ports.on_set = self._check_use, self._check_setting
+        self._machine.events.subscribe(self._hear)
+
+    def safe_levels(self, device: IoBackend) -> Levels:
+        wires = [wire for wire in self._wires(device).values() if wire.safe is not None]
+        return {channel: level for wire in wires for channel, level in wire.levels(wire.safe).items()}
+
+    def connect(self, device: IoBackend) -> None:
+        """Take over the device's inputs, and its outputs too, so that a gripper keeps its part across runs."""
+        wires = self._wires(device)
+        inputs, outputs = (
+            {channel for wire in wires.values() if wire.is_input == is_input for channel in wire.channels}
+            for is_input in (True, False)
+        )
+        levels = device.connect(inputs, outputs)
+        for name, wire in wires.items():
+            if absent := [channel for channel in wire.channels if channel not in levels]:
+                raise RunError(f"{name} is wired to {absent[0]}, which {device.name} does not have")
+        self.silent.pop(device, None)
+        for name, wire in wires.items():
+            is_first, value = name not in self.values, wire.value(levels)
+            if not wire.is_input:
+                self.values[name] = value
+            if is_first and not wire.is_input and (port := self._port(name)) and port[1] in port[0].assigned:
+                self._hear(Event(0.0, name, port[0][port[1]]))  # set by the host or the cell before the start
+            else:
+                self.adopt(name, value)
+
+    def read(self, device: IoBackend) -> None:
+        for channel, level in device.read().items():
+            for name in self._readers.get((device, channel), ()):
+                self.adopt(name, bool(level) if channel.is_digital else level)
+
+    def write(self, name: str, value: Any) -> None:
+        device, wire = self.connections[name]
+        for channel, level in wire.levels(value).items():
+            device.write(channel, level)
+
+    def adopt(self, name: str, value: Any) -> None:
+        """Make the machine agree with what the device has."""
+        if name in self.values:
+            self.values[name] = value
+        if port := self._port(name):
+            port[0].take(port[1], value)
+        else:
+            self._machine.arms[name.startswith("ARM")].hands[int(name[-2]) - 1] = value
+
+    def make_safe(self) -> None:
+        for name, (_, wire) in self.connections.items():
+            if wire.safe is not None and self.values.get(name, wire.safe) != wire.safe:
+                self.changes.append((name, wire.safe, self.values[name]))
+                self.adopt(name, wire.safe)
+
+    def _wires(self, device: IoBackend) -> dict[str, Wire]:
+        return {name: each.wire for name, each in self.connections.items() if each.device is device}
+
+    def _port(self, name: str) -> tuple[Bank, int] | None:
+        bank, _, number = name[1:-1].partition("[")
+        return (self._machine.ports[bank], int(number) - 1) if name.startswith("$") else None
+
+    def _hear(self, event: Event) -> None:
+        name, is_hand = event.name, event.name.rpartition("[")[0].endswith("HAND")
+        if is_hand:
+            self._check_wired(name)
+        if name in self.values and (is_hand or event.value != self.values[name]):
+            self.changes.append((name, event.value, self.values[name]))
+            self.values[name] = event.value
+
+    def _check_use(self, bank: Bank, index: int) -> None:
+        if bank.variable.name not in _INTERNAL_BANKS:
+            self._check_wired(bank.name(index))
+
+    def _check_wired(self, name: str) -> None:
+        if connection := self.connections.get(name):
+            if self._machine.current and (error := self.silent.get(connection.device)):
+                raise self._refusal(f"{name} is out of reach: {error.message}", "START connects again")
+        elif name not in self._simulated:
+            hint = f"wire it under `ports` in the cell file, or add --simulate '{name.lstrip('$')}'"
+            raise self._refusal(f"{name} is not wired to any device", hint)
+
+    def _check_setting(self, bank: Bank, index: int, value: Any) -> None:
+        name = bank.name(index)
+        if bank.is_input and name not in self._simulated:
+            hint = f"to simulate it, add --simulate '{name[1:]}'"
+            raise self._refusal(f"{name} is an input of a real cell, so it cannot be set or forced", hint)
+        if name in self.connections:
+            self._check_span(name, value)
+        else:
+            self._check_use(bank, index)
+
+    def _check_span(self, name: str, value: Any) -> None:
+        device, wire = self.connections[name]
+        if (
+            isinstance(wire, PortWire)
+            and not wire.channel.is_digital
+            and int(value) not in (span := device.span(wire.channel))
+        ):
+            raise RunError(f"{name} takes {span[0]} to {span[-1]} on {device.name}, not {value}")
+
+    def _refusal(self, message: str, hint: str) -> RunError:
+        """A program may not trap it: a skipped WAIT FOR would pass an interlock."""
+        error, task = RunError(message, hint), self._machine.current
+        if task and error.number in task.trapped:
+            self._machine.fault = self._machine.fault or error
+        return error
