@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 from support.running import command, down, load, run
@@ -116,3 +117,19 @@ def test_the_command_lists_the_stubs(write, tmp_path):
     assert "init_gun" in done.stderr.splitlines()[-1]
     stubs = json.loads((tmp_path / "s.json").read_text())["stubs"]
     assert stubs == [{"name": "init_gun", "program": "weld", "assumed": "does nothing"}]
+
+
+def test_a_dry_run_never_starts_a_physical_arm():
+    class Physical(SimArm):
+        is_physical = True
+
+        def start(self):
+            pytest.fail("the arm was started")
+
+    with pytest.raises(pdlang.UsageError, match="--stub-missing"):
+        dry("init_gun", backend=Physical, enable=True)
+
+
+def test_a_dry_run_refuses_real_io():
+    with socket.create_server(("127.0.0.1", 0)) as plc, pytest.raises(pdlang.UsageError, match="--stub-missing"):
+        dry("init_gun", io=f"modbus://127.0.0.1:{plc.getsockname()[1]}")
