@@ -2,6 +2,7 @@ import json
 import socket
 
 import pytest
+from pdlang_backends.sim import SimArm
 from support.running import command, down, load, run
 
 import pdlang
