@@ -1,0 +1,131 @@
+"""The axis controllers of the dynamic backend, on an independent engine."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pdlang.drives.protocols import ArmSetup
+from pdlang.errors import UsageError
+from pdlang.geometry.algebra import Array
+from pdlang.robots.dynamics import Dynamics
+from pdlang.robots.inertia import tensor_matrix
+from pdlang.servo.arm import ServoArm
+from pdlang.servo.controllers import Controllers
+from pdlang.servo.kernel import ENCODER, LINK, TORQUE, control, read_encoders
+from pdlang.servo.records import transmission_damping
+
+try:
+    import mujoco
+except ImportError:
+    raise UsageError("the mujoco backend needs MuJoCo", hint="from a clone: pip install '.[mujoco]'") from None
+
+_LEAST = 1e-10  # MuJoCo wants some mass and inertia in every body that moves
+_SPRING_STEPS = 8  # MuJoCo's springs are explicit, so they need a shorter step
+
+
+class MujocoArm(ServoArm):
+    def __init__(self, setup: ArmSetup) -> None:
+        super().__init__(setup, MujocoPlant)
+
+
+class MujocoPlant:
+    """Its degrees of freedom are the links' joints, and then a rotor for each elastic axis."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        count, elastic = len(dynamics.axes), _elastic_axes(dynamics)
+        self._coupling, self._elastic = dynamics.chain.coupling, elastic
+        self._to_links = np.pad(np.linalg.inv(self._coupling), [(0, 0), (0, len(elastic))])
+        self._to_motors = _motor_weights(dynamics)
+        self._viscous, self._coulomb = np.array([(axis.viscous, axis.coulomb) for axis in dynamics.axes]).T
+        self._slip, self._count = dynamics.slip_speeds, count
+        self._model = build_model(dynamics)
+        self._data = mujoco.MjData(self._model)
+
+    def carry(self, dynamics: Dynamics) -> None:
+        before, self._model = self._data, build_model(dynamics)
+        self._data = mujoco.MjData(self._model)
+        self._data.qpos, self._data.qvel = before.qpos, before.qvel
+
+    def rest_at(self, motors: Array, links: Array) -> None:
+        mujoco.mj_resetData(self._model, self._data)
+        self._data.qpos = np.concatenate([self._coupling @ links, motors[self._elastic]])
+
+    def run(self, controllers: Controllers, setpoints: Array, log: Array) -> int:
+        model, data, loops, steps = self._model, self._data, controllers.loops, controllers.steps_per_tick
+        step_s, inner_steps = controllers.tick_s / steps, _SPRING_STEPS if self._elastic else 1
+        model.opt.timestep = step_s / inner_steps
+        law = controllers.law_number, loops, *controllers.bodies
+        torques, encoders = loops["torque"], loops["encoder"]
+        if not len(log):  # a run of no ticks is for compiling
+            control(law[0], loops[:0], *law[2:], setpoints, 0.0, step_s, controllers.tick_s)
+            read_encoders(loops[:0], np.zeros(0))
+        for tick, row in enumerate(log):
+            for step in range(steps):
+                control(*law, setpoints[tick:], step / steps, step_s, controllers.tick_s)
+                # MuJoCo's own dry friction sticks and creeps, so the friction of the model is given as damping.
+                speeds = np.maximum(np.abs(self._to_motors @ data.qvel), self._slip)
+                model.tendon_damping[: self._count] = self._viscous + self._coulomb / speeds
+                data.qfrc_applied = torques @ self._to_motors
+                mujoco.mj_step(model, data, inner_steps)
+                # Semi-implicit Euler keeps its positions half a step ahead of its speeds.
+                positions = data.qpos - data.qvel * model.opt.timestep / 2
+                read_encoders(loops, self._to_motors @ positions)
+                row[TORQUE] += torques / steps
+            row[ENCODER], row[LINK] = encoders, self._to_links @ positions
+            if not (np.abs(setpoints[tick + 1, 0] - encoders) <= loops["following_limit"]).all():
+                return tick + 1
+        return len(log)
+
+
+def links_spec(dynamics: Dynamics) -> Any:
+    """An MjSpec of the links alone."""
+    spec = mujoco.MjSpec()
+    spec.option.gravity = dynamics.gravity_in_base
+    spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
+    spec.compiler.boundmass = spec.compiler.boundinertia = _LEAST
+    spec.compiler.balanceinertia = True
+    body = spec.worldbody
+    for index, (link, axis) in enumerate(zip(dynamics.chain.links, dynamics.axes, strict=True)):
+        body = body.add_body(pos=link.origin.position, quat=link.origin.rotation, explicitinertial=True)
+        moments, directions = np.linalg.eigh(tensor_matrix(axis.body.inertia))
+        turn = np.empty(4)
+        mujoco.mju_mat2Quat(turn, (directions * np.linalg.det(directions)).ravel())
+        body.mass, body.ipos, body.inertia, body.iquat = axis.body.mass, axis.body.centre, moments.clip(0), turn
+        kind = mujoco.mjtJoint.mjJNT_SLIDE if link.slides else mujoco.mjtJoint.mjJNT_HINGE
+        body.add_joint(name=f"joint{index}", type=kind, axis=link.axis)
+    return spec
+
+
+def build_model(dynamics: Dynamics) -> Any:
+    """Each drive is a tendon, so that its rotor and its friction stay with its axis where a linkage couples joints."""
+    spec, elastic = links_spec(dynamics), _elastic_axes(dynamics)
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    for index in range(len(dynamics.axes), len(dynamics.axes) + len(elastic)):
+        rotor = spec.worldbody.add_body(explicitinertial=True, mass=_LEAST, inertia=[_LEAST] * 3, ipos=[0, 0, 0])
+        rotor.add_joint(name=f"joint{index}")
+    motors = _motor_weights(dynamics)
+    links = np.pad(np.linalg.inv(dynamics.chain.coupling), [(0, 0), (0, len(elastic))])
+    for weights in (*motors, *(motors - links)[elastic]):
+        tendon = spec.add_tendon()
+        for joint in np.flatnonzero(weights):
+            tendon.wrap_joint(f"joint{joint}", weights[joint])
+    for tendon, axis in zip(spec.tendons, dynamics.axes, strict=False):
+        tendon.armature = axis.armature
+    model = spec.compile()
+    springs = [dynamics.axes[index] for index in elastic]
+    model.tendon_stiffness[len(motors) :] = [axis.stiffness for axis in springs]
+    model.tendon_damping[len(motors) :] = [transmission_damping(axis) for axis in springs]
+    return model
+
+
+def _elastic_axes(dynamics: Dynamics) -> list[int]:
+    return [index for index, axis in enumerate(dynamics.axes) if math.isfinite(axis.stiffness)]
+
+
+def _motor_weights(dynamics: Dynamics) -> Array:
+    """The matrix from MuJoCo's joints to the motors' positions."""
+    count, elastic = len(dynamics.axes), _elastic_axes(dynamics)
+    weights = np.pad(np.linalg.inv(dynamics.chain.coupling), [(0, 0), (0, len(elastic))])
+    weights[elastic] = np.eye(count + len(elastic))[count:]
+    return weights
