@@ -156,7 +156,7 @@ class _Goal(NamedTuple):
     move: Move
     shape: Shape
     configuration: Configuration | None
-    joints: Joints  # of which only the auxiliary axes are certain
+    joints: Joints  # of which only the carried axes are certain
     moves: bool
 
 
@@ -171,6 +171,7 @@ def _cartesian_legs(robot: Robot, start: Joints, run: Sequence[Move], way: Way) 
         end = tuple(ends[curve]) if goal.moves else start
         if failure := (goal.moves and failures.get(curve)) or _wrong_configuration(robot, goal, end):
             if not legs:
+                _check_enough_axes(robot, goal.move, goal.joints)  # which may know a better reason
                 raise failure
             break
         legs.append(Leg(goal.move, start, end, goal.shape if goal.moves else None))
@@ -183,11 +184,11 @@ def _fit_goals(
 ) -> tuple[Spans, list[list[float]], dict[int, Exception]]:
     """The curves, where each of them ends, and why those fail that do."""
     frames, shapes = goals[0].move.style.frames, Shapes([goal.shape for goal in goals])
-    auxiliary = np.array([start, *(goal.joints for goal in goals)]).T[robot.arm_axes :]
+    carried = np.array([start, *(goal.joints for goal in goals)]).T[robot.carried_axes]
 
     def sample(which: Array, shares: Array) -> Array:
         poses = shapes.poses(which, shares)
-        others = auxiliary[:, which] + (auxiliary[:, which + 1] - auxiliary[:, which]) * shares
+        others = carried[:, which] + (carried[:, which + 1] - carried[:, which]) * shares
         return np.vstack([robot.follow(frames.flange_at(poses), seed, others), *poses.position, *poses.rotation])
 
     spans, failures = fit(sample, len(goals), robot)
@@ -206,8 +207,10 @@ def _goals(robot: Robot, joints: Joints, run: Sequence[Move], spins: int = 0) ->
             end_joints = _filled(move, joints)
             end, configuration = _target(robot, move, end_joints)
             shape = shape_of(move, pose, end, spins)
-            auxiliary_travel = math.dist(joints[robot.arm_axes :], end_joints[robot.arm_axes :])
-            moves = max(shape.length, shape.angle, auxiliary_travel) >= STANDSTILL
+            if robot.kinematics.places_only:  # its paths leave the orientation free, so they would not fail
+                _check_enough_axes(robot, move, end_joints)
+            carried_travel = math.hypot(*(end_joints[axis] - joints[axis] for axis in robot.carried_axes))
+            moves = max(shape.length, shape.angle, carried_travel) >= STANDSTILL
             goals.append(_Goal(move, shape, configuration, end_joints, moves))
             if moves:
                 pose, joints = end, end_joints
@@ -215,6 +218,12 @@ def _goals(robot: Robot, joints: Joints, run: Sequence[Move], spins: int = 0) ->
         if not goals:
             raise
     return goals
+
+
+def _check_enough_axes(robot: Robot, move: Move, joints: Joints) -> None:
+    frames = move.style.frames
+    flange = robot.flange(joints) if move.pose is None else frames.flange_at(move.pose)
+    robot.check_target(flange, joints, None if frames.remote else frames.tool)
 
 
 def _target(robot: Robot, move: Move, joints: Joints) -> tuple[Pose, Configuration | None]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.tolerances import SINGULAR
 from pdlang.motion.move import Frames
 from pdlang.motion.shapes import Shape, Shapes
 from pdlang.motion.spans import Sampler, tool_channels
@@ -23,27 +24,41 @@ def placing_axes(robot: Robot) -> int:
 def wrist_sampler(robot: Robot, frames: Frames, shape: Shape, start: Joints, end: Joints) -> Sampler:
     shapes, first, last = Shapes([shape]), np.array(start)[:, None], np.array(end)[:, None]
 
+    volumes = _volumes(_reached(robot, frames, np.hstack([first, last]))[1])
+    side = np.sign(volumes[np.abs(volumes).argmax()])
+
     def sample(which: Array, shares: Array) -> Array:
-        joints = _placed(robot, frames, first + (last - first) * shares, shapes.positions(which, shares))
+        joints = _placed(robot, frames, first + (last - first) * shares, shapes.positions(which, shares), side)
         return np.vstack([joints, tool_channels(frames.pose_at(robot.flange(list(joints))))])
 
     return sample
 
 
-def _placed(robot: Robot, frames: Frames, joints: Array, points: Array) -> Array:
-    """Newton's method from the joints given, on the axes before the wrist. NaN where it finds nothing."""
-    count = placing_axes(robot)
-    nudges = _NUDGE * np.eye(len(joints), count + 1, 1)
+def _placed(robot: Robot, frames: Frames, joints: Array, points: Array, side: float) -> Array:
+    """Newton's method from the joints given. NaN where it finds nothing on the same side of every singularity."""
     pending = np.arange(joints.shape[1])
+    lost = np.ones(len(pending), bool)
     for _ in range(_MOST_STEPS):
-        tried = (joints[:, pending, None] + nudges[:, None]).reshape(len(joints), -1)
-        reached = np.reshape(frames.pose_at(robot.flange(list(tried))).position, (3, len(pending), -1))
-        misses = points[:, pending] - reached[:, :, 0]
+        reached, jacobians = _reached(robot, frames, joints[:, pending])
+        misses = points[:, pending] - reached
         off = np.abs(misses).max(axis=0) > _ON_THE_SPOT
+        lost[pending] = off | (side * _volumes(jacobians) < -SINGULAR)
         if not len(pending := pending[off]):
             break
-        jacobians = (reached[:, off, 1:] - reached[:, off, :1]).transpose(1, 0, 2) / _NUDGE
-        steps = (np.linalg.pinv(jacobians) @ misses.T[off, :, None])[:, :, 0].T
-        joints[:count, pending] += steps / np.maximum(np.abs(steps).max(axis=0) / _LONGEST_STEP, 1)
-    joints[:, pending] = np.nan
+        steps = (np.linalg.pinv(jacobians[off]) @ misses.T[off, :, None])[:, :, 0].T
+        joints[: len(steps), pending] += steps / np.maximum(np.abs(steps).max(axis=0) / _LONGEST_STEP, 1)
+    joints[:, lost] = np.nan
     return joints
+
+
+def _reached(robot: Robot, frames: Frames, joints: Array) -> tuple[Array, Array]:
+    """Where the tool is, and its Jacobians by the axes before the wrist."""
+    nudges = _NUDGE * np.eye(len(joints), placing_axes(robot) + 1, 1)
+    tried = (joints[:, :, None] + nudges[:, None]).reshape(len(joints), -1)
+    points = np.reshape(frames.pose_at(robot.flange(list(tried))).position, (3, joints.shape[1], -1))
+    return points[:, :, 0], (points[:, :, 1:] - points[:, :, :1]).transpose(1, 0, 2) / _NUDGE
+
+
+def _volumes(jacobians: Array) -> Array:
+    """These change sign across a singularity. A redundant arm has no such sides."""
+    return np.asarray(np.linalg.det(jacobians)) if jacobians.shape[2] == 3 else np.zeros(len(jacobians))

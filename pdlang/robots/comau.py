@@ -23,7 +23,7 @@ from pdlang.geometry.algebra import (
 from pdlang.geometry.pose import IDENTITY, MM, Pose
 from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import POLE, REACH_SLACK, SINGULAR
-from pdlang.robots.kinematics import Joints, Kinematics, ReachError
+from pdlang.robots.kinematics import Joints, Kinematics, ReachError, follow_heading, nearest_half_turn
 
 QUARTER = math.pi / 2
 BRANCHES = ["".join(flags) for flags in itertools.product(("", "S"), ("", "E"), ("", "W"))]
@@ -98,18 +98,18 @@ class ComauKinematics(Kinematics):
 
     def solve_near(self, flanges: Pose, seeds: Array) -> Array:
         centre = self._wrist_centre(flanges)
-        q1 = _nearest_half_turn(np.atan2(-centre[1], centre[0]), seeds[0])
+        q1 = nearest_half_turn(np.atan2(-centre[1], centre[0]), seeds[0])
         q2, q3 = self._reach_centres(centre, q1, np.where(self._sides(list(seeds))[1] < -SINGULAR, -1, 1))
         heading, q5, total = self._wrist(flanges.rotation, q1, q2, q3)
-        q4 = np.where(q5 < POLE, seeds[3], _nearest_half_turn(heading, seeds[3]))
+        q4 = np.where(q5 < POLE, seeds[3], nearest_half_turn(heading, seeds[3]))
         return np.asarray(wrap(np.array([q1, q2, q3, q4, q5 * np.cos(q4 - heading), total - q4]), seeds))
 
     def follow(self, flanges: Pose, seed: Sequence[float]) -> Array:
         x, y, _ = centre = self._wrist_centre(flanges)
-        q1 = _follow_heading(np.atan2(-y, x), np.hypot(x, y) > POLE, seed[0])
+        q1 = follow_heading(np.atan2(-y, x), np.hypot(x, y) > POLE, seed[0])
         q2, q3 = self._reach_centres(centre, q1, -1 if self._sides(seed)[1] < -SINGULAR else 1)
         heading, q5, total = self._wrist(flanges.rotation, q1, q2, q3)
-        q4 = _follow_heading(heading, q5 > POLE, seed[3])
+        q4 = follow_heading(heading, q5 > POLE, seed[3])
         joints = np.array([q1, q2, q3, q4, q5 * np.cos(q4 - heading), total - q4])
         steps = np.diff(joints, prepend=np.array(seed)[:, None])
         return np.asarray(joints - math.tau * np.rint(steps / math.tau).cumsum(axis=1))
@@ -156,14 +156,3 @@ class ComauKinematics(Kinematics):
         total, difference = maths.atan2(z, w), maths.atan2(-x, y)
         tilt = 2 * maths.atan2(maths.sqrt(x * x + y * y), maths.sqrt(w * w + z * z))
         return math.pi - total - difference, tilt, math.pi - 2 * total
-
-
-def _nearest_half_turn(angle: Array, centre: Array) -> Array:
-    return np.asarray(angle - math.pi * np.rint((angle - centre) / math.pi))
-
-
-def _follow_heading(headings: Array, defined: Array, start: float) -> Array:
-    """Headings made continuous modulo half a turn, so that a path can cross a singularity straight."""
-    last_defined = np.maximum.accumulate(np.where(defined, np.arange(1, len(headings) + 1), 0))
-    held = np.concatenate([[start], headings])[last_defined]
-    return np.asarray(held - math.pi * np.rint(np.diff(held, prepend=start) / math.pi).cumsum())

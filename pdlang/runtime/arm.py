@@ -1,5 +1,6 @@
 """An arm as programs see it: its settings, its hands, and the moves that they have given it."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -183,17 +184,33 @@ class Arm:
     def cancel(self, issued: Issued, whole_statement: bool = True) -> None:
         """Drop a move and those before it. The ones after it are planned again from where the arm stops."""
         order = [issued_of(ticket) for ticket in self.queue.tickets]
-        count = order.index(issued) + 1 if issued in order else 0
+        dropped = set(order[: order.index(issued) + 1] if issued in order else ())
+        if whole_statement and issued.statement is not None:
+            dropped.update(other for other in order if other.statement is issued.statement)
+        self._replan_without(dropped)
+
+    def _replan_without(self, dropped: set[Issued]) -> None:
         in_step = sum(ticket.in_step for ticket in self.queue.tickets)  # these come first, on every arm
-        statement = issued.statement if whole_statement else None
-        dropped = self._drop_moves()
-        for index in range(count, in_step):
-            submit_in_step(list(dropped), [tickets[index].leg.move for tickets in dropped.values()])
-        for arm, tickets in dropped.items():
-            later = tickets[max(in_step, count * (arm is self)) :]
-            moves = [each.leg.move for each in later if statement is None or issued_of(each).statement is not statement]
-            while moves:
-                moves = moves[len(arm.submit(moves)) :]
+        queued = self._drop_moves()
+        for tickets in itertools.islice(zip(*queued.values(), strict=False), in_step):
+            if dropped.isdisjoint(map(issued_of, tickets)):
+                try:
+                    submit_in_step(list(queued), [ticket.leg.move for ticket in tickets])
+                except RunError as error:
+                    self._blame(issued_of(tickets[0]), error)
+                    return
+        for arm, tickets in queued.items():
+            left = [ticket for ticket in tickets[in_step:] if issued_of(ticket) not in dropped]
+            try:
+                while left:
+                    left = left[len(arm.submit([ticket.leg.move for ticket in left])) :]
+            except RunError as error:
+                self._blame(issued_of(left[0]), error)
+
+    def _blame(self, issued: Issued, error: RunError) -> None:
+        """A move that could be made from its own start cannot be made from where a cancel stopped the arm."""
+        error.message, error.place = f"after the cancel, {error.message}", issued.place
+        self.machine.fail(issued.task, error)
 
     def _drop_moves(self) -> dict["Arm", list[Ticket]]:
         dropped = {arm: arm.queue.cancel() for arm in self.group or (self,)}
@@ -207,8 +224,8 @@ class Arm:
         """A program has ended."""
         if self.owner is task:
             self.owner = None
-        if not keep_moves and any(issued_of(ticket).task is task for ticket in self.queue.tickets):
-            self.cancel_all()
+        if not keep_moves and (own := {each for each in map(issued_of, self.queue.tickets) if each.task is task}):
+            self._replan_without(own)
 
 
 def _start_values(robot: Robot) -> dict[str, Any]:

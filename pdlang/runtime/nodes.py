@@ -13,6 +13,16 @@ from pdlang.runtime.styles import Frozen, freeze
 from pdlang.runtime.values import Path, Position, complete, is_blank, offset
 
 _RENAMED = {f"SEG_{name}": name for name in ("FLY_TYPE", "FLY_PER", "FLY_TRAJ", "FLY_DIST", "STRESS_PER", "TERM_TYPE")}
+_RENAMED["SPD_EMT"] = "SPD_OPT"  # as Comau's ROS 2 servers write it
+_OF_THE_SEGMENT = (
+    "MOVE_TYPE",
+    "SPD_OPT",
+    "SPD_EMT",
+    "LIN_SPD",
+    "ROT_SPD",
+    "SEG_OVR",
+    "ORNT_TYPE",
+)  # the rest are of its end
 _TARGETS = ("MAIN_POS", "MAIN_JNTP", "MAIN_XTND")
 
 
@@ -41,8 +51,8 @@ def segments(arm: Arm, path: Path, numbers: range, settings: dict[str, Any]) -> 
     """Backwards, a segment is the one that leads away from its node when the path runs forwards."""
     backwards = numbers.step < 0
     via: Any = None
-    shaping: dict[str, Any] = {}
-    previous: dict[str, Any] = {}
+    previous: dict[str, Any] | None = None
+    inherited: dict[int, dict[str, Any]] = {}
     for number in numbers:
         try:
             fields = _fields(path, number)
@@ -52,14 +62,10 @@ def segments(arm: Arm, path: Path, numbers: range, settings: dict[str, Any]) -> 
                     raise RunError("a SEG_VIA node must lie between the two ends of an arc")
                 via = target
                 continue
-            if fields.get("SEG_DATA", True):
-                shaping = fields
-            own = dict(shaping)
-            if backwards and previous:
-                own.pop("MOVE_TYPE", None)
-                own |= {
-                    name: previous[name] for name in ("MOVE_TYPE", "LIN_SPD", "ROT_SPD", "SEG_OVR") if name in previous
-                }
+            own = shaping = fields if fields.get("SEG_DATA", True) else _inherited(path, number, inherited)
+            if backwards and previous is not None:
+                own = {name: value for name, value in own.items() if name not in _OF_THE_SEGMENT}
+                own |= {name: previous[name] for name in _OF_THE_SEGMENT if name in previous}
             frozen = freeze(arm, _with_fields(path, settings, own))
             trajectory = frozen.trajectory
             if via is not None:
@@ -84,6 +90,21 @@ def _fields(path: Path, number: int) -> dict[str, Any]:
     """The $fields that have a value."""
     named = zip(path.node_type.fields, path[0][number - 1], strict=True)
     return {name[1:]: value for (name, _), value in named if name[0] == "$" and not is_blank(value)}
+
+
+def _inherited(path: Path, number: int, known: dict[int, dict[str, Any]]) -> dict[str, Any]:
+    """The fields of the last node before this one that has data of its own."""
+    source = number
+    while source > 1 and source not in known:
+        source -= 1
+        earlier = _fields(path, source)
+        if earlier.get("SEG_DATA", True) and earlier.get("MOVE_TYPE") != CONSTANTS["SEG_VIA"]:
+            fields = earlier
+            break
+    else:
+        fields = known.get(source, {})
+    known |= dict.fromkeys(range(source + 1, number + 1), fields)
+    return fields
 
 
 def _target(path: Path, fields: dict[str, Any]) -> Any:

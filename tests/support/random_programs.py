@@ -94,7 +94,7 @@ class _Writer:
         verb, advance = self.random.choice([("MOVEFLY", " ADVANCE")] * 6 + [("MOVE", ""), ("MOVE", " ADVANCE")])
         return f"{verb} {trajectory} TO {self.literal(self.joints)}{via}{advance}"
 
-    def between_moves(self, delays):
+    def between_moves(self):
         chance = self.random.random()
         if chance < 0.03:
             tool = self.random.choice(_TOOLS)
@@ -103,7 +103,7 @@ class _Writer:
         if chance < 0.35:
             names = self.random.sample(sorted(_SETTINGS), 3)
             return [f"{name} := {self.random.choice(_SETTINGS[name])}" for name in names]
-        return [f"DELAY {self.random.randrange(800)}"] * (chance < 0.45 and delays)
+        return [f"DELAY {self.random.randrange(800)}"] * (chance < 0.45)
 
     def disturbance(self, cancels):
         percent, delay = self.random.choice((15, 40, 75, 100, 100)), self.random.choice((0, 3, 40, 700))
@@ -119,7 +119,7 @@ def random_program(robot, seed, moves=25, disturbed=True, cancels=True, delays=T
     writer = _Writer(robot, seed)
     body = [f"ERR_TRAP_ON({pdlang.RunError.EXECUTION})", *[_ARMING] * disturbed]
     for _ in range(moves):
-        body += [*writer.between_moves(True), writer.move()]
+        body += [*writer.between_moves(), writer.move()]
     body = [line for line in body if delays or not line.startswith("DELAY")]
     # This one must succeed, whatever was refused before. It waits for any disturbance that is under way.
     body += ["DISABLE CONDITION[1]"] * disturbed + ["ERR_TRAP_OFF(36864)", "MOVE JOINT TO $HOME"]
@@ -129,7 +129,7 @@ def random_program(robot, seed, moves=25, disturbed=True, cancels=True, delays=T
 
 def run_random(robot, seed, moves=25, time_law="trapezoid", **choices):
     """Run one through the checker. `robot` is a name, a file or a Robot. A failure prints the program."""
-    controller = pdlang.Controller(robot, **({} if time_law == "trapezoid" else {"time_law": time_law}))
+    controller = pdlang.Controller(robot, time_law=time_law)
     text, made = random_program(controller.robot, seed, moves, **choices), []
     try:
         controller.load_source(text, "demo.pdl")

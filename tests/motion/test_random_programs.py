@@ -1,0 +1,31 @@
+"""The quick set. PDLANG_RANDOM_MOVES=100000 makes it the long one."""
+
+import itertools
+import os
+
+import pytest
+from support.motions import LAWS, close, jerk_shares
+from support.random_programs import run_random
+
+ROBOTS = ["comau-six", "comau-nj220", "comau-racer3", "comau-ns12", "comau-edo"]
+MOVES = int(os.environ.get("PDLANG_RANDOM_MOVES", "600"))
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_random_programs_keep_every_limit(law):
+    made = 0
+    for seed in itertools.count(LAWS.index(law), len(LAWS)):
+        made += run_random(ROBOTS[seed % len(ROBOTS)], seed, time_law=law).moves_made
+        if made >= MOVES / len(LAWS):
+            break
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_s_curve_keeps_the_jerk_limit(seed):
+    done = run_random("comau-six", seed, time_law="s-curve", disturbed=False).recording
+    assert jerk_shares(done.q).max() < 1.05
+
+
+def test_two_runs_give_the_same_trace():
+    first, second = (run_random("comau-six", 1, moves=10).recording for _ in range(2))
+    assert close(first.q, second.q, 0)

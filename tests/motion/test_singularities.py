@@ -1,0 +1,120 @@
+"""Paths at the edges of what the arm can do."""
+
+import math
+
+import numpy as np
+import pytest
+from support.checker import distance_to_polyline
+from support.motions import LAWS, SIX, close
+from support.running import down, load, run
+
+import pdlang
+
+STRETCHED = math.degrees(math.atan2(647.07, 130)) - 90  # axis 3
+POINT = "VAR p, far : POSITION"
+
+
+def wrist_line(z):
+    return f"MOVE JOINT TO POS(892.07, -100, {z}, 0, 90, 0, '')\nMOVE LINEAR TO POS(892.07, 100, {z}, 0, 90, 0, '')"
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("z", [1175, 1170.05, 1170.0001])
+def test_a_line_past_the_wrist_singularity_slows_and_names_the_axis(law, z):
+    done = run(wrist_line(z), time_law=law)
+    assert distance_to_polyline(done.xyz[done.after("JOINT")], [(892.07, -100, z), (892.07, 100, z)]).max() < 0.001
+    [(place, move)] = done.result.slowdowns.items()
+    assert (place.line, move.limiting_axis) == (4, 4)
+    assert done.result.time_s < 12
+
+
+def test_a_line_straight_through_the_wrist_singularity_leaves_axis_4_alone():
+    done = run("MOVE TO {0, 0, -90, 0, 10, 0}\nMOVE LINEAR RELATIVE VEC(0, 0, -300) IN BASE")
+    assert done.q[-1, 4] < -5
+    assert close(done.q[:, 3], 0, 1e-6)
+
+
+def test_at_the_wrist_singularity_axis_4_keeps_its_value():
+    done = run("MOVE TO {0, 0, -90, 25, 0, 0}\np := ARM_POS\nMOVE TO {10,,,, 20}\nMOVE JOINT TO p", POINT)
+    assert close(done.q[-1], (0, 0, -90, 25, 0, 0), 1e-5)
+
+
+def test_a_line_sideways_out_of_the_wrist_singularity_needs_wrist_joints():
+    body = "MOVE TO {0, 0, -90, 0, 0, 0}\nMOVE LINEAR RELATIVE VEC(0, 50, -20) IN BASE"
+    error = run(body, fails=True).error
+    assert "axis 4 would have to jump" in error.message or "axis 6 would have to jump" in error.message
+    assert "WRIST_JNT" in error.hint
+    done = run(f"{body} WITH $ORNT_TYPE = WRIST_JNT")
+    assert distance_to_polyline(done.xyz[done.after("MOVE TO")], [(892.07, 0, 1170), (892.07, 50, 1150)]).max() < 0.001
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("bend", [-40, 8], ids=["elbow-up", "other-elbow"])
+def test_a_line_to_a_stretched_elbow_and_back(law, bend):
+    start = (10, 60 + bend / 2, STRETCHED + bend, 20, 60, 0)
+    body = f"MOVE TO {{10, 60, {STRETCHED!r}, 20, 60, 0}}\nfar := ARM_POS\nMOVE TO {{{str(start)[1:-1]}}}\np := ARM_POS"
+    done = run(f"{body}\nMOVE LINEAR TO far\nMOVE LINEAR TO p", POINT, time_law=law)
+    assert close(done.q[done.during("TO far")[-1], 2], STRETCHED)
+    assert close(done.q[-1], start, 1e-4)
+
+
+def test_a_hundredth_of_a_millimetre_beyond_reach_is_refused():
+    body = f"MOVE TO {{0, 90, {STRETCHED!r}, 0, 60, 0}}\np := ARM_POS\np.X := p.X + 0.01\nMOVE JOINT TO p"
+    assert "0.01 mm beyond the arm's reach" in run(body, POINT, fails=True).error.message
+
+
+@pytest.mark.parametrize("y", [5, 0.01, 0])
+def test_a_line_past_the_shoulder_singularity(y):
+    line = f"MOVE JOINT TO POS(150, {y}, 1500, 0, 0, 0, '')\nMOVE LINEAR TO POS(-10, {y}, 1500, 0, 0, 0, '')"
+    done = load(f"$CNFG_CARE := FALSE\n{line}").run(fails=y == 0.01)
+    if done.error:
+        assert "axis 1 would reach" in done.error.message
+    else:
+        assert distance_to_polyline(done.xyz[done.after("JOINT")], [(150, y, 1500), (-10, y, 1500)]).max() < 0.001
+
+
+@pytest.mark.parametrize(("robot", "way"), [("comau-edo", "0, 0, -50"), ("comau-ns12", "0, 0, -50")])
+def test_an_arm_that_starts_singular_can_leave_on_a_line(robot, way):
+    done = load(f"MOVE LINEAR RELATIVE VEC({way}) IN BASE", robot=robot)
+    before = done.controller.position[:3]
+    assert close(np.subtract(done.run().controller.position[:3], before), [0, 0, -50])
+
+
+def test_a_line_to_another_configuration_is_refused_unless_that_is_ignored():
+    body = f"MOVE JOINT TO {down(900, 0)}\nMOVE LINEAR TO POS(900, 100, 600, 0, 180, 0, 'W')"
+    assert "configuration 'W'" in run(body, fails=True).error.message
+    assert run(f"{body} WITH $CNFG_CARE = FALSE").q[:, 4].min() > 0
+
+
+def test_turning_on_the_spot_counts_turns():
+    turns = "\n".join(f"MOVE LINEAR TO {down(900, 0, spin=spin)}" for spin in (90, 180, -90, 0))
+    done = run(f"MOVE JOINT TO {down(900, 0)}\n{turns}\np := ARM_POS\nMOVE TO $HOME\nMOVE JOINT TO p", POINT)
+    assert close(abs(done.q[-1, 5]), 360)
+    assert close(run(f"MOVE TO {{,,,,,400}}\nMOVE TO {down(900, 0)} WITH $JNT_MTURN = FALSE").q[-1, 5], 360)
+
+
+def test_a_line_that_would_wind_an_axis_into_its_stop_never_starts():
+    done = run("MOVE TO {0, 0, -90, 205, 20, 0}\nMOVE LINEAR TO {0, 0, -90, -120, 20, 0}", fails=True)
+    assert "axis 4 would reach 240 degrees" in done.error.message
+    assert close(done.q[:, 3].max(), 205)
+
+
+def test_joint_moves_come_back_from_beyond_the_limits():
+    def from_outside(body):
+        controller = pdlang.Controller()
+        controller.load_source(f"PROGRAM demo\nBEGIN\n{body}\nEND demo")
+        controller.machine.arms[0].restart_at(controller.robot.from_display([175, 0, -90, 0, 135, 0]))
+        controller.run()
+        return controller.joints_deg
+
+    assert close(from_outside("MOVE BY {-1}\nMOVE TO {,,,, 90}\nMOVE TO {0}"), (0, 0, -90, 0, 90, 0))
+    with pytest.raises(pdlang.RunError, match="axis 1 would reach 176"):
+        from_outside("MOVE BY {1}")
+
+
+@pytest.mark.parametrize("axis", range(6))
+def test_each_limit_is_accepted_and_just_beyond_it_is_refused(axis):
+    for limit, beyond in ((SIX.low[axis], -1e-4), (SIX.high[axis], 1e-4)):
+        body = "\n".join(f"MOVE TO {{{',' * axis}{value:.4f}}}" for value in (limit, limit + beyond))
+        done = run(body, fails=True)
+        assert (done.error.line, done.q[-1, axis]) == (4, pytest.approx(limit))
