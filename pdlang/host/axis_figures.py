@@ -3,7 +3,6 @@
 import math
 from array import array
 from bisect import bisect_left
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from pdlang.geometry.algebra import ZERO, Array
 from pdlang.geometry.pose import MM
 from pdlang.host.results import Result
 from pdlang.host.stream import ArmTicks, Ticks
+from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.robot import Robot
 from pdlang.runtime.clock import TICK_S
 from pdlang.runtime.signals import CycleRecord
+from pdlang.servo.paths import FlangePoints, distances_from_path
 
 if TYPE_CHECKING:
     from pdlang.host.controller import Controller
@@ -77,6 +78,7 @@ class _ArmFigures:
         self.has_ticks = False
         self.cycles: list[CycleRecord] = []  # whose energy is not known yet
         self._count = count = len(robot.dynamics)
+        self._points = FlangePoints(Dynamics.of(robot).chain)
         self._limits = np.array([axis.torque_limit for axis in robot.dynamics])
         self._blocks: list[tuple[Array, ArmTicks]] = []
         self._waiting = self._ticks = self._line = 0
@@ -145,8 +147,7 @@ class _ArmFigures:
         self._axis_errors = np.maximum(self._axis_errors, np.abs(wanted - links).max(axis=1))
         self._add_work(times, measured, torques, ends)
 
-        points = [self._robot.kinematics.flange(list(joints)).transform(tuple(tools)) for joints in (wanted, links)]
-        aim, tool = (np.array(np.broadcast_arrays(*point)) for point in points)
+        aim, tool = (self._points(joints, tools) for joints in (wanted, links))
         distances = np.sqrt(((tool - aim) ** 2).sum(axis=0))
         self._tracking.add(distances, lines)
         self._tracking_squares += distances @ distances
@@ -181,25 +182,6 @@ class _ArmFigures:
             self._path.add(off_path, rows[suspects, 7])
         distances[:] = 0
         self._unjudged = rows[-2 * _CONTEXT_TICKS :]
-
-
-def distances_from_path(path: Array, points: Array, rows: Array) -> Array:
-    """How far each point lies from a polyline, near the given row of it. It looks behind, ahead and on the spot."""
-    steps = np.diff(path, axis=0, append=path[-1:])
-    lengths = np.linalg.norm(steps, axis=1)
-    directions = steps / np.maximum(lengths, 1e-300)[:, None]
-    starts = np.append(0.0, lengths[:-1].cumsum())
-    norm = partial(np.linalg.norm, axis=1)
-    nearest = reach = norm(points - path[rows])
-    for side in (-1, 0, 1):
-        along = starts[rows] + side * reach
-        for _ in range(3):
-            step = np.maximum(np.searchsorted(starts, along) - 1, 0)
-            offset, direction = points - path[step], directions[step]
-            ahead = np.vecdot(offset, direction)
-            nearest = np.minimum(nearest, norm(offset - ahead.clip(0, lengths[step])[:, None] * direction))
-            along = starts[step] + ahead
-    return np.asarray(nearest)
 
 
 def _columns(count: int, times: Array, ticks: ArmTicks) -> tuple[Array, ...]:

@@ -13,7 +13,7 @@ from pdlang.robots.robot import Robot
 
 _POSES = 100
 _STEP_GAIN = 0.7  # of a speed error, what one step may remove; the loop rings near 1 and is unstable at 2
-_FRICTION_TIME_S = 0.1  # a light axis is tuned as if friction took this long to stop it from top speed
+_CREEP_S = 0.0015  # an axis that friction stops sooner is tuned as a heavier one, or it would creep to its target
 _MOST_OWN_STEPS = 16  # per tick, unless the bandwidth or the cell asks for more
 _NO_INERTIA = 1e-12
 
@@ -48,24 +48,25 @@ def design(law: Law, robot: Robot, model: Dynamics, bandwidth_hz: float, tick_s:
     more often; if that is not enough to keep it stable, the gains are lowered.
     """
     count, omega = len(model.axes), math.tau * bandwidth_hz
-    ones, damping = np.ones(count), (2.5 if law in ("pid", "computed-torque") else 2) * omega
-    fewest = min(max(2, math.ceil(damping * tick_s / _STEP_GAIN)), MOST_STEPS_PER_TICK)
-    if law == "inverse-dynamics":
-        return Gains(omega**2 * ones, 2 * omega * ones, 0 * ones, steps or fewest)
     inertias = sampled_inertias(robot, model)
-    speeds = robot.speeds[:count]
-    mean = inertias.diagonal(axis1=1, axis2=2).mean(axis=0)
-    wanted = np.maximum(mean, model.friction(speeds) / speeds * _FRICTION_TIME_S)
     mobilities = np.linalg.inv(inertias)
+    lightest = 1 / mobilities.diagonal(axis1=1, axis2=2).max(axis=0)
+    drag = model.friction(model.slip_speeds) / model.slip_speeds  # of an axis that is nearly at rest
+    wanted = np.maximum(inertias.diagonal(axis1=1, axis2=2).mean(axis=0), drag * _CREEP_S)
+    damping = (2.5 if law in ("pid", "computed-torque") else 2) * omega
+    loop_steps = damping * tick_s / _STEP_GAIN  # that a loop needs which is tuned for the true inertia
 
     def steps_for(inertia: Array) -> float:
-        fastest = np.linalg.eigvalsh(mobilities * np.sqrt(np.outer(inertia, inertia))).max()
-        return float(fastest * damping * tick_s / _STEP_GAIN)
+        return float(loop_steps * np.linalg.eigvalsh(mobilities * np.sqrt(np.outer(inertia, inertia))).max())
 
-    steps = steps or max(fewest, min(math.ceil(steps_for(wanted)), _MOST_OWN_STEPS))
-    lightest = 1 / mobilities.diagonal(axis1=1, axis2=2).max(axis=0)
-    inertia = np.minimum(wanted, lightest * steps * _STEP_GAIN / (damping * tick_s))
+    if steps is None:
+        needed = max(tick_s * (drag / lightest).max(), 0 if law == "inverse-dynamics" else steps_for(wanted))
+        steps = math.ceil(min(max(2, loop_steps, min(needed, _MOST_OWN_STEPS)), MOST_STEPS_PER_TICK))
+    inertia = np.minimum(wanted, lightest * steps / loop_steps)
     inertia /= max(steps_for(inertia) / steps, 1)
+    ones = np.ones(count)
+    if law == "inverse-dynamics":
+        return Gains(omega**2 * ones, 2 * omega * ones, 0 * ones, steps)
     if law == "pd-gravity":
         return Gains(omega**2 * inertia, 2 * omega * inertia, 0 * ones, steps)
     return Gains(omega / 2 * ones, 2 * omega * inertia, omega**2 * inertia, steps)

@@ -8,6 +8,7 @@ import numpy as np
 from pdlang.geometry.algebra import X_AXIS, Z_AXIS, Array, Vector, cross, dot, norm, scale
 from pdlang.geometry.pose import IDENTITY, Pose
 from pdlang.geometry.rotations import about
+from pdlang.robots.chain import Chain
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import AxisDynamics, rotation_matrix
 
@@ -40,23 +41,30 @@ class Bodies(NamedTuple):
 
     @staticmethod
     def of(dynamics: Dynamics) -> "Bodies":
-        joints, before = np.zeros(len(dynamics.axes), JOINT), IDENTITY
+        joints, chain = np.zeros(len(dynamics.axes), JOINT), dynamics.chain
         joints["slip"] = dynamics.slip_speeds
-        for joint, link, axis in zip(joints, dynamics.chain.links, dynamics.axes, strict=True):
-            upright = _with_z_along(link.axis)
-            origin, before = before @ link.origin @ upright, upright.inverse()
-            mass, *inertia = axis.body.placed(before).parameters
+        for joint, link, axis, origin, own in zip(
+            joints, chain.links, dynamics.axes, *upright_frames(chain), strict=True
+        ):
+            mass, *inertia = axis.body.placed(own).parameters
             joint["origin"] = *rotation_matrix(origin.rotation).T.ravel(), *origin.position
             joint["slides"], joint["mass"], joint["inertia"] = link.slides, mass, inertia
             joint["armature"], joint["viscous"], joint["coulomb"] = axis.armature, axis.viscous, axis.coulomb
             if math.isfinite(axis.stiffness):
                 joint["stiffness"], joint["damping"] = axis.stiffness, transmission_damping(axis)
         x, y, z = map(float, dynamics.gravity_in_base)
-        return Bodies(joints, np.array(dynamics.chain.coupling, dtype=float, order="C"), (x, y, z))
+        return Bodies(joints, np.array(chain.coupling, dtype=float, order="C"), (x, y, z))
 
 
 def transmission_damping(axis: AxisDynamics) -> float:
     return 2 * _DAMPING_RATIO * math.sqrt(axis.stiffness * axis.armature)
+
+
+def upright_frames(chain: Chain) -> tuple[list[Pose], list[Pose]]:
+    """Give each joint a frame with Z along its axis: each such frame in the one before, and each link's own in it."""
+    own = [_with_z_along(link.axis).inverse() for link in chain.links]
+    steps = zip([IDENTITY, *own], chain.links, own, strict=False)
+    return [before @ link.origin @ after.inverse() for before, link, after in steps], own
 
 
 def _with_z_along(axis: Vector) -> Pose:

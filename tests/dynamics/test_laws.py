@@ -6,11 +6,11 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pdlang_backends.dynamic import DynamicArm
+from pdlang_backends.mujoco import MujocoArm
 
 import pdlang
 from pdlang.drives.tuning import CascadeGains, ModelTable, PdGains, ServoTable
-from pdlang_backends.dynamic import DynamicArm
-from pdlang_backends.mujoco import MujocoArm
 
 SIX = pdlang.load_robot("comau-six")
 POSE = np.array(SIX.from_display([20, 40, -60, 45, 30, 90]))

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pdlang_backends.mujoco import MujocoPlant
 from support.random_arms import random_dynamics
 
 from pdlang.servo.kernel import ENCODER, LINK, PID
 from pdlang.servo.plant import CompiledPlant
 from pdlang.servo.records import LOOP, Bodies
-from pdlang_backends.mujoco import MujocoPlant
 
 ARMS = {"one axis": ("R",), "sliding": ("RPRP",), "seven axes": ("RRRRRRR",), "parallelogram": ("RRRR", True)}
 
