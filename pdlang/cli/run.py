@@ -1,6 +1,7 @@
 """`pdlang run`."""
 
 import argparse
+import sys
 from collections.abc import Callable
 
 import pdlang
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_controller_arguments(parser)
     add("--cycles", type=int, metavar="N", help="end after N rounds of the first CYCLE (default 10; 0 is for ever)")
     add("--duration", type=float, metavar="SECONDS", help="brake and end at this controller time")
+    add("--press", action="append", default=[], metavar="BUTTON[@SECONDS]", help="press START, HOLD or RESET")
     add("--realtime", action="store_true", help="follow the wall clock")
     add("--trace", metavar="FILE.csv", help="write the set-points of every tick")
     add("--summary", metavar="FILE.json", help="write the outcome, the cycle times and the I/O events")
@@ -30,6 +32,9 @@ def main(arguments: argparse.Namespace) -> int:
             return 1
         for setting in arguments.set:
             apply_setting(controller, setting)
+        for press in arguments.press:
+            _press(controller, press)
+        controller.keyboard.attach(sys.stdin)
         controller.run(arguments.cycles, arguments.duration, _recorders(arguments))
     return 0
 
@@ -44,6 +49,14 @@ def _load(controller: pdlang.Controller, programs: list[str]) -> bool:
             show(*error.diagnostics)
             loaded = False
     return loaded
+
+
+def _press(controller: pdlang.Controller, text: str) -> None:
+    button, timed, seconds = text.partition("@")
+    try:
+        controller.buttons.press(button, float(seconds) if timed else None)
+    except ValueError:
+        raise pdlang.UsageError(f"--press {text}: what follows @ must be a number of seconds") from None
 
 
 def _recorders(arguments: argparse.Namespace) -> list[pdlang.Recorder]:

@@ -11,7 +11,9 @@ from typing import Any, Self
 from pdlang.errors import Diagnostic, PdlError, Source, UsageError
 from pdlang.host.axis_figures import AxisFigures
 from pdlang.host.backends import start_runner
+from pdlang.host.buttons import Buttons
 from pdlang.host.cell import Cell, cell_beside, load_cell
+from pdlang.host.devices import HostDevices
 from pdlang.host.interrupts import deferring_interrupt
 from pdlang.host.loader import Loader
 from pdlang.host.options import Options
@@ -44,7 +46,10 @@ class Controller:
         self.options = Options(**options)
         self.machine = machine = Machine(self.options.debug)
         self.loader = Loader(machine, self.options.stub_missing)
-        self.outside: list[Outside] = []
+        self.devices = HostDevices(self)
+        self.keyboard = self.devices.keys
+        self.buttons = Buttons(machine, lambda: self.options.enable or bool(self.options.io))
+        self.outside: list[Outside] = [self.devices]
         self.ports = PortView(machine)
         self.variables = VariableView(machine)
         self.result = Result()  # of the last run, also if it raised
@@ -101,6 +106,7 @@ class Controller:
     def load(self, path: str | Path) -> None:
         """Check a program and load it, with its taught points. It starts with the next `run` or `step`."""
         unit = self.loader.library.check_file(Path(path))
+        self.devices.folder = self.devices.folder or Path(path).absolute().parent
         if not self._cell_is_settled and (cell := cell_beside(Path(path))):
             self._install(load_cell(cell))
         self._start(unit)
@@ -130,6 +136,10 @@ class Controller:
             self.runner.acknowledge()
         self.machine.hold(False)
 
+    def reset_alarms(self) -> None:
+        """The RESET button. What the alarms have stopped still needs START."""
+        self.machine.alarms.reset()
+
     def stop(self) -> None:
         """Make `run` brake and return. It may be called from a listener or from another thread."""
         self.runner.stop_requested = True
@@ -137,6 +147,7 @@ class Controller:
     def step(self, seconds: float) -> None:
         """Let this much controller time pass. After an error the arms brake, and then it is raised."""
         _check_time("a step", seconds)
+        self.buttons.host_is_present = True
         runner = self.runner
         runner.stop_requested = False
         runner.resume()
@@ -154,6 +165,7 @@ class Controller:
         _check_time("the duration", duration or 0)
         _check_time("the number of cycles", cycles or 0)
         runner, machine = self.runner, self.machine
+        self.buttons.host_is_present = False
         result = self.result = Result("faulted")
         if self.loader.stubs:
             result.figures["stubs"] = self.loader.stubs.used
@@ -191,7 +203,10 @@ class Controller:
         """Made when time first passes, which starts the backends."""
         self._settle_cell()
         robot_is_named = bool(self._robot or self.cell.table.robot)
-        return start_runner(self.machine, self.cell, self.options, self.outside, self.ticks, robot_is_named)
+        runner = start_runner(self.machine, self.cell, self.options, self.outside, self.ticks, robot_is_named)
+        if runner.is_realtime:
+            self.devices.follow_wall_clock()
+        return runner
 
     def _install(self, cell: Cell) -> None:
         self.cell, self._cell_is_applied = cell, False
@@ -232,6 +247,7 @@ class Controller:
 
     def _limit_cycles(self, cycles: int | None, duration: float | None) -> None:
         first = self.first
+        self.devices.cycle_limit_is_default = cycles is None
         if (
             cycles is None
             and duration is None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pdlang.drives.protocols import ArmBackend, ArmSetup
 from pdlang.errors import UsageError
@@ -18,6 +19,9 @@ class Options:
     enable: bool = False
     speed_cap: float | None = None  # percent; by default 10 for a real arm, and none for a simulated one
     simulate: Sequence[str] = ()
+    files: str | Path | None = None  # the folder of the programs' files; by default that of the first program
+    listen: str = "127.0.0.1"
+    allow_host: Sequence[str] = ()
     realtime: bool = False
     stub_missing: bool = False
     debug: bool = False  # compile so that a debugger can stop at each statement
