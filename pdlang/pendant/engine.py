@@ -43,7 +43,7 @@ class Engine(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        session, published_s = self.session, 0.0
+        session = self.session
         try:
             while not session.is_over:
                 try:
@@ -53,9 +53,6 @@ class Engine(threading.Thread):
                     hint = "the arm is held, and your points are kept; please report this"
                     session.report(PdlError(f"internal error: {error!r}", hint=hint))
                     time.sleep(_REFRESH_S)
-                if time.monotonic() > published_s + _REFRESH_S:
-                    self._publish()
-                    published_s = time.monotonic()
             session.bench.controller.runner.halt()
         except BaseException as error:
             self.failure, session.is_over = error, True
@@ -66,6 +63,8 @@ class Engine(threading.Thread):
             self.session.work()
         self.session.bench.step(_STEP_S)
         self.session.work()
+        if time.monotonic() > self._published_s + _REFRESH_S:
+            self._publish()
 
     def _hold(self) -> None:
         session = self.session
@@ -78,6 +77,7 @@ class Engine(threading.Thread):
 
     def _publish(self) -> None:
         bench = self.session.bench
+        self._published_s = time.monotonic()
         self.rows = status_rows(self.session)
         self.names = Names(
             bench.console.names, bench.points.names, bench.jogger.joint_axes + bench.jogger.cartesian_axes

@@ -15,15 +15,16 @@ from pdlang.host.teaching.manual import Manual
 from pdlang.host.teaching.outline import may_move
 from pdlang.host.variables import empty_unit
 from pdlang.language import syntax as s
-from pdlang.language.checker.expressions import root_of
 from pdlang.language.checker.units import check_entry, check_expression
 from pdlang.language.findings import Findings
 from pdlang.language.parser import parse_entry, parse_expression
-from pdlang.language.symbols import Reference, RoutineSymbol, Symbol, Unit, Variable, VariableUse
+from pdlang.language.symbols import Reference, RoutineSymbol, Symbol, Unit, Variable, VariableUse, root_of
 from pdlang.runtime import values
 from pdlang.runtime.requests import Frame
 from pdlang.runtime.signals import Signal
 from pdlang.runtime.support import initialise
+
+_TYPED = "<typed>"
 
 Locals = dict[Variable, list[Any]]  # each with the arguments that pass it to compiled code
 
@@ -57,6 +58,13 @@ class Console:
     def names(self) -> list[str]:
         return [symbol.name for symbol in (*self.find_locals(), *self.symbols.values())]
 
+    def enter_scope(self, program: Unit, keep_declared: bool) -> None:
+        """The program's names win over those that were typed."""
+        self.program = program
+        kept = (key for key in self.declared if keep_declared and key not in program.symbols)
+        self.declared = {key: self.declared[key] for key in kept}
+        self._linker.programs.pop(_TYPED, None)
+
     def describe(self, name: str) -> str:
         """The declaration of a variable or a routine; nothing for another name."""
         symbol = self.symbols.get(name.upper())
@@ -66,7 +74,7 @@ class Console:
 
     def enter(self, text: str | Source, at_jog_speed: bool = False) -> Job:
         """A mistake in the text is raised now. The job's text is the value, if this is an expression."""
-        source = Source("<typed>", text) if isinstance(text, str) else text
+        source = Source(_TYPED, text) if isinstance(text, str) else text
         entry = self._check(source)
         for move in entry.unit.main.body or [] if at_jog_speed else []:
             if isinstance(move, s.Move):
@@ -76,24 +84,24 @@ class Console:
 
     def declare(self, text: str) -> list[Symbol]:
         """Declarations alone, at once."""
-        entry = self._statements(Source("<typed>", text))
+        entry = self._statements(Source(_TYPED, text))
         self._link(entry)
         return entry.declared
 
     def show(self, expression: str) -> str:
         """The value, at once."""
-        entry = self._expression(Source("<typed>", expression))
+        entry = self._expression(Source(_TYPED, expression))
         return self._text(entry, self._at_once(entry))
 
     def reference(self, name: str) -> values.Reference:
         """A variable or a part of one. Unlike a program, the operator may write to an input."""
-        entry = self._expression(Source("<typed>", name), by_reference=True)
+        entry = self._expression(Source(_TYPED, name), by_reference=True)
         reference: values.Reference = self._at_once(entry)
         return reference
 
     def value(self, expression: str) -> Any:
         """As Controller.variables gives it."""
-        entry = self._expression(Source("<typed>", expression))
+        entry = self._expression(Source(_TYPED, expression))
         return self._plain(entry, self._at_once(entry))
 
     def _at_once(self, entry: Entry) -> Any:
@@ -147,6 +155,8 @@ class Console:
         unit.symbols = {key: symbol for key, symbol in unit.symbols.items() if symbol not in entry.locals}
         unit.attributes.arm = task.arm.number
         program = self._jobs.adopt(self._linker.link(unit))
+        if entry.declared:  # so that the host's views of variables and points find them
+            self._linker.programs[_TYPED] = program
         for symbol in entry.declared:
             self.declared[symbol.name.upper()] = symbol
             if isinstance(symbol, Variable):

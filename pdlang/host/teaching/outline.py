@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from pdlang.errors import PdlError, Place
 from pdlang.language import syntax as s
-from pdlang.language.checker.expressions import root_of
-from pdlang.language.symbols import Invocation, RoutineSymbol, SystemUse, Unit
+from pdlang.language.symbols import Invocation, RoutineSymbol, SystemUse, Unit, root_of
 
 FRAMES = ("TOOL", "UFRAME", "BASE")
 

@@ -52,6 +52,14 @@ class PointsFile:
         self._text, self._encoding = str(match), match.encoding + "_sig" * (match.bom and match.encoding == "utf_8")
         self.frames = {note[1].upper(): note[2] for note in _NOTE.finditer(self._text)}
 
+    def holds(self, point: Point) -> bool:
+        """Whether saving the point would change nothing."""
+        record = self.record_of.get(point.name.upper())
+        value = record.value if record and not record.problem else None
+        if point.index and record and value:
+            value = value[point.index - 1] if record.is_array and len(value) == point.size else None
+        return value == point.value and (value is None or self.frames.get(point.label.upper(), "") == point.frames)
+
     def save(self, points: list[Point]) -> Path | None:
         """Returns the backup, if there was a file. On an error the disk is as before."""
         place = Place(Source(str(self.path)))

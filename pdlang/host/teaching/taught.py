@@ -42,13 +42,6 @@ class Listed(NamedTuple):
     frames_differ: bool
 
 
-class _Change(NamedTuple):
-    """What undoes a change: the point as it was, with no value if it had none."""
-
-    point: Point
-    was_saved: bool
-
-
 class TaughtPoints:
     """A point is named as in PDL2: `feeder`, or `slot[3]`. It is saved beside the program that owns it."""
 
@@ -59,7 +52,7 @@ class TaughtPoints:
         self._console, self._manual, self._loader = console, manual, loader
         self._machine = manual.task.machine
         self._files: dict[Path, PointsFile] = {}
-        self._history: list[_Change] = []
+        self._history: list[Point] = []  # as they were before each change
         self._before: dict[str, Point] = {}
         self._journal = Journal(_NO_PROGRAM.with_suffix(".lsv"))
         console.starting.subscribe(self._before_entry)
@@ -130,13 +123,13 @@ class TaughtPoints:
         """Returns the label of the point that has its earlier value again."""
         if not self._history:
             raise PdlError("there is nothing to undo")
-        point, was_saved = self._history[-1]
-        if point.value is None and not was_saved:
+        point = self._history[-1]
+        file = self._file_of(self._variable(point.name, point.kind, point.size))
+        if point.value is None and not file.holds(point):
             raise PdlError(f"{point.label} is saved, and had no value before", hint="teach it again, or edit the file")
-        self._history.pop()
-        self._put(point)
+        self._put(self._history.pop())
         self.unsaved[point.label.upper()] = point
-        if was_saved:
+        if file.holds(point):
             del self.unsaved[point.label.upper()]
         self._write_journal()
         return point.label
@@ -154,7 +147,6 @@ class TaughtPoints:
             self._files[owner] = PointsFile(owner)
             saved = {point.label.upper() for point in points}
             self.unsaved = {label: point for label, point in self.unsaved.items() if label not in saved}
-            self._history = [_Change(p, was and p.label.upper() not in saved) for p, was in self._history]
             self._write_journal()
         return written
 
@@ -261,7 +253,7 @@ class TaughtPoints:
 
     def _change(self, before: Point, after: Point) -> None:
         self._put(after)
-        self._history.append(_Change(before, before.label.upper() not in self.unsaved))
+        self._history.append(before)
         self.unsaved[after.label.upper()] = after
         self._write_journal()
 

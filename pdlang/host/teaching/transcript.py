@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent, indent
 
+from pdlang.errors import PdlError
 from pdlang.host.teaching.console import Console, Entry
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
@@ -11,7 +12,6 @@ from pdlang.host.teaching.points_file import Point
 from pdlang.host.teaching.taught import KINDS, frames_in_force
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
 from pdlang.language.types import Type
-from pdlang.robots.kinematics import Joints
 
 
 class Transcript:
@@ -28,18 +28,25 @@ class Transcript:
     def clear(self) -> None:
         """Start again from here, with the frames that are in force."""
         self.statements: list[str] = []
+        self._arms: set[int] = set()  # those that were chosen when the statements were typed
         self._frames = [
-            part for part in frames_in_force(self._task.arm).split("; ") if "(0, 0, 0, 0, 0, 0)" not in part
+            part.replace("$", f"$ARM_DATA[{arm.number}].") if len(self._task.machine.arms) > 1 else part
+            for arm in self._task.machine.arms
+            for part in frames_in_force(arm).split("; ")
+            if "(0, 0, 0, 0, 0, 0)" not in part
         ]
         self._ends = [arm.queue.end_joints for arm in self._task.machine.arms]  # where the statements lead
 
     def add_point(self, point: Point) -> None:
         if self._task.machine.arm(point.arm).queue.end_joints != self._ends[point.arm - 1]:
-            move = f"MOVE {_arm(point.arm)}JOINT TO {point.label}"
+            move = f"MOVE {self._named(point.arm)}JOINT TO {point.label}"
             self.statements += [move] * (self.statements[-1:] != [move])
             self._ends[point.arm - 1] = self._task.machine.arm(point.arm).queue.end_joints
 
     def program(self, name: str) -> str:
+        if len(self._arms) > 1:
+            hint = "write MOVE ARM[2] in place of :arm 2; :record clear starts afresh"
+            raise PdlError("the statements were typed for different arms, but a program has one of its own", hint=hint)
         body = [*self._frames, *self.statements, *self._jogs()]
         symbols = self._needed("\n".join(body))
         sections = {
@@ -47,7 +54,7 @@ class Transcript:
             "TYPE": [_record(symbol.type) for symbol in symbols if isinstance(symbol, TypeSymbol)],
             "VAR": [self._variable(symbol) for symbol in symbols if isinstance(symbol, Variable)],
         }
-        lines = [f"PROGRAM {name}"]
+        lines = [f"PROGRAM {name}" + "".join(f" PROG_ARM = {arm}" for arm in self._arms - {1})]
         for word, declarations in sections.items():
             lines += [word, *(indent(text, "  ") for text in declarations)] * bool(declarations)
         for routine in (symbol for symbol in symbols if isinstance(symbol, RoutineSymbol)):
@@ -83,12 +90,14 @@ class Transcript:
         return text if initial is None else f"{text} ({literal(_listed(initial), variable.type, 6)})"
 
     def _jogs(self) -> list[str]:
-        arms = zip(self._task.machine.arms, self._ends, strict=True)
         return [
-            _move(arm.number, arm.robot.to_display(arm.queue.end_joints))
-            for arm, end in arms
+            f"MOVE {self._named(arm.number)}JOINT TO {{{numbers(arm.robot.to_display(arm.queue.end_joints), 6)}}}"
+            for arm, end in zip(self._task.machine.arms, self._ends, strict=True)
             if arm.queue.end_joints != end
         ]
+
+    def _named(self, arm: int) -> str:
+        return f"ARM[{arm}] " * (len(self._task.machine.arms) > 1)
 
     def _before_entry(self, entry: Entry) -> None:
         self._pending = self._jogs()
@@ -102,17 +111,10 @@ class Transcript:
         line, column = main.body[0].at
         start = lines[line - 1].rfind(";", 0, column - 1) + 1
         text = dedent("\n".join([lines[line - 1][start:], *lines[line:]])).rstrip()
+        self._arms.add(self._task.arm.number)
         # A function that was called for its moves needs somewhere to put its result.
         self.statements += [*self._pending, f"WRITE ({text}, NL)" if main.result else text]
         self._ends = [arm.queue.end_joints for arm in self._task.machine.arms]
-
-
-def _arm(number: int) -> str:
-    return f"ARM[{number}] " * (number > 1)
-
-
-def _move(arm: int, joints: Joints) -> str:
-    return f"MOVE {_arm(arm)}JOINT TO {{{numbers(joints, 6)}}}"
 
 
 def _listed(value: object) -> object:

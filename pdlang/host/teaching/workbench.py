@@ -86,7 +86,7 @@ class Workbench:
         override = round(self._machine.variables["GEN_OVR"] * arm.variables["ARM_OVR"] / 100)
         joints, cap = arm.robot.to_display(arm.joints), round(arm.speed_cap * 100)
         states = tuple(arm.hands), arm.awaits_resume, self._manual.is_off_path
-        dexterity = (), 0.0
+        dexterity = arm.robot.near_singularities(arm.joints), arm.robot.manipulability(arm.joints)
         return ArmStatus(arm.number, arm.robot.name, joints, position, override, cap, *states, *dexterity)
 
     def choose_arm(self, number: int) -> None:
@@ -134,8 +134,7 @@ class Workbench:
         self.controller.loader.load(unit)
         if not is_same:
             self.points.discard()
-            self.console.declared.clear()
-        self._adopt(unit, program)
+        self._adopt(unit, program, is_same)
         cell = find_file(program.parent, f"{program.stem}.toml")
         if cell and not is_same:
             hint = f"to use it, start with `pdlang teach {program}`"
@@ -191,10 +190,9 @@ class Workbench:
             self._manual.settle()
         self.debugger.poll()
 
-    def _adopt(self, unit: Unit, program: Path) -> None:
-        self.program, self.console.program = program, unit
-        for key in unit.symbols:
-            self.console.declared.pop(key, None)
+    def _adopt(self, unit: Unit, program: Path, is_same: bool = False) -> None:
+        self.program = program
+        self.console.enter_scope(unit, keep_declared=is_same)
         self.choose_arm(unit.attributes.arm)
         self.points.open(program)
 

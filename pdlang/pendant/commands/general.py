@@ -33,11 +33,11 @@ def help_(session: "Session", text: str) -> None:
         if term.usage:
             output.answer(term.usage, "bold")
             output.answer(f"  {term.summary}")
-    if is_command or any(term.usage for term in terms):
-        return
     if description := session.bench.console.describe(text):
-        output.answer(description)
-    elif terms:
+        output.answer(description, "bold")
+    if is_command or description or any(term.usage for term in terms):
+        return
+    if terms:
         output.answer(f"{word} is a {terms[0].kind} of PDL2; see docs/language.md.")
     else:
         known = [*commands(), *(term.name for term in pdlang.glossary())]
