@@ -82,7 +82,7 @@ def test_two_arms_are_jogged_taught_and_recorded(teach):
         ":jog j1 5\n:teach a\n:arm 2\n:jog j1 7\n:teach b jointpos\nMOVE BY {1}\n:record both\nARM_JNTP(1)\nARM_JNTP"
     )
     taught = teach(script, cell="two.toml").answers
-    assert [answer.split(",")[0] for answer in taught] == ["{5", "{8"]
+    assert [answer.split(",")[0] for answer in taught] == ["{5", "{-37"]  # the SCARA starts at -45
     assert teach(":load both\n:run\nARM_JNTP(1)\nARM_JNTP(2)", cell="two.toml").answers == taught
 
 

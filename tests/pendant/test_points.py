@@ -190,3 +190,19 @@ def test_a_recording_repeats_what_was_done(teach):
     assert "MOVE JOINT TO pick" in Path("cell.pdl").read_text()
     assert again.q[-1] == pytest.approx(done.joints, abs=1e-5)
     assert again.out.splitlines() == done.answers[-1:]
+
+
+def test_a_point_is_lacking_unless_the_program_works_it_out(teach):
+    declarations = """
+        VAR passed, assigned, filled, solved : POSITION
+        ROUTINE visit(p : POSITION)
+        BEGIN
+          MOVE TO p
+        END visit
+        ROUTINE fill(p : POSITION)
+        BEGIN
+          p := ARM_POS
+        END fill
+    """
+    body = "visit(passed)\nassigned := ARM_POS\nfill(filled)\nJNTP_TO_POS($HOME, solved)"
+    assert teach(":points", body, declarations).answers == ["passed  not taught"]

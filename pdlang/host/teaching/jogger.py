@@ -1,6 +1,7 @@
 """Move an arm by a step, and stop short of what it cannot do."""
 
 import math
+import re
 
 from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
 from pdlang.geometry.pose import DEGREE
@@ -106,7 +107,7 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
     except RangeError as error:
         return _end_of(error.limit, error.value > error.limit.high)
     except RunError as error:
-        return error.message
+        return re.sub(r",? \d+% of the way along.*", "", error.message)
     flipped = set(robot.configuration(start).flags) ^ set(robot.configuration(end).flags)
     if flipped - set(robot.kinematics.singular_flags(start[: robot.arm_axes])):
         return "the arm would pass through a singularity"

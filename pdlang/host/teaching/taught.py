@@ -2,8 +2,6 @@
 
 import contextlib
 import math
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +14,8 @@ from pdlang.host.teaching.console import Console, Entry
 from pdlang.host.teaching.journal import Journal, read_journal
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
-from pdlang.host.teaching.outline import FRAMES, frame_assignments
+from pdlang.host.teaching.outline import FRAMES, frame_assignments, worked_out
+from pdlang.host.teaching.point_store import KINDS, LABEL, NO_PROGRAM, PointStore
 from pdlang.host.teaching.points_file import Point, PointsFile
 from pdlang.language.symbols import Variable
 from pdlang.language.types import SIMPLE
@@ -25,12 +24,8 @@ from pdlang.motion.move import Trajectory
 from pdlang.runtime.arm import Arm
 from pdlang.runtime.destinations import make_move
 from pdlang.runtime.signals import Signal
-from pdlang.runtime.values import Reference, Unset, blank, complete
+from pdlang.runtime.values import Reference, complete
 
-KINDS = ("POSITION", "JOINTPOS", "XTNDPOS")
-
-_LABEL = re.compile(r"([A-Za-z_]\w*)\s*(?:\[(.+)\])?", re.ASCII)
-_NO_PROGRAM = Path("pendant.pdl")
 _DECIMALS = 6  # as in the file
 _SAME_JOINTS = 0.002  # radians or metres
 
@@ -46,28 +41,28 @@ class TaughtPoints:
     """A point is named as in PDL2: `feeder`, or `slot[3]`. It is saved beside the program that owns it."""
 
     def __init__(self, console: Console, manual: Manual, loader: Loader) -> None:
-        self.program: Path | None = None
-        self.unsaved: dict[str, Point] = {}  # by label in capitals
         self.taught: Signal[Point] = Signal()
-        self._console, self._manual, self._loader = console, manual, loader
+        self._console, self._manual = console, manual
         self._machine = manual.task.machine
-        self._files: dict[Path, PointsFile] = {}
+        self._store = PointStore(console, manual.task, loader.library)
         self._history: list[Point] = []  # as they were before each change
+        self._worked_out: set[Variable] = set()
         self._before: dict[str, Point] = {}
-        self._journal = Journal(_NO_PROGRAM.with_suffix(".lsv"))
+        self._journal = Journal(NO_PROGRAM.with_suffix(".lsv"))
         console.starting.subscribe(self._before_entry)
         console.finished.subscribe(self._after_entry)
 
     def open(self, program: Path) -> None:
         """Read the points beside a program, which need not exist. Those that are unsaved stay."""
         own = PointsFile(program)
-        self.program, self._files = program, {program: own}
+        self._worked_out = worked_out(self._console.program)
+        self._store.program, self._store.files = program, {program: own}
         for each in own.records:  # such as one that was taught before the program declared it
             if each.kind in KINDS and not each.problem and each.name.upper() not in self._console.symbols:
                 with contextlib.suppress(PdlError):  # a name that PDL2 does not allow
-                    self._variable(each.name, each.kind, len(each.value) if each.is_array else 0)
-        for variable in self._variables():
-            record = self._file_of(variable).record_of.get(variable.name.upper())
+                    self._store.declared(each.name, each.kind, len(each.value) if each.is_array else 0)
+        for variable in self._store.variables():
+            record = self._store.file_of(variable).record_of.get(variable.name.upper())
             if record and not record.problem and record.kind == variable.type.leaf.kind:
                 try:
                     from_python(Reference(self._machine.linker.cell(variable), 0, variable.type), record.value)
@@ -77,14 +72,25 @@ class TaughtPoints:
         if self._write_journal():
             earlier.write([])
         for point in self.unsaved.values():
-            self._put(point)
+            self._store.put(point)
+
+    @property
+    def program(self) -> Path | None:
+        return self._store.program
+
+    @property
+    def unsaved(self) -> dict[str, Point]:
+        """By label in capitals."""
+        return self._store.unsaved
 
     @property
     def names(self) -> list[str]:
-        return [variable.name for variable in self._variables()]
+        return [variable.name for variable in self._store.variables()]
 
     def listing(self) -> list[Listed]:
-        points = (point for variable in self._variables() for point in self._points_of(variable) if point.value)
+        points = (
+            point for variable in self._store.variables() for point in self._store.points_of(variable) if point.value
+        )
         return [
             Listed(p.label, literal(p.value, SIMPLE[p.kind]), p.label.upper() not in self.unsaved, self._differ(p))
             for p in points
@@ -92,21 +98,22 @@ class TaughtPoints:
 
     def missing(self) -> list[str]:
         """The points that the program neither has nor works out."""
-        assigned = self._console.program.assigned
-        owned = (v for v in self._variables() if v.name.upper() in self._console.program.symbols)
-        return [p.label for v in owned if v.key not in assigned for p in self._points_of(v) if p.value is None]
+        owned = (v for v in self._store.variables() if v.name.upper() in self._console.program.symbols)
+        return [
+            p.label for v in owned if v not in self._worked_out for p in self._store.points_of(v) if p.value is None
+        ]
 
     def teach(self, label: str, kind: str = "") -> Point:
         """Where the arm stands now. A new name is declared as `kind`, or as what this arm needs."""
         self._manual.check_held()
         if not self._manual.is_at_rest:
             raise PdlError("the arm is still moving")
-        found, robot = _LABEL.fullmatch(label.strip()), self._manual.task.arm.robot
+        found, robot = LABEL.fullmatch(label.strip()), self._manual.task.arm.robot
         if found and not found[2] and found[1].upper() not in self._console.symbols:
             if self._console.program.symbols:
                 self._warn(f"the program does not declare {found[1]}", did_you_mean(found[1], self.names))
-            self._variable(found[1], kind or ("XTNDPOS" if len(robot.axes) > robot.arm_axes else "POSITION"))
-        before = self._find(label)
+            self._store.declared(found[1], kind or ("XTNDPOS" if len(robot.axes) > robot.arm_axes else "POSITION"))
+        before = self._store.find(label)
         if kind and kind != before.kind:
             raise PdlError(f"{before.name} is declared as {before.kind}, not as {kind}")
         arm = self._machine.arm(before.arm)
@@ -124,10 +131,10 @@ class TaughtPoints:
         if not self._history:
             raise PdlError("there is nothing to undo")
         point = self._history[-1]
-        file = self._file_of(self._variable(point.name, point.kind, point.size))
+        file = self._store.file_of(self._store.declared(point.name, point.kind, point.size))
         if point.value is None and not file.holds(point):
             raise PdlError(f"{point.label} is saved, and had no value before", hint="teach it again, or edit the file")
-        self._put(self._history.pop())
+        self._store.put(self._history.pop())
         self.unsaved[point.label.upper()] = point
         if file.holds(point):
             del self.unsaved[point.label.upper()]
@@ -140,13 +147,15 @@ class TaughtPoints:
             raise PdlError("these points belong to no program yet", hint="name one: :save cell writes cell.lsv")
         groups: dict[Path, list[Point]] = {}
         for point in self.unsaved.values():
-            groups.setdefault(self._owner(self._variable(point.name, point.kind, point.size)), []).append(point)
+            groups.setdefault(self._store.owner(self._store.declared(point.name, point.kind, point.size)), []).append(
+                point
+            )
         written = []
         for owner, points in groups.items():
-            written.append((self._files[owner].path, self._files[owner].save(points)))
-            self._files[owner] = PointsFile(owner)
+            written.append((self._store.files[owner].path, self._store.files[owner].save(points)))
+            self._store.files[owner] = PointsFile(owner)
             saved = {point.label.upper() for point in points}
-            self.unsaved = {label: point for label, point in self.unsaved.items() if label not in saved}
+            self._store.unsaved = {label: point for label, point in self.unsaved.items() if label not in saved}
             self._write_journal()
         return written
 
@@ -157,8 +166,8 @@ class TaughtPoints:
             raise PdlError(
                 f"{program.with_suffix('')} already has points, which would be lost", hint="use another name"
             )
-        stored = {v.name.upper() for v in self._variables() if v.name.upper() in self._file_of(v).record_of}
-        points = (p for v in self._variables() for p in self._points_of(v) if p.value)
+        stored = {v.name.upper() for v in self._store.variables() if v.name.upper() in self._store.file_of(v).record_of}
+        points = (p for v in self._store.variables() for p in self._store.points_of(v) if p.value)
         copy.save([p for p in points if p.name.upper() in stored or p.label.upper() in self.unsaved])
         if self.program is None:
             self.discard()
@@ -167,7 +176,7 @@ class TaughtPoints:
 
     def discard(self) -> None:
         """Give up the means to save and to recover the unsaved points."""
-        self.unsaved, self._history = {}, []
+        self._store.unsaved, self._history = {}, []
         self._write_journal()
 
     def recoverable(self) -> list[Point]:
@@ -178,8 +187,8 @@ class TaughtPoints:
     def recover(self, discard: bool = False) -> list[Point]:
         journals, points = self._journal.left_behind(), self.recoverable()
         for point in [] if discard else points:
-            self._variable(point.name, point.kind, point.size)
-            self._change(self._find(point.label), point)
+            self._store.declared(point.name, point.kind, point.size)
+            self._change(self._store.find(point.label), point)
         for path in journals if self._write_journal() else []:
             path.unlink()
         return points
@@ -190,69 +199,8 @@ class TaughtPoints:
         hint = "before you teach, type that line or :step past it"
         return [Diagnostic("note", f"the program sets ${name} as it runs", place, hint) for name, place in places]
 
-    def _variables(self) -> list[Variable]:
-        variables = (symbol for symbol in self._console.symbols.values() if isinstance(symbol, Variable))
-        return [v for v in variables if v.type.leaf.kind in KINDS and len(v.type.sizes) < 2]
-
-    def _variable(self, name: str, kind: str, size: int = 0) -> Variable:
-        """Declared if need be."""
-        if name.upper() not in self._console.symbols:
-            self._console.declare(f"VAR {name} : {f'ARRAY[{size}] OF ' * bool(size)}{kind}")
-        variable = self._console.symbols.get(name.upper())
-        if not isinstance(variable, Variable) or (variable.type.leaf.kind, sum(filter(None, variable.type.sizes))) != (
-            kind,
-            size,
-        ):
-            raise PdlError(f"{name} was taught as {kind}, but is now declared otherwise")
-        return variable
-
-    def _owner(self, variable: Variable) -> Path:
-        program = self._machine.linker.programs.get(variable.key[0])
-        is_own = variable.key[0] == self._console.program.name.upper()
-        path = self._loader.library.paths.get(program.unit) if program and not is_own else None
-        return path or self.program or _NO_PROGRAM
-
-    def _file_of(self, variable: Variable) -> PointsFile:
-        if (owner := self._owner(variable)) not in self._files:
-            self._files[owner] = PointsFile(owner)
-        return self._files[owner]
-
-    def _points_of(self, variable: Variable) -> Iterator[Point]:
-        type_, notes = variable.type, self._file_of(variable).frames
-        value = to_python(self._machine.linker.cell(variable)[0], type_)
-        size, arm = len(value) if type_.kind == "ARRAY" else 0, type_.leaf.arm or self._manual.task.arm.number
-        for index, element in enumerate(value, 1) if size else [(0, value)]:
-            point = Point(variable.name, type_.leaf.kind, element, "", arm, index, size)
-            newer = self.unsaved.get(point.label.upper())
-            yield replace(point, frames=newer.frames if newer else notes.get(point.label.upper(), ""))
-
-    def _find(self, label: str) -> Point:
-        found = _LABEL.fullmatch(label.strip())
-        variable = next((v for v in self._variables() if found and v.name.upper() == found[1].upper()), None)
-        if found is None or variable is None:
-            hint = "a point is a POSITION, a JOINTPOS or an XTNDPOS, or an element of an ARRAY[n] of them"
-            raise PdlError(f"{label} is not the name of a point", hint=hint)
-        points = {point.index: point for point in self._points_of(variable)}
-        index = self._console.value(found[2]) if found[2] else 0
-        if type(index) is not int or index not in points:
-            raise PdlError(f"there is no point {label}: {variable.name} is declared as {variable.type}")
-        return points[index]
-
-    def _place_of(self, point: Point) -> Reference:
-        variable = self._variable(point.name, point.kind, point.size)
-        cell = self._machine.linker.cell(variable)
-        container, key = (cell[0], point.index - 1) if point.index else (cell, 0)
-        return Reference(container, key, variable.type.leaf)
-
-    def _put(self, point: Point) -> None:
-        target = self._place_of(point)
-        if point.value is None:
-            unset = Unset(point.label, self._variable(point.name, point.kind, point.size))
-            target.peek()[:] = blank(target.type, unset, self._manual.task.axes_of)
-        from_python(target, point.value)
-
     def _change(self, before: Point, after: Point) -> None:
-        self._put(after)
+        self._store.put(after)
         self._history.append(before)
         self.unsaved[after.label.upper()] = after
         self._write_journal()
@@ -268,18 +216,18 @@ class TaughtPoints:
         return True
 
     def _before_entry(self, entry: Entry) -> None:
-        for variable in set(entry.unit.move_targets) & set(self._variables()):
-            if point := next(filter(self._differ, self._points_of(variable)), None):
+        for variable in set(entry.unit.move_targets) & set(self._store.variables()):
+            if point := next(filter(self._differ, self._store.points_of(variable)), None):
                 self._check_frames(point)
-        assigned = (variable for variable in self._variables() if variable.key in entry.unit.assigned)
-        self._before = {point.label: point for variable in assigned for point in self._points_of(variable)}
+        assigned = (variable for variable in self._store.variables() if variable.key in entry.unit.assigned)
+        self._before = {point.label: point for variable in assigned for point in self._store.points_of(variable)}
 
     def _after_entry(self, entry: Entry) -> None:
         """A typed assignment to a point, such as `feeder.z := 400`, teaches it too."""
-        for variable in (variable for variable in self._variables() if variable.key in entry.unit.assigned):
+        for variable in (variable for variable in self._store.variables() if variable.key in entry.unit.assigned):
             key = variable.name.upper()
-            is_kept = key in self._console.program.symbols or key in self._file_of(variable).record_of
-            for point in self._points_of(variable):
+            is_kept = key in self._console.program.symbols or key in self._store.file_of(variable).record_of
+            for point in self._store.points_of(variable):
                 before = self._before.get(point.label, point)
                 if (
                     (is_kept or point.label.upper() in self.unsaved)
@@ -304,7 +252,11 @@ class TaughtPoints:
         count = arm.robot.arm_axes
         try:
             move = make_move(
-                arm, self._manual.slowly(arm, True), Trajectory.JOINT, "TO", [complete(self._place_of(point).peek())]
+                arm,
+                self._manual.slowly(arm, True),
+                Trajectory.JOINT,
+                "TO",
+                [complete(self._store.place_of(point).peek())],
             )
             distance = math.dist(joint_leg(arm.robot, arm.robot.home, move).end[:count], arm.joints[:count])
         except RunError:

@@ -8,8 +8,9 @@ from pdlang.host.teaching.console import Console, Entry
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
 from pdlang.host.teaching.outline import may_move
+from pdlang.host.teaching.point_store import KINDS
 from pdlang.host.teaching.points_file import Point
-from pdlang.host.teaching.taught import KINDS, frames_in_force
+from pdlang.host.teaching.taught import frames_in_force
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
 from pdlang.language.types import Type
 

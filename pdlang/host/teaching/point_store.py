@@ -1,0 +1,91 @@
+"""Find a point: its variable, its value, and the file that it belongs in."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pdlang.errors import PdlError
+from pdlang.host.conversion import from_python, to_python
+from pdlang.host.library import Library
+from pdlang.host.teaching.console import Console
+from pdlang.host.teaching.points_file import Point, PointsFile
+from pdlang.language.symbols import Variable
+from pdlang.runtime.task import Task
+from pdlang.runtime.values import Reference, Unset, blank
+
+KINDS = ("POSITION", "JOINTPOS", "XTNDPOS")
+LABEL = re.compile(r"([A-Za-z_]\w*)\s*(?:\[(.+)\])?", re.ASCII)
+NO_PROGRAM = Path("pendant.pdl")
+
+
+class PointStore:
+    """The points in a console's scope. `task` is the operator's."""
+
+    def __init__(self, console: Console, task: Task, library: Library) -> None:
+        self.program: Path | None = None
+        self.files: dict[Path, PointsFile] = {}  # by the program that they lie beside
+        self.unsaved: dict[str, Point] = {}  # by label in capitals
+        self._console, self._task, self._machine, self._library = console, task, task.machine, library
+
+    def variables(self) -> list[Variable]:
+        variables = (symbol for symbol in self._console.symbols.values() if isinstance(symbol, Variable))
+        return [v for v in variables if v.type.leaf.kind in KINDS and len(v.type.sizes) < 2]
+
+    def declared(self, name: str, kind: str, size: int = 0) -> Variable:
+        """Declared if need be."""
+        if name.upper() not in self._console.symbols:
+            self._console.declare(f"VAR {name} : {f'ARRAY[{size}] OF ' * bool(size)}{kind}")
+        variable = self._console.symbols.get(name.upper())
+        if not isinstance(variable, Variable) or (variable.type.leaf.kind, sum(filter(None, variable.type.sizes))) != (
+            kind,
+            size,
+        ):
+            raise PdlError(f"{name} was taught as {kind}, but is now declared otherwise")
+        return variable
+
+    def owner(self, variable: Variable) -> Path:
+        program = self._machine.linker.programs.get(variable.key[0])
+        is_own = variable.key[0] == self._console.program.name.upper()
+        path = self._library.paths.get(program.unit) if program and not is_own else None
+        return path or self.program or NO_PROGRAM
+
+    def file_of(self, variable: Variable) -> PointsFile:
+        if (owner := self.owner(variable)) not in self.files:
+            self.files[owner] = PointsFile(owner)
+        return self.files[owner]
+
+    def points_of(self, variable: Variable) -> Iterator[Point]:
+        type_, notes = variable.type, self.file_of(variable).frames
+        value = to_python(self._machine.linker.cell(variable)[0], type_)
+        size, arm = len(value) if type_.kind == "ARRAY" else 0, type_.leaf.arm or self._task.arm.number
+        for index, element in enumerate(value, 1) if size else [(0, value)]:
+            point = Point(variable.name, type_.leaf.kind, element, "", arm, index, size)
+            newer = self.unsaved.get(point.label.upper())
+            yield replace(point, frames=newer.frames if newer else notes.get(point.label.upper(), ""))
+
+    def find(self, label: str) -> Point:
+        found = LABEL.fullmatch(label.strip())
+        variable = next((v for v in self.variables() if found and v.name.upper() == found[1].upper()), None)
+        if found is None or variable is None:
+            hint = "a point is a POSITION, a JOINTPOS or an XTNDPOS, or an element of an ARRAY[n] of them"
+            raise PdlError(f"{label} is not the name of a point", hint=hint)
+        points = {point.index: point for point in self.points_of(variable)}
+        index = self._console.value(found[2]) if found[2] else 0
+        if type(index) is not int or index not in points:
+            raise PdlError(f"there is no point {label}: {variable.name} is declared as {variable.type}")
+        return points[index]
+
+    def place_of(self, point: Point) -> Reference:
+        variable = self.declared(point.name, point.kind, point.size)
+        cell = self._machine.linker.cell(variable)
+        container, key = (cell[0], point.index - 1) if point.index else (cell, 0)
+        return Reference(container, key, variable.type.leaf)
+
+    def put(self, point: Point) -> None:
+        target = self.place_of(point)
+        if point.value is None:
+            unset = Unset(point.label, self.declared(point.name, point.kind, point.size))
+            target.peek()[:] = blank(target.type, unset, self._task.axes_of)
+        from_python(target, point.value)
