@@ -22,6 +22,7 @@ class Alarm(NamedTuple):
     error: RunError
     severity: int
     task: "Task"
+    is_fatal: bool = False  # unless somebody presses START
 
 
 class Alarms:
@@ -55,11 +56,11 @@ class Alarms:
     def post(self, task: "Task", error: RunError, text: str, severity: int) -> None:
         """ERR_POST, above the severity of a warning."""
         self.announce(task, error.number, text, severity)
-        self._stand(Alarm(error, severity, task))
         if severity >= HOLDS:
             self._machine.hold(True)
         else:
             task.paused = True
+        self._stand(Alarm(error, severity, task, severity >= HOLDS and not self._machine.luns.has_network))
 
     def announce(self, task: "Task", number: int, text: str, severity: int) -> None:
         """Tell the handlers."""
@@ -69,11 +70,12 @@ class Alarms:
             self._machine.raise_event(kind, operand, task.name, THRD_ERROR=number)
 
     def report(self) -> None:
-        """Show the new alarms, but for one that leaves nothing able to run: that ends the run."""
+        """Show the new alarms, but for one from which nothing can recover: that ends the run."""
         machine = self._machine
         if self.standing and self._is_hopeless():
             machine.fault = machine.fault or next(reversed(self.standing.values())).error
-            self.reset()
+            self.start()  # the host now brakes and ends the stopped programs, and may then load others
+            machine.held = False
         unreported, self._unreported = self._unreported, []
         for error in unreported:
             if error is not machine.fault:
@@ -104,12 +106,16 @@ class Alarms:
         machine = self._machine
         if self.has_operator() or machine.survives_errors:
             return False
-        return all(task.is_suspended or task.is_plant for task in machine.tasks)
+        is_still = all(task.is_suspended or task.is_plant for task in machine.tasks)
+        return is_still or any(alarm.is_fatal for alarm in self.standing.values())
 
     def _stand(self, alarm: Alarm) -> None:
         task = alarm.task
         self.standing[alarm.error.number, task.name] = alarm
-        self._unreported.append(alarm.error)
+        if self._machine.survives_errors:
+            self._machine.diagnostics.emit(alarm.error.diagnostics[0])
+        else:
+            self._unreported.append(alarm.error)
         task.awaits_start = task.program.unit.attributes.holdable and alarm.severity < HOLDS
         show_alarms(self._machine)
         self.stops.emit(None)
