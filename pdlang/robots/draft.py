@@ -34,6 +34,7 @@ class Draft:
     axes: list[Axis] = field(default_factory=list)
     joints: dict[str, Place] = field(default_factory=dict)  # of a URDF, in the order of the axes
     dynamics: tuple[AxisDynamics, ...] = ()
+    tip: str = ""  # the last link of a URDF
     cartesian: CartesianLimits = _USUAL_LIMITS
     settings: RobotFile = field(default_factory=RobotFile)
     places: dict[str, Source] = field(default_factory=dict)  # which file gave each key
@@ -74,7 +75,7 @@ class Draft:
         self.cartesian = self.cartesian._replace(**limits)
         given = {key: getattr(file, key) for key in _SETTINGS if getattr(file, key) is not None}
         self.settings = msgspec.structs.replace(self.settings, **given)
-        self.places |= dict.fromkeys([*given, *(k for k in ("geometry", "dynamics") if getattr(file, k))], source)
+        self.places |= dict.fromkeys([*given, *(k for k in ("axes", "dynamics") if getattr(file, k))], source)
 
     def finish(self, name: str, source: Source) -> Robot:
         self._ask_for_limits(source)
@@ -118,8 +119,8 @@ class Draft:
         if isinstance(kinematics, Delta):
             grid = np.array(list(itertools.product(*np.linspace(ranges[:, 0], ranges[:, 1], 7).T))).T
             if not kinematics.is_sound(grid).all():
-                place = place_of_key(self.places["geometry"], "geometry")
-                raise PdlError("geometry: the rods do not meet all over the axes' ranges", place, "narrow the ranges")
+                place = place_of_key(self.places["axes"], "axes")
+                raise PdlError("axes: the rods do not meet all over these ranges", place, "narrow the ranges")
         if self.settings.ignore_orientation:
             with _blaming("ignore_orientation", self.places["ignore_orientation"]):
                 if not (isinstance(kinematics, Solver) and kinematics.places_only):
@@ -142,7 +143,7 @@ class Draft:
             lines.append(f"joints.{_quoted(name)} = {{ {values} }}  # {'mm' if axis.slides else 'degrees'}, seconds")
         place = self.joints[next(iter(lacking))]
         if place.source is source:
-            lines.insert(0, f"extends = {_quoted(source.name)}")
+            lines[:0] = f"extends = {_quoted(source.name)}", f"tip = {_quoted(self.tip)}"
         hint = "\n".join(["put the true figures in the URDF, or in a robot file that --robot names:", *lines])
         raise PdlError(", ".join(faults), place, hint)
 

@@ -208,8 +208,14 @@ class Robot:
 
     def manipulability(self, joints: Sequence[float], tool: Pose = IDENTITY, position_only: bool = False) -> float:
         """Yoshikawa's measure for the arm's own axes: the product of the Jacobian's singular values."""
-        jacobian = self.jacobian(joints, tool)[: 3 if position_only or self.kinematics.places_only else 6]
-        return differential.volume(jacobian[:, : self.arm_axes], self.kinematics.freedom)
+        if position_only or self.kinematics.places_only:
+            return differential.volume(self.jacobian(joints, tool)[:3, : self.arm_axes], self._placing_freedom)
+        return differential.volume(self.jacobian(joints, tool)[:, : self.arm_axes], self.kinematics.freedom)
+
+    @cached_property
+    def _placing_freedom(self) -> int:
+        """Two for a planar arm. It is taken beside home, which may be singular."""
+        return int(np.linalg.matrix_rank(self.jacobian([value + 0.1 for value in self.home])[:3, : self.arm_axes]))
 
     def near_singularities(self, joints: Sequence[float]) -> tuple[str, ...]:
         """The names of those within about 5 degrees, nearest first."""

@@ -15,6 +15,7 @@ from pdlang.robots.draft import Draft
 from pdlang.robots.inertia import NO_INERTIA, AxisDynamics, Body
 from pdlang.robots.robot import Axis
 from pdlang.robots.tables import MOST_AXES, USUAL_RAMP_S, RobotFile, unit_vector
+from pdlang.robots.urdf_tip import TipFinder
 from pdlang.robots.urdf_tree import Tree
 
 _ENDLESS = 100 * math.tau
@@ -23,7 +24,8 @@ _NO_LIMIT = 1e6  # exporters write such a speed, or more, for none
 
 def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
     tree = Tree(source)
-    path = tree.path(root, tip)
+    starts = [tree.link_named(root, Place(source))] if root else tree.roots
+    path = tree.path(starts, tree.link_named(tip, Place(source)) if tip else TipFinder(tree).tip(starts))
     moving = [joint for joint in path if joint.type != "fixed"]
     if not 0 < len(moving) <= MOST_AXES:
         raise PdlError(f"{len(moving)} joints move the tip, but an arm has from 1 to {MOST_AXES}", Place(source))
@@ -48,6 +50,7 @@ def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
         [_axis(motor) for motor in motors],
         {motor.name: tree.places[motor] for motor in motors},
         _dynamics(tree, moving) if motors == moving else (),
+        tip=path[-1].child,
         settings=settings,
     )
 

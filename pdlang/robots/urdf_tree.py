@@ -1,4 +1,4 @@
-"""The links and joints of a URDF, and which of them make the arm."""
+"""The links and joints of a URDF."""
 
 import io
 import math
@@ -13,11 +13,6 @@ from urdf_parser_py import urdf  # type: ignore[import-untyped, unused-ignore]
 from pdlang.errors import PdlError, Place, Source, did_you_mean
 
 _READ = {"link": {"inertial"}, "joint": {"origin", "parent", "child", "axis", "limit", "dynamics", "mimic"}}
-_TIP_NAMES = [
-    re.compile(rf"(^|[_/-])({name})$", re.I) for name in ("tool0", "flange", "tcp", "ee(_link)?|end_effector(_link)?")
-]
-_GRIPPER = re.compile("finger|grip|jaw|knuckle|claw", re.I)
-_FINGER_AXES = 4
 
 
 class Tree:
@@ -39,8 +34,8 @@ class Tree:
                 raise PdlError(f"there are two {element.tag}s called {part.name}", place)
             known[part.name], self.places[part] = part, place
         for joint in self.joints.values():
-            self._link(joint.parent, self.places[joint])
-            if self._link(joint.child, self.places[joint]) in self.above:
+            self.link_named(joint.parent, self.places[joint])
+            if self.link_named(joint.child, self.places[joint]) in self.above:
                 raise PdlError(f"two joints carry the link {joint.child}, which closes a loop", self.places[joint])
             self.above[joint.child] = joint
             self.below[joint.parent].append(joint)
@@ -55,69 +50,21 @@ class Tree:
             found.extend(joint.child for joint in self.below[link])
         return found
 
-    def path(self, root: str | None, tip: str | None) -> list[Any]:
-        """The joints from the root to the tip."""
-        starts = [self._link(root, Place(self.source))] if root else self.roots
-        link = tip = self._link(tip, Place(self.source)) if tip else self._likely_tip(starts)
-        joints = []
+    def path(self, starts: list[str], tip: str) -> list[Any]:
+        """The joints from one of the starts to the tip."""
+        link, joints = tip, []
         while link not in starts:
             if link not in self.above:
-                raise PdlError(f"the tip, {tip}, is not carried by the root, {root}", Place(self.source))
+                raise PdlError(f"the tip, {tip}, is not carried by the root, {starts[0]}", Place(self.source))
             joints.append(self.above[link])
             link = joints[-1].parent
         return joints[::-1]
 
-    def _link(self, name: str, place: Place) -> str:
+    def link_named(self, name: str, place: Place) -> str:
         if name not in self.links:
             hint = did_you_mean(name, self.links) or f"the links are: {', '.join(list(self.links)[:40])}"
             raise PdlError(f"there is no link called {name}", place, hint)
         return name
-
-    def _likely_tip(self, starts: list[str]) -> str:
-        """Follow the axes up to the gripper. There, take a link with a usual name, or else the last before a fork."""
-        axes: dict[str, int] = {}  # the most that lie in a row from each link's joint outwards
-        for link in reversed(self.descendants(*starts)):
-            own = link not in starts and _is_axis(self.above[link])
-            axes[link] = own + max((axes[joint.child] for joint in self.below[link]), default=0)
-        branches, last, count = starts, None, 0
-        while moving := [link for link in branches if axes[link]]:
-            if len(moving) > 1:
-                if count >= 3 and max(axes[link] for link in moving) <= min(_FINGER_AXES, count - 2):
-                    break
-                tips = ", ".join(
-                    self._likely_tip([link]) if self._has_axes(link, axes) else link for link in moving[:8]
-                )
-                hint = f"name the tip link, as in {self.source.name}:LINK; the branches end in {tips}"
-                raise PdlError("the URDF has more than one arm", self.places[self.links[moving[0]]], hint)
-            if moving[0] not in starts and _is_axis(self.above[moving[0]]):
-                last, count = moving[0], count + 1
-            branches = [joint.child for joint in self.below[moving[0]]]
-        if last is None:
-            raise PdlError("the URDF has no joint that moves an arm", Place(self.source))
-        return self._end_of(last)
-
-    def _has_axes(self, link: str, axes: dict[str, int]) -> bool:
-        return sum(bool(axes[joint.child]) for joint in self.below[link]) == 1
-
-    def _end_of(self, link: str) -> str:
-        rigid = [link]
-        for member in rigid:
-            rigid.extend(joint.child for joint in self.below[member] if _is_passive(joint))
-        for pattern in _TIP_NAMES:
-            if len(named := list(filter(pattern.search, rigid))) == 1:
-                return named[0]
-        while len(self.below[link]) == 1 and _is_passive(self.below[link][0]):
-            link = self.below[link][0].child
-        return link
-
-
-def _is_axis(joint: Any) -> bool:
-    return joint.type != "fixed" and not joint.mimic and not _GRIPPER.search(joint.name)
-
-
-def _is_passive(joint: Any) -> bool:
-    """Fixed, or moved by a linkage of the arm, as the wrist of a palletiser is."""
-    return bool(joint.type == "fixed" or (joint.mimic and not _GRIPPER.search(joint.name + joint.mimic.joint)))
 
 
 def _parse(source: Source) -> Any:

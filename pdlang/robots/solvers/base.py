@@ -49,7 +49,12 @@ class Solver(Kinematics):
                 f"an arm with {len(self.slides)} axes cannot keep this tool on a path: no axis is left to steer it",
                 "use a JOINT move, or make the tool a part of the last link in the robot file",
             )
-        self.solve(flange, self.flags(near), near)
+        seeds = np.array(near, dtype=float)[:, None]
+        on_branch = self.solve_near(Pose(*(tuple(np.array(part, dtype=float)[:, None]) for part in flange)), seeds)
+        if np.isfinite(on_branch).all():
+            self.check_taken(flange, on_branch[:, 0].tolist())
+        else:
+            self.solve(flange, self.flags(near), near)
 
     def takes(self, flanges: Pose, joints: Array) -> Array:
         """Whether joints that come as near as the arm can are near enough, on the way along a path."""

@@ -13,6 +13,8 @@ from pdlang.geometry.tolerances import POLE, REACH_SLACK, SINGULAR
 from pdlang.robots.kinematics import Joints, ReachError, follow_heading, nearest_half_turn
 from pdlang.robots.solvers.base import Solver
 
+_PAST_ROUNDING = 1 + 2e-15  # acos would magnify the rounding in a cosine of 1
+
 
 class Equation(NamedTuple):
     """Asks for the angle by which `vector` must turn about `axis` for its product with `target` to be `value`."""
@@ -28,7 +30,7 @@ class Equation(NamedTuple):
         a, b = dot(self.vector, self.target) - fixed, dot(self.target, cross(self.axis, self.vector))
         amplitude = np.hypot(a, b)
         cosine = (self.value - fixed) / np.maximum(amplitude, POLE)
-        spread = np.acos(np.where(np.abs(cosine) <= 1 + REACH_SLACK, np.clip(cosine, -1, 1), np.nan))
+        spread = np.acos(np.where(np.abs(cosine) <= 1 + REACH_SLACK, np.clip(cosine * _PAST_ROUNDING, -1, 1), np.nan))
         return np.atan2(b, a), spread, amplitude
 
 

@@ -57,38 +57,36 @@ class Numerical(ChainSolver):
             return super().margins(joints)
         jacobian = self.jacobian(joints)
         jacobian[:3] /= np.where(self.slides, 1.0, self.chain.size)
-        least = np.linalg.svd(jacobian[: 3 if self.places_only else 6, self._free], compute_uv=False)[-1]
-        return {"arm": float(least) * _SINE_PER_SINGULAR_VALUE}
+        _, values, motions = np.linalg.svd(jacobian[: 3 if self.places_only else 6, self._free])
+        # It is named after the axes that can move there while the flange stays.
+        placing = np.abs(motions[-1, : 3 if self.freedom >= 5 else None])
+        name = "wrist" if placing.max() < 0.2 else "elbow" if placing.argmax() else "shoulder"
+        return {name: float(values[-1]) * _SINE_PER_SINGULAR_VALUE}
 
     def solve(self, flange: Pose, flags: str, near: Sequence[float]) -> Joints:
-        here = np.array(near, dtype=float)[:, None]
-        target = flange.to_matrix()
+        here, target = np.array(near, dtype=float)[:, None], flange.to_matrix()
         if not np.isfinite(target).all():
             raise ReachError("the position is out of reach")
-        found: list[Array] = []
-        nearest, least = here[:, 0], math.inf
+        joints, misses = np.empty((len(here), 0)), np.empty((0, 6))
         for seeds in self._starts(flange, flags, here):
-            joints, misses = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds)
-            if (sizes := np.linalg.norm(misses * self._weights, axis=1)).min() < least - _EXACT:
-                nearest, least = joints[:, sizes.argmin()], sizes.min()
-            joints = self._into_range(joints[:, self._arrived(misses) & self._under(flags, joints)], here)
-            distances = np.linalg.norm(joints - here, axis=0)
-            inside = ((joints >= self._low - RANGE_SLACK) & (joints <= self._high + RANGE_SLACK)).all(axis=0)
-            astray = self._hand(joints) * self._hand(here) < 0
-            order = np.lexsort((distances, astray, ~inside))
-            found += [joints[:, best] for best in order[:1]]
-            if inside.any() and (self.guide or seeds.shape[1] > 1 or distances.min() < 2 * _STRIDE):
-                found = found[-1:]
+            tried, missed = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds)
+            joints, misses = np.hstack([joints, self._into_range(tried, here)]), np.vstack([misses, missed])
+            arrived = self._arrived(misses, self.ignores_orientation)
+            found = self._best_first(joints[:, arrived & self._under(flags, joints)], here)
+            # Without flags, only a solution close by is sure to be on the present branch.
+            sure = self.guide or seeds.shape[1] > 1 or np.linalg.norm(found - here) < 2 * _STRIDE
+            if sure and self._inside(found).any():
                 break
-        if self.freedom < 6 and (found or least > _EXACT):
-            self.check_taken(flange, (found[0] if found else nearest).tolist())
-        if not found:
-            raise ReachError("the position is out of reach" + f" in the configuration '{flags}'" * (least < _EXACT))
-        return tuple(found[0].tolist())  # if outside the ranges, the caller names the axis
+        if found.size:
+            return tuple(found[:, 0].tolist())  # if it is outside the ranges, the caller names the axis
+        if self.freedom < 6:
+            distance, angle = np.linalg.norm(misses.reshape(-1, 2, 3), axis=2).T
+            self.check_taken(flange, joints[:, (distance + 0.01 * angle).round(6).argmin()].tolist())
+        raise ReachError("the position is out of reach" + f" in the configuration '{flags}'" * bool(arrived.any()))
 
     def solve_near(self, flanges: Pose, seeds: Array) -> Array:
         joints, misses = self._converge(flanges.to_matrix(), seeds)
-        return np.where(self._arrived(misses), joints, np.nan)
+        return np.where(self._arrived(misses, self.places_only), joints, np.nan)
 
     def follow(self, flanges: Pose, seed: Sequence[float]) -> Array:
         held = np.array(seed, dtype=float)[list(self.held_axes), None]
@@ -102,7 +100,7 @@ class Numerical(ChainSolver):
             ahead = slice(done, done + _LOOK_AHEAD)
             seeds = self._predict(targets[ahead], here, held[:, ahead])
             joints, misses = self._converge(targets[done : done + seeds.shape[1]], seeds)
-            arrived = self._arrived(misses)
+            arrived = self._arrived(misses, self.places_only)
             if arrived[0]:
                 count = _leading(arrived & (np.abs(joints - here).max(axis=0) < 2 * _STRIDE))
             else:
@@ -149,18 +147,18 @@ class Numerical(ChainSolver):
             active = active[~settled]
         return joints, misses
 
-    def _arrived(self, misses: Array) -> Array:
+    def _arrived(self, misses: Array, any_orientation: bool) -> Array:
         distance, angle = np.linalg.norm(misses.reshape(-1, 2, 3), axis=2).T
         if self.freedom == 6:
             return np.asarray(distance + angle < _EXACT)
-        return np.asarray((distance <= OFF_POSITION) & (self.places_only | (angle <= self.off_angle)))
+        return np.asarray((distance <= OFF_POSITION) & (any_orientation | (angle <= self.off_angle)))
 
     def _nudged(self, target: Array, seed: Array) -> Array:
         """The nearest solution from seeds close by: exactly at a singularity, no step leads anywhere."""
         seeds = seed.repeat(8, axis=1)
         seeds[self._free] += np.random.default_rng(0).uniform(-0.1, 0.1, (len(self._free), 8))
         joints, misses = self._converge(np.broadcast_to(target, (8, 4, 4)), seeds)
-        joints = joints[:, self._arrived(misses)]
+        joints = joints[:, self._arrived(misses, self.places_only)]
         return np.asarray(joints[:, np.linalg.norm(joints - seed, axis=0).argsort()[:1]])
 
     def _starts(self, flange: Pose, flags: str, here: Array) -> list[Array]:
@@ -181,6 +179,13 @@ class Numerical(ChainSolver):
         sides = [-side if flag in flags else side for flag, side in self.sides(list(joints)).items()]
         return np.asarray(np.min(sides, axis=0) > -self.singular) if sides else np.ones(joints.shape[1], bool)
 
+    def _best_first(self, joints: Array, here: Array) -> Array:
+        astray = self._hand(joints) * self._hand(here) < 0
+        return joints[:, np.lexsort((np.linalg.norm(joints - here, axis=0), astray, ~self._inside(joints)))]
+
+    def _inside(self, joints: Array) -> Array:
+        return np.asarray(((joints >= self._low - RANGE_SLACK) & (joints <= self._high + RANGE_SLACK)).all(axis=0))
+
     def _hand(self, joints: Array) -> Array:
         """Where no flag names the branches, a sign that changes only across a singularity."""
         if self.guide or self.freedom < 6 or not joints.size:
@@ -190,7 +195,7 @@ class Numerical(ChainSolver):
     def _into_range(self, joints: Array, here: Array) -> Array:
         turned = wrap(joints, here)
         shift = math.tau * ((turned < self._low - RANGE_SLACK) * 1.0 - (turned > self._high + RANGE_SLACK))
-        fits = (turned + shift >= self._low) & (turned + shift <= self._high)
+        fits = (turned + shift >= self._low - RANGE_SLACK) & (turned + shift <= self._high + RANGE_SLACK)
         return np.where(self.turning, turned + shift * fits, joints)
 
 

@@ -1,0 +1,73 @@
+"""Where the arm of a URDF ends, if the user does not say."""
+
+import re
+from typing import Any
+
+from pdlang.errors import PdlError, Place
+from pdlang.robots.urdf_tree import Tree
+
+_USUAL_NAMES = ("tool0", "flange", "tcp", "ee(_link)?|end_effector(_link)?")
+_GRIPPER = re.compile("finger|grip|jaw|knuckle|claw", re.IGNORECASE)
+_ARM_AXES = 3  # a branch with fewer, beside one with so many, is a wheel, a camera or a linkage
+_FINGER_AXES = 4
+
+
+class TipFinder:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        mimicked = {(joint.parent, joint.mimic.joint) for joint in tree.joints.values() if joint.mimic}
+        self.fingers: set[str] = set()
+        self.axes: dict[str, int] = {}  # the most that lie in a row, from each link's own joint outwards
+        for link in reversed(tree.descendants(*tree.roots)):
+            joint = tree.above.get(link)
+            self.axes[link] = max((self.axes[child] for child in self._children(link)), default=0)
+            paired = joint and (joint.parent, joint.name) in mimicked and not self.axes[link]
+            if joint and (paired or _GRIPPER.search(joint.name)):
+                self.fingers.add(joint.name)
+            self.axes[link] += self._is_axis(link)
+
+    def tip(self, starts: list[str]) -> str:
+        """Follow the axes up to the gripper. There, take a link with a usual name, or else the last before a fork."""
+        last, forks = self._last_axis([child for start in starts for child in self._children(start)])
+        if forks:
+            ends = ", ".join(self._end_of(self._last_axis([link])[0] or link) for link in forks[:8])
+            hint = f"name the tip link, as in {self.tree.source.name}:LINK; the branches end in {ends}"
+            raise PdlError("the URDF has more than one arm", self.tree.places[self.tree.above[forks[0]]], hint)
+        if last is None:
+            raise PdlError("the URDF has no joint that moves an arm", Place(self.tree.source))
+        return self._end_of(last)
+
+    def _last_axis(self, branches: list[str]) -> tuple[str | None, list[str]]:
+        """The link of the last axis on the way out, and the branches if the way forks into several arms."""
+        last, count = None, 0
+        while longest := max((self.axes[link] for link in branches), default=0):
+            moving = [link for link in branches if self.axes[link] >= (_ARM_AXES if longest >= _ARM_AXES else 1)]
+            if len(moving) > 1:
+                is_hand = count >= _ARM_AXES and longest <= min(_FINGER_AXES, count - 2)
+                return last, [] if is_hand else moving
+            if self._is_axis(moving[0]):
+                last, count = moving[0], count + 1
+            branches = self._children(moving[0])
+        return last, []
+
+    def _end_of(self, link: str) -> str:
+        rigid = [link]
+        for member in rigid:
+            rigid.extend(joint.child for joint in self.tree.below[member] if self._is_passive(joint))
+        for name in _USUAL_NAMES:
+            if len(named := [member for member in rigid if re.search(rf"(?i)(^|[_/-])({name})$", member)]) == 1:
+                return named[0]
+        while len(below := self.tree.below[link]) == 1 and self._is_passive(below[0]):
+            link = below[0].child
+        return link
+
+    def _children(self, link: str) -> list[str]:
+        return [joint.child for joint in self.tree.below[link]]
+
+    def _is_axis(self, link: str) -> bool:
+        joint = self.tree.above.get(link)
+        return bool(joint and joint.type != "fixed" and not joint.mimic and joint.name not in self.fingers)
+
+    def _is_passive(self, joint: Any) -> bool:
+        """Fixed, or moved by a linkage of the arm, as the wrist of a palletiser is."""
+        return bool(joint.type == "fixed" or (joint.mimic and not {joint.name, joint.mimic.joint} & self.fingers))
