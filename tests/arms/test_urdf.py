@@ -1,0 +1,153 @@
+import re
+
+import numpy as np
+import pinocchio
+import pytest
+from support.arms import DATA, arm, postures
+from support.running import command, program
+
+import pdlang
+
+COBOT = (DATA / "cobot.urdf").read_text()
+
+
+def load(tmp_path, text, suffix=""):
+    (tmp_path / "arm.urdf").write_text(text)
+    return pdlang.load_robot(f"{tmp_path / 'arm.urdf'}{suffix}")
+
+
+def joint(name, parent, child, kind="revolute", xyz="0.3 0 0", rpy="0 0 0", axis="0 1 0", more=""):
+    return f"""<link name="{child}"/><joint name="{name}" type="{kind}"><parent link="{parent}"/>
+        <child link="{child}"/><origin xyz="{xyz}" rpy="{rpy}"/><axis xyz="{axis}"/>
+        <limit lower="-2" upper="2" effort="1" velocity="1"/>{more}</joint>"""
+
+
+def urdf(*joints):
+    return "\n".join(['<robot name="made"><link name="l0"/>', *joints, "</robot>"])
+
+
+def peer_joints(model, joints):
+    """Pinocchio holds a continuous joint as a cosine and a sine."""
+    pairs = zip(list(model.joints)[1:], [*joints, *[0.0] * model.nv], strict=False)
+    return np.concatenate([[np.cos(value), np.sin(value)] if own.nq == 2 else [value] for own, value in pairs])
+
+
+def assert_agrees_with_pinocchio(robot, text, tip):
+    model = pinocchio.buildModelFromXML(text)
+    data, frame = model.createData(), model.getFrameId(tip)
+    for joints in postures(robot, 20):
+        q = peer_joints(model, joints)
+        jacobian = pinocchio.computeFrameJacobian(model, data, q, frame, pinocchio.LOCAL_WORLD_ALIGNED)
+        pinocchio.framesForwardKinematics(model, data, q)
+        assert np.abs(robot.flange(joints).to_matrix() - data.oMf[frame].homogeneous).max() < 1e-9
+        assert np.abs(robot.jacobian(joints) - jacobian.reshape(6, -1)[:, : len(joints)]).max() < 1e-9
+
+
+@pytest.mark.parametrize(("suffix", "tip", "axes"), [("", "hand", 7), (":link7", "link7", 7), (":link4", "link4", 4)])
+def test_the_tip_is_the_end_of_the_arm_unless_it_is_named(tmp_path, suffix, tip, axes):
+    robot = load(tmp_path, COBOT, suffix)
+    assert len(robot.axes) == axes
+    assert_agrees_with_pinocchio(robot, COBOT, tip)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_chain_agrees_with_pinocchio_and_can_be_solved(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    kinds = ["revolute", *rng.choice(["revolute", "revolute", "continuous", "prismatic", "fixed"], seed)]
+
+    def three(size, unit=False):
+        values = rng.uniform(-size, size, 3)
+        return " ".join(map(str, values / np.linalg.norm(values) if unit else values))
+
+    text = urdf(
+        *(joint(f"j{i}", f"l{i}", f"l{i + 1}", k, three(0.3), three(3), three(1, True)) for i, k in enumerate(kinds))
+    )
+    robot = load(tmp_path, text)
+    assert_agrees_with_pinocchio(robot, text, f"l{len(kinds)}")
+    flange = robot.flange(postures(robot, 1)[0])
+    found = robot.reach(flange, robot.configuration(robot.home), robot.home, count_turns=False)
+    assert np.allclose(robot.flange(found).to_matrix(), flange.to_matrix(), rtol=0, atol=1e-7)
+
+
+def test_inertias_take_in_the_gripper_and_agree_with_pinocchio():
+    model = pinocchio.buildModelFromXML(COBOT)
+    model = pinocchio.buildReducedModel(model, [8, 9], pinocchio.neutral(model))
+    for drive, theirs in zip(arm("cobot.urdf").dynamics, list(model.inertias)[1:], strict=True):
+        assert drive.body.mass == pytest.approx(theirs.mass)
+        assert drive.body.centre == pytest.approx(theirs.lever)
+        assert drive.body.inertia == pytest.approx(theirs.inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)])
+        assert (drive.viscous, drive.coulomb, drive.torque_limit) == (0.4, 0.2, 90)
+
+
+def test_missing_limits_are_asked_for_by_name_and_the_hint_works(tmp_path):
+    text = COBOT.replace('upper="1.8" effort="90" velocity="2.2"', 'upper="1.8" effort="90" velocity="0"')
+    with pytest.raises(pdlang.PdlError) as caught:
+        load(
+            tmp_path,
+            text.replace('<limit effort="90" velocity="2.2"/>', "").replace('lower="-2.8" upper="2.8"', ""),
+            ":link7",
+        )
+    assert caught.value.message == "joint2 has no speed limit, joint4 has no range limit, joint7 has no speed limit"
+    assert 'name="joint2"' in text.split("\n")[caught.value.line - 1]
+    (tmp_path / "arm.toml").write_text(caught.value.hint.partition("\n")[2])
+    robot = pdlang.load_robot(tmp_path / "arm.toml")
+    assert [axis.speed for axis in robot.axes[:2]] == [2.2, np.pi / 2]
+    assert robot.description.endswith("to link7")
+
+
+def test_a_mimic_joint_keeps_the_wrist_of_a_palletiser_level(tmp_path):
+    text = urdf(
+        joint("turn", "l0", "l1", axis="0 0 1"),
+        joint("lift", "l1", "l2"),
+        joint("level", "l2", "l3", more='<mimic joint="lift" multiplier="-1" offset="0.25"/>'),
+        joint("spin", "l3", "l4", axis="0 0 1"),
+    )
+    robot = load(tmp_path, text)
+    assert len(robot.axes) == 3
+    assert robot.flange([0, 0.7, 0]).to_mm_deg()[4] == pytest.approx(np.degrees(0.25))
+
+
+def test_of_two_arms_one_must_be_named(tmp_path):
+    arms = [joint(f"{s}j{i}", f"{s}{i}" if i else "l0", f"{s}{i + 1}") for s in "ab" for i in range(3)]
+    with pytest.raises(pdlang.PdlError, match=r"(?s)more than one arm.*end in a3, b3"):
+        load(tmp_path, urdf(*arms))
+    assert len(load(tmp_path, urdf(*arms), ":b3").axes) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('xyz="0 0 0.3"', 'xyz="0 0 0,3"', 'joint joint1: xyz="0 0 0,3" must be three numbers'),
+        ('xyz="0 0 0.3"', 'xyz="0 0 nan"', "must be three numbers"),
+        ('xyz="0 0 2"', 'xyz="0 0 0"', "the axis of joint joint5 has no direction"),
+        ('<parent link="link3"/>', '<parent link="lnk3"/>', "there is no link called lnk3"),
+        ('<parent link="link3"/>', '<parent link="link6"/>', "the joints form a loop"),
+        ('<parent link="link3"/>', "", "joint joint4: .*parent"),
+        ('<child link="right"/>', '<child link="left"/>', "two joints carry the link left"),
+        ('name="joint3"', 'name="joint2"', "two joints called joint2"),
+        ('"continuous"', '"floating"', "joint joint7 is floating"),
+        ('"continuous"', '"ball"', "Invalid joint type: ball"),
+        ('<mass value="0.7"/>', '<mass value="-1"/>', "link hand has a negative mass"),
+        ("</robot>", "", "not valid XML"),
+        ('<link name="world"/>', '<x:arm xmlns:x="http://ros.org/wiki/xacro"/>', "xacro template"),
+    ],
+)
+def test_a_mistake_is_reported_at_its_line(tmp_path, old, new, message):
+    with pytest.raises(pdlang.PdlError) as caught:
+        load(tmp_path, COBOT.replace(old, new))
+    assert re.search(message, caught.value.message)
+    assert caught.value.line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_urdf_is_the_same_however_it_was_saved(tmp_path, encoding):
+    text = "\n" + COBOT.replace("Seven axes", "Sept axes, coudé").replace("0 0 0.3", " 0  0\t0.3 ")
+    (tmp_path / "Arm.URDF").write_text(text, encoding=encoding, newline="\r\n")
+    assert pdlang.load_robot(tmp_path / "Arm.URDF").flange([0.1] * 7) == arm("cobot.urdf").flange([0.1] * 7)
+
+
+def test_the_command_line_runs_a_line_on_a_urdf(tmp_path):
+    body = "p := ARM_POS\nMOVE LINEAR RELATIVE VEC(0, 0, -50) IN BASE\nq := ARM_POS\nWRITE (ROUND(q.z - p.z), NL)"
+    (tmp_path / "demo.pdl").write_text(program(body, "VAR p, q : POSITION"))
+    done = command("run", "demo.pdl", "--robot", f"{DATA / 'cobot.urdf'}:link7", cwd=tmp_path)
+    assert (done.returncode, done.stdout.split()) == (0, ["-50"])
