@@ -41,9 +41,8 @@ class Points:
     def load(self, unit: Unit, program: Path) -> None:
         files, tell = points_files(program), self._machine.diagnostics.emit
         if len(files) > 1:
-            tell(
-                Diagnostic("note", f"the points come from here, not from {files[1].name}", Place(Source(str(files[0]))))
-            )
+            used = Place(Source(str(files[0])))
+            tell(Diagnostic("note", f"the points come from here, not from {files[1].name}", used))
         for record in read_points(files[0]) if files else []:
             variable = unit.symbols.get(record.name.upper())
             if isinstance(variable, Variable) and not record.problem:
@@ -56,11 +55,9 @@ class Points:
 
     def missing(self, unit: Unit) -> list[Variable]:
         """The points of a program that are neither taught nor ever assigned."""
-        linker = self._machine.linker
-        targets = set(unit.move_targets)
+        linker, computed = self._machine.linker, self._computed()
         points = (v for v in unit.variables if v.type.leaf.is_geometric and v.type.leaf.kind != "VECTOR")
-        blank = (v for v in points if is_blank(linker.cell(v)[0]))
-        return [v for v in blank if v.key not in linker.assigned or (v in targets and v.key in self._unreadable)]
+        return [v for v in points if v in unit.used and v.key not in computed and is_blank(linker.cell(v)[0])]
 
     def explain(self, error: RunError) -> None:
         """Reword the error of a point that has no value."""
@@ -76,7 +73,7 @@ class Points:
             return
         missing = [variable, *(other for other in self.missing(program.unit) if other.key != variable.key)]
         others = ", ".join(other.name for other in missing[1:_MOST_LISTED]) + ", ..." * (len(missing) > _MOST_LISTED)
-        if variable.key not in self._machine.linker.assigned:
+        if variable.key not in self._computed():
             error.message = f"the point {variable.name} was never taught" + f"; nor were {others}" * bool(others)
         file, near = Path(program.unit.source.name), did_you_mean(variable.name, self._unused)
         error.hint = "\n".join(
@@ -87,6 +84,9 @@ class Points:
                 *(self._sample(other) for other in missing[:_MOST_LISTED] if other.type.is_geometric),
             ]
         )
+
+    def _computed(self) -> set[tuple[str, str]]:
+        return {key for program in self._machine.linker.programs.values() for key in program.unit.computed}
 
     def _assign(self, variable: Variable, record: Record) -> Record:
         type_ = variable.type

@@ -34,6 +34,9 @@ class Variable(Symbol):
     is_global: bool = False
     no_save: bool = False
     initial: Expression | None = None
+    # Of a parameter: its routine writes to it, or hands it to a routine whose body is not known.
+    is_written: bool = False
+    is_lent: bool = False
 
     @property
     def key(self) -> tuple[str, str]:
@@ -81,6 +84,7 @@ class Unit(Struct, eq=False):
     routines: list[RoutineSymbol] = field(default_factory=list)  # those with a body here
     imports: list[str] = field(default_factory=list)
     assigned: set[tuple[str, str]] = field(default_factory=set)  # keys of variables that it may write
+    computed: set[tuple[str, str]] = field(default_factory=set)  # those of them that it is known to write
     used: set[Variable] = field(default_factory=set)  # those that a statement names
     move_targets: list[Variable] = field(default_factory=list)
     handler_routines: set[RoutineSymbol] = field(default_factory=set)

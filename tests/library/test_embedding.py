@@ -62,7 +62,7 @@ def wrong_output(camera, p: pdlang.Out, s: pdlang.Out):
     ("function", "words"),
     [
         (lambda camera: True, "does not fit its header"),
-        (lambda camera, p, s: True, "p is uninitialised"),
+        (lambda camera, p, s: True, "p was never taught"),
         (wrong_annotation, "camera of locate is an INTEGER, but the Python function takes it as str"),
         (no_result, "returned None, not a BOOLEAN"),
         (wrong_result, "the result of locate, from Python: 'yes' is not a BOOLEAN"),

@@ -49,11 +49,15 @@ class Calls:
         if routine.result is None and not as_statement:
             return self.error(at, f"{routine.name} returns no value")
         passed: list[s.Expression] = []
-        for parameter, argument in zip(routine.parameters, arguments, strict=False):
+        for index, (parameter, argument) in enumerate(zip(routine.parameters, arguments, strict=False)):
             root = root_of(self.expressions.guesses.settle(argument, parameter.type))
             writable = isinstance(root, VariableUse) or (root and not {"r", "i"} & set(root.variable.traits))
             if writable and argument.type is not ANY and matches(parameter.type, argument.type):
-                passed.append(Reference(argument.at, self.expressions.written(argument), type=argument.type))
+                if isinstance(root, VariableUse):
+                    self.context.writes.note_passing(root.variable, routine, index)
+                else:
+                    self.expressions.written(argument)
+                passed.append(Reference(argument.at, argument, type=argument.type))
             else:
                 passed.append(self.expressions.convert(argument, parameter.type, f"{parameter.name} of {routine.name}"))
         return Invocation(at, routine, passed, type=routine.result or ANY)

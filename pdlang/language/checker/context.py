@@ -6,6 +6,7 @@ from itertools import islice
 from pdlang.errors import Diagnostic, Place, did_you_mean
 from pdlang.language import syntax as s
 from pdlang.language.builtins import builtins
+from pdlang.language.checker.writes import Writes
 from pdlang.language.constants import CONSTANTS
 from pdlang.language.findings import Findings
 from pdlang.language.limits import MAX_ERRORS
@@ -30,6 +31,7 @@ class Context:
         self.stub_missing = stub_missing
         self.absent_imports: list[str] = []  # in a dry run
         self.in_handler = False
+        self.writes = Writes(unit)
 
     def error(self, at: s.At, message: str, hint: str = "") -> s.Mistake:
         self.findings.error(at, message, hint)

@@ -21,8 +21,8 @@ from pdlang.language.symbols import (
     Variable,
     VariableUse,
     Widened,
+    root_of,
 )
-from pdlang.language.symbols import root_of as root_of
 from pdlang.language.system_variables import PER_ARM_TABLES, SystemVariable, find_system_variable, system_variables
 from pdlang.language.types import ANY, BOOLEAN, INTEGER, JOINTPOS, REAL, STRING, Type, a_or_an, accepts
 
@@ -89,7 +89,7 @@ class Expressions:
     def written(self, node: s.Expression) -> s.Expression:
         root, context = root_of(node), self.context
         if isinstance(root, VariableUse):
-            context.unit.assigned.add(root.variable.key)
+            context.writes.note(root.variable)
         elif isinstance(root, SystemUse):
             name, traits = f"${root.variable.name}", root.variable.traits
             if "r" in traits:

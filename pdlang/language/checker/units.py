@@ -103,4 +103,5 @@ def _check(declarations: Declarations, nodes: list[s.Declaration]) -> None:
         if own and not context.findings.errors:
             context.error(symbol.place[1:], f"{symbol.name} is EXPORTED FROM this program, but has no body here")
     context.findings.raise_errors()
+    context.writes.follow_parameters()
     unit.warnings = context.findings.in_order()
