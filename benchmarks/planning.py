@@ -1,0 +1,90 @@
+"""Inverse kinematics beside EAIK, and the planning of a line beside EAIK with toppra. One thread each."""
+
+import numpy as np
+import toppra
+from eaik.IK_DH import DhRobot
+from measure import cpu_seconds, report
+
+import pdlang
+from pdlang.geometry.pose import Pose
+from pdlang.geometry.rotations import to_axes
+from pdlang.motion.move import Corner, Fly, Move, Speeds, Style, Trajectory
+from pdlang.motion.queue import MotionQueue
+
+ROBOT = pdlang.load_robot("comau-six")
+ARM = ROBOT.kinematics
+PEER = DhRobot(
+    np.radians([-90, 0, -90, 90, -90, 0]),
+    np.array([ARM.a1, ARM.a2, ARM.a3, 0, 0, 0]),
+    np.array([ARM.d1, 0, 0, ARM.d4, 0, ARM.d6]),
+)
+SIGNS, OFFSETS = np.array([-1, 1, -1, -1, 1, -1]), np.radians([0, -90, -90, 0, 0, 180])  # from axes to DH angles
+POINTS = 1000
+
+
+def matrices(poses):
+    columns = np.array([*to_axes(poses.rotation), poses.position]).T
+    return list(np.concatenate([columns, np.tile([0, 0, 0, 1.0], (len(columns), 1, 1))], axis=1))
+
+
+def wrapped(angles):
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def all_branches():
+    low, high = np.array([axis[:2] for axis in ROBOT.axes]).T
+    joints = np.random.default_rng(0).uniform(low, high, (10_000, 6))
+    poses = ROBOT.flange(list(joints.T))
+    theirs = matrices(poses)
+    for ours, peer in zip(ARM.solve_all(poses).transpose(2, 0, 1), PEER.IK_batched(theirs[:200], 1), strict=False):
+        for exact in (peer.Q[~peer.is_LS] - OFFSETS) * SIGNS:
+            assert np.nanmin(np.abs(wrapped(ours - exact)).max(axis=1)) < 1e-6, "both find the same branches"
+    ours_s, peer_s = cpu_seconds(lambda: ARM.solve_all(poses)), cpu_seconds(lambda: PEER.IK_batched(theirs, 1))
+    report("all branches of 10,000 poses: times as fast as EAIK", peer_s / ours_s, "x", at_least=2)
+
+
+def peer_duration(start, poses):
+    angles = [start * SIGNS + OFFSETS]
+    for solution in PEER.IK_batched(poses[1:], 1):
+        steps = wrapped(solution.Q - angles[-1])
+        angles.append(angles[-1] + steps[np.abs(steps).sum(axis=1).argmin()])
+    shares = np.linspace(0, 1, len(poses))
+    limits = [
+        toppra.constraint.JointVelocityConstraint(ROBOT.speeds),
+        toppra.constraint.JointAccelerationConstraint(ROBOT.accelerations),
+    ]
+    path = toppra.SplineInterpolator(shares, np.array(angles))
+    planner = toppra.algorithm.TOPPRA(limits, path, gridpoints=shares, parametrizer="ParametrizeConstAccel")
+    return planner.compute_trajectory(0, 0).duration
+
+
+def our_duration(start, moves):
+    queue = MotionQueue(ROBOT, start)
+    assert len(queue.append(moves)) == len(moves)
+    return queue.rest_s
+
+
+def line():
+    """Only the axis limits apply, since toppra has no Cartesian ones."""
+    first, last = Pose.from_mm_deg(700, -600, 400, 0, 180, 0), Pose.from_mm_deg(800, 600, 900, 0, 180, 0)
+    start = ROBOT.reach(first, ROBOT.configuration(ROBOT.home), ROBOT.home, count_turns=False)
+    points = np.linspace(first.position, last.position, POINTS)
+    poses = matrices(Pose(tuple(points.T), tuple(np.tile(first.rotation, (POINTS, 1)).T)))
+    style = Style(Speeds(1e3, 1e3, 1e6, 1e6), tuple(ROBOT.speeds))
+    fly = Fly(Corner.WITHIN, distance=0.001, stress=1.0)
+    ways = {
+        "as one move": [Move(Trajectory.LINEAR, style, last)],
+        "as 999 flying moves": [
+            Move(Trajectory.LINEAR, style, Pose(tuple(point), first.rotation), fly=fly) for point in points[1:].tolist()
+        ],
+    }
+    peer_s, best_s = cpu_seconds(lambda: peer_duration(start, poses)), peer_duration(start, poses)
+    for way, moves in ways.items():
+        ours_s = cpu_seconds(lambda moves=moves: our_duration(start, moves))
+        report(f"a 1,000-point line {way}: times as fast as the peers", peer_s / ours_s, "x", at_least=3)
+        report("  its duration over toppra's", 100 * (our_duration(start, moves) / best_s - 1), "%", at_most=2)
+
+
+if __name__ == "__main__":
+    all_branches()
+    line()

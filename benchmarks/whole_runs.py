@@ -1,0 +1,105 @@
+"""Whole processes of `pdlang run`: start-up, the interpreter, a shift, and a dense path."""
+
+import json
+import math
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import PDLANG, process_usage, report
+
+PACK = """PROGRAM demo
+VAR rest, feeder, table : POSITION
+BEGIN
+  rest := POS(750, 0, 1000, 0, 180, 0, '')
+  feeder := POS(750, -450, 450, 0, 180, 0, '')
+  table := POS(800, 400, 500, 0, 180, 90, '')
+CYCLE
+  MOVE TO rest
+  WAIT FOR $DIN[1]
+  MOVE TO feeder
+  CLOSE HAND 1
+  MOVE TO table
+  OPEN HAND 1
+END demo
+"""
+LOOP = """PROGRAM demo
+VAR
+  i, s : INTEGER
+  a : ARRAY[16] OF INTEGER
+BEGIN
+  s := 0
+  FOR i := 1 TO 10000000 DO
+    s := (s + i * 3) MOD 1009
+    IF s > 500 THEN
+      a[s MOD 16 + 1] := i
+    ENDIF
+  ENDFOR
+END demo
+"""
+PLAIN_LOOP = """def main():
+    s, a = 0, [0] * 17
+    for i in range(1, 10_000_001):
+        s = (s + i * 3) % 1009
+        if s > 500:
+            a[s % 16 + 1] = i
+main()
+"""
+
+
+def simulate(text, *options, runs=1):
+    """What the process used, and the controller time that passed."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "demo.pdl").write_text(text)
+        usage = process_usage(*PDLANG, "run", "demo.pdl", "--summary", "summary.json", *options, cwd=folder, runs=runs)
+        with (folder / "summary.json").open() as summary:
+            return usage, json.load(summary)["time_s"]
+
+
+def start_up():
+    ours, _ = simulate(PACK, "--set", "DIN[1]=ON", "--cycles", 1, runs=5)
+    imports = process_usage(sys.executable, "-c", "import numpy, lark, rich.console", runs=5)
+    report("one pack cycle: times the import of numpy, lark and rich", ours.cpu_s / imports.cpu_s, "x", at_most=3)
+
+
+def interpreter():
+    ours, plain = simulate(LOOP)[0], process_usage(sys.executable, "-c", PLAIN_LOOP)
+    report("an integer loop: times plain CPython", ours.cpu_s / plain.cpu_s, "x", at_most=4)
+
+
+def shift():
+    def pack(seconds, *options):
+        return simulate(PACK, "--set", "DIN[1]=ON", "--duration", seconds, *options)[0]
+
+    brief, whole = pack(600), pack(8 * 3600)
+    report("8 hours of packing: times real time", 8 * 3600 / whole.cpu_s, "x", at_least=2000)
+    report("  its peak memory over that of 10 minutes", whole.peak_mb - brief.peak_mb, "MB")
+    brief, hour = pack(600, "--trace", os.devnull), pack(3600, "--trace", os.devnull)
+    report("  with a trace, the peak memory of 1 hour over that of 10 minutes", hour.peak_mb - brief.peak_mb, "MB")
+
+
+def spiral(points):
+    """1 mm from point to point, at 0.1 m/s."""
+    first, *others = (
+        f"POS({850 + 150 * math.cos(k / 150):.6f}, {150 * math.sin(k / 150):.6f}, {600 + k / 750:.6f}, 0, 180, 0, '')"
+        for k in range(points + 1)
+    )
+    moves = "\n".join(f"MOVEFLY LINEAR TO {point} ADVANCE" for point in others)
+    settings = "$SPD_OPT := SPD_LIN; $LIN_SPD := 0.1; $FLY_TYPE := FLY_CART"
+    usage, time_s = simulate(f"PROGRAM demo\nBEGIN\n{settings}\nMOVE JOINT TO {first}\n{moves}\nEND demo\n")
+    assert time_s < points / 100 + 2, "the tool keeps its speed"
+    return usage
+
+
+def dense_path():
+    small, large = spiral(5_000), spiral(50_000)
+    report("50,000 MOVEFLY points: times real time", 500 / large.cpu_s, "x", at_least=40)
+    report("  its peak memory", large.peak_mb, "MB", at_most=500)
+    report("  its time over that of 5,000 points", large.cpu_s / small.cpu_s, "x", at_most=12)
+
+
+if __name__ == "__main__":
+    for benchmark in (start_up, interpreter, shift, dense_path):
+        benchmark()
