@@ -1,6 +1,19 @@
 """An open virtual controller for PDL2. The command line uses only what this module offers."""
 
-from pdlang.drives.protocols import ArmBackend, ArmSetup, Block, Feedback, IoBackend, Load
+from pdlang.drives.protocols import (
+    ArmBackend,
+    ArmSetup,
+    Block,
+    Channel,
+    Command,
+    Drive,
+    Feedback,
+    IoBackend,
+    IoSetup,
+    Load,
+    Reading,
+)
+from pdlang.drives.settings import DeviceSettings, DriveSettings, read_settings
 from pdlang.drives.tuning import LAWS
 from pdlang.errors import (
     BlockedError,
@@ -50,15 +63,21 @@ __all__ = [
     "Block",
     "BlockedError",
     "Body",
+    "Channel",
     "CheckError",
     "ClosedLoop",
+    "Command",
     "Controller",
     "CycleRecord",
+    "DeviceSettings",
     "Diagnostic",
+    "Drive",
+    "DriveSettings",
     "Dynamics",
     "Event",
     "Feedback",
     "IoBackend",
+    "IoSetup",
     "Job",
     "Jogger",
     "Load",
@@ -70,6 +89,7 @@ __all__ = [
     "Place",
     "Point",
     "Pose",
+    "Reading",
     "Recorder",
     "Result",
     "Robot",
@@ -92,6 +112,7 @@ __all__ = [
     "printable",
     "program_files",
     "read_script",
+    "read_settings",
     "robot_names",
     "rotations",
 ]
