@@ -12,7 +12,7 @@ from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import tensor_matrix
 from pdlang.servo.arm import ServoArm
 from pdlang.servo.controllers import Controllers
-from pdlang.servo.kernel import ENCODER, LINK, TORQUE, control, read_encoders
+from pdlang.servo.kernel import ENCODER, LINK, PD_GRAVITY, TORQUE, control, read_encoders
 from pdlang.servo.records import transmission_damping
 
 try:
@@ -39,6 +39,7 @@ class MujocoPlant:
         self._to_motors = _motor_weights(dynamics)
         self._viscous, self._coulomb = np.array([(axis.viscous, axis.coulomb) for axis in dynamics.axes]).T
         self._slip, self._count = dynamics.slip_speeds, count
+        self._gravity = np.array(dynamics.gravity_in_base)
         self._model = build_model(dynamics)
         self._data = mujoco.MjData(self._model)
 
@@ -51,18 +52,22 @@ class MujocoPlant:
         mujoco.mj_resetData(self._model, self._data)
         self._data.qpos = np.concatenate([self._coupling @ links, motors[self._elastic]])
 
-    def run(self, controllers: Controllers, setpoints: Array, log: Array) -> int:
+    def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         model, data, loops, steps = self._model, self._data, controllers.loops, controllers.steps_per_tick
         step_s, inner_steps = controllers.tick_s / steps, _SPRING_STEPS if self._elastic else 1
         model.opt.timestep = step_s / inner_steps
-        law = controllers.law_number, loops, *controllers.bodies
+        law, (joints, coupling, gravity) = controllers.law_number, controllers.bodies
         torques, encoders = loops["torque"], loops["encoder"]
         if not len(log):  # a run of no ticks is for compiling
-            control(law[0], loops[:0], *law[2:], setpoints, 0.0, step_s, controllers.tick_s)
+            control(law, loops[:0], joints[:0], coupling, gravity, setpoints, 0.0, step_s, controllers.tick_s)
             read_encoders(loops[:0], np.zeros(0))
         for tick, row in enumerate(log):
+            model.opt.gravity = self._gravity - sway[tick]
+            believed = gravity if law == PD_GRAVITY else tuple((gravity - sway[tick]).tolist())
             for step in range(steps):
-                control(*law, setpoints[tick:], step / steps, step_s, controllers.tick_s)
+                control(
+                    law, loops, joints, coupling, believed, setpoints[tick:], step / steps, step_s, controllers.tick_s
+                )
                 # MuJoCo's own dry friction sticks and creeps, so the friction of the model is given as damping.
                 speeds = np.maximum(np.abs(self._to_motors @ data.qvel), self._slip)
                 model.tendon_damping[: self._count] = self._viscous + self._coulomb / speeds

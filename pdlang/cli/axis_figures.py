@@ -25,6 +25,8 @@ def describe_axis_control(result: pdlang.Result) -> Iterator[str]:
                 yield f"Axis {axis['axis']} was at its limit for {seconds:.3f} s{_at(axis['peak_torque_line'])}."
             if axis["rated_torque"] and axis["rms_torque"] > axis["rated_torque"]:
                 yield f"Axis {axis['axis']} is over its rated torque: its motor would overheat if this went on."
+        if arm["estimated"]:
+            yield f"Estimated in the robot file: {pdlang.printable(arm['estimated'])}"
 
 
 def _row(axis: dict[str, Any]) -> str:

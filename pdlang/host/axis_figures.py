@@ -106,6 +106,7 @@ class _ArmFigures:
         return {
             "arm": self.number,
             "control": self._law,
+            "estimated": self._robot.estimated,
             "path_error_mm": _rounded(self._path.value / MM),
             "path_error_line": self._path.line or None,
             "tracking_error_mm": _rounded(self._tracking.value / MM),

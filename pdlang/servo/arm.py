@@ -10,21 +10,24 @@ import numpy as np
 from pdlang.drives.protocols import ArmSetup, Block, Feedback, Load
 from pdlang.drives.tuning import FollowingError
 from pdlang.errors import PdlError, RunError
-from pdlang.geometry.algebra import Array
+from pdlang.geometry.algebra import ZERO, Array
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
 from pdlang.servo.controllers import Controllers
-from pdlang.servo.gains import sampled_inertias
+from pdlang.servo.gains import ASSUMED_ARMATURE, with_some_inertia
 from pdlang.servo.kernel import ENCODER, LINK, TORQUE
 from pdlang.servo.plant import Plant, announcing_compilation
 from pdlang.text import place_of_key
+
+_ABSURD = 1e9  # what is left of an unstable loop
+_MOST_PAYLOAD = 1e6  # kg, kg m and kg m2
 
 
 class ServoArm:
     """After a fault the brakes hold the arm, until its set-points come to rest where it stands.
 
-    Auxiliary axes follow their set-points exactly.
+    Auxiliary axes follow their set-points exactly, and the arm feels a rail's acceleration.
     """
 
     block_ticks = 5000
@@ -43,69 +46,66 @@ class ServoArm:
         self._is_braked = True
         self._is_stopping = False  # the set-points are still coming to rest after a fault
         self._last_setpoint = np.array([setup.joints[: self._count], np.zeros(self._count)])
+        robot = setup.robot
+        self._rails = np.array([robot.rails.get(index, ZERO) for index in range(len(robot.axes))], dtype=float)
         self._last_row = np.zeros((3, self._count))
         self._last_row[[ENCODER, LINK]] = self._last_setpoint[0]
 
     def start(self) -> Joints:
         with announcing_compilation(self._setup.notify):
-            self.plant.run(self.controllers, self._last_setpoint[None], np.zeros((0, 3, self._count)))
+            self.plant.run(self.controllers, self._last_setpoint[None], np.zeros((0, 3)), np.zeros((0, 3, self._count)))
         return self._setup.joints
 
     def advance(self, block: Block) -> Feedback:
-        count = self._count
-        setpoints = np.empty((len(block.times) + 1, 2, count))
-        setpoints[1:, 0], setpoints[1:, 1] = block.positions[:, :count], block.velocities[:, :count]
-        log, fault = np.zeros((len(block.times), 3, count)), None
-        try:
-            self._take_load(block.load)
-            self._release_brakes(*setpoints[1])
-        except RunError as error:
-            fault = None if self._is_stopping else error
-            self._apply_brakes()
+        fault = self._take_load(block)
+        ticks, count = 1 if fault else len(block.times), self._count
+        setpoints, log = np.empty((ticks + 1, 2, count)), np.zeros((ticks, 3, count))
+        setpoints[1:, 0], setpoints[1:, 1] = block.positions[:ticks, :count], block.velocities[:ticks, :count]
+        if self._is_braked:
+            fault = self._release_brakes(*setpoints[1]) or fault
         if self._is_braked:
             log[:] = self._last_row
             self._is_stopping = bool(setpoints[-1, 1].any())
-        else:
-            setpoints[0] = self._last_setpoint
-            log = log[: self.plant.run(self.controllers, setpoints, log)]
-            self._last_setpoint = setpoints[len(log)]
-            if fault := self._following_error(self._last_setpoint[0], log[-1]):
-                log[-1] = np.where(np.isfinite(log[-1]), log[-1], log[-2] if len(log) > 1 else self._last_row)
-            self._last_row = log[-1].copy()
-            if fault:
-                self._apply_brakes()
-        return self._feedback(log, block, fault)
+            return self._feedback(log, block, fault)
+        setpoints[0] = self._last_setpoint
+        log = log[: self.plant.run(self.controllers, setpoints, block.accelerations @ self._rails, log)]
+        lost = self._following_error(setpoints[len(log), 0], log[-1])
+        if lost and not (np.abs(log[-1]) < _ABSURD).all():
+            log[-1] = log[-2] if len(log) > 1 else self._last_row
+        self._last_setpoint, self._last_row = setpoints[len(log)], log[-1].copy()
+        if lost:
+            self._is_braked = self._is_stopping = True
+            self._last_row[TORQUE] = 0.0
+        return self._feedback(log, block, lost or fault)
 
     def close(self) -> None:
         """It holds nothing."""
 
-    def _take_load(self, load: Load) -> None:
-        if load != self._load:
-            payload, self._arm = self._loaded(load)
-            self.plant.carry(self._arm)
-            self.controllers.expect(payload)
-            self._load = load
+    def _take_load(self, block: Block) -> RunError | None:
+        """A program sets the payload a number at a time, so it need make sense only when the arm moves."""
+        if block.load == self._load:
+            return None
+        if mistake := _mistake_in(Body(*block.load[:3])):
+            return mistake if block.velocities.any() else None
+        payload, self._arm = self._loaded(block.load)
+        self.plant.carry(self._arm)
+        self.controllers.expect(payload)
+        self._load = block.load
+        return None
 
     def _with_load(self, load: Load) -> tuple[Body, Dynamics]:
         payload = Body(*load[:3])
-        if not payload.is_possible:
-            hint = "the order is xx, yy, zz, xy, xz, yz; no principal moment can exceed the sum of the other two"
-            raise RunError("no body has the inertia that $TOOL_INERTIA or the cell's payload gives", hint)
         for part in self._setup.servo.parts:
             if "closed" in load.hands[part.hand - 1 : part.hand]:
                 payload = payload.joined(part.body)
         return payload, self._bare.carrying(payload)
 
-    def _apply_brakes(self) -> None:
-        self._is_braked = self._is_stopping = True
-        self._last_row[TORQUE] = 0.0
-
-    def _release_brakes(self, wanted: Array, speeds: Array) -> None:
-        if not self._is_braked or (self._is_stopping and speeds.any()):
-            return
+    def _release_brakes(self, wanted: Array, speeds: Array) -> FollowingError | None:
+        if self._is_stopping and speeds.any():
+            return None
         motors, loops = self._last_row[ENCODER], self.controllers.loops
         if fault := self._following_error(wanted, self._last_row):
-            raise fault
+            return None if self._is_stopping else fault
         compliance, links = np.array([1 / axis.stiffness for axis in self._arm.axes]), motors
         for _ in range(4 if compliance.any() else 0):  # the links sag on their transmissions
             links = motors - compliance * self._arm.gravity(links)
@@ -114,6 +114,7 @@ class ServoArm:
         self.controllers.engage(wanted, self._arm.gravity(links))
         self._last_setpoint = np.array([wanted, speeds])
         self._is_braked = self._is_stopping = False
+        return None
 
     def _following_error(self, wanted: Array, row: Array) -> FollowingError | None:
         loops, errors = self.controllers.loops, np.abs(wanted - row[ENCODER])
@@ -139,9 +140,20 @@ class ServoArm:
         return Feedback(positions, torques, channels, fault)
 
 
+def _mistake_in(payload: Body) -> RunError | None:
+    if not (np.abs(payload.parameters) < _MOST_PAYLOAD).all():
+        return RunError("the payload is too large to simulate", "its units are kg, mm and kg m2")
+    if not payload.is_possible:
+        hint = "the order is xx, yy, zz, xy, xz, yz; no principal moment can exceed the sum of the other two"
+        return RunError("no body has the inertia that $TOOL_INERTIA or the cell's payload gives", hint)
+    return None
+
+
 def _simulated_arm(setup: ArmSetup) -> Dynamics:
-    arm = Dynamics.of(setup.robot, setup.base_in_world)
-    sampled_inertias(setup.robot, arm)
+    arm, light = with_some_inertia(setup.robot, Dynamics.of(setup.robot, setup.base_in_world))
+    for index in light:
+        assumed = f"{ASSUMED_ARMATURE:g} {'kg' if arm.chain.links[index].slides else 'kg m2'}"
+        setup.notify(f"{setup.robot.name} gives axis {index + 1} no inertia, so a rotor of {assumed} is assumed")
     if not setup.servo.elastic:
         return replace(arm, axes=tuple(axis._replace(stiffness=math.inf) for axis in arm.axes))
     springs = [axis for axis in arm.axes if math.isfinite(axis.stiffness)]

@@ -13,7 +13,7 @@ from pdlang.geometry.algebra import Array, scale
 from pdlang.robots.catalogue import load_robot
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import Body
-from pdlang.servo.gains import Gains, design
+from pdlang.servo.gains import Gains, design, with_some_inertia
 from pdlang.servo.records import LOOP, Bodies
 from pdlang.text import place_of_key
 
@@ -76,7 +76,7 @@ class Controllers:
                 if error.line:
                     raise
                 raise PdlError(f"the model: {error.message}", place_of_key(cell, "model"), error.hint) from None
-            arm = model
+            arm, _ = with_some_inertia(self._setup.robot, model)
         axes = (
             axis._replace(
                 body=axis.body.scaled(table.mass_scale),

@@ -1,21 +1,23 @@
 """Default gains, from the controller's model and a bandwidth."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pdlang.drives.tuning import MOST_STEPS_PER_TICK, Law
-from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Array
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.robot import Robot
+
+ASSUMED_ARMATURE = 1e-3  # kg m2, or kg
 
 _POSES = 100
 _STEP_GAIN = 0.7  # of a speed error, what one step may remove; the loop rings near 1 and is unstable at 2
 _CREEP_S = 0.0015  # an axis that friction stops sooner is tuned as a heavier one, or it would creep to its target
 _MOST_OWN_STEPS = 16  # per tick, unless the bandwidth or the cell asks for more
-_NO_INERTIA = 1e-12
+_NO_INERTIA = 1e-7
 
 
 class Gains(NamedTuple):
@@ -27,18 +29,28 @@ class Gains(NamedTuple):
     steps_per_tick: int
 
 
-def sampled_inertias(robot: Robot, dynamics: Dynamics) -> Array:
-    """B(q) at poses spread over the axes' ranges. Refuses an arm in which some motion moves no mass."""
+def _sampled_inertias(robot: Robot, dynamics: Dynamics) -> Array:
+    """B(q) at poses spread over the axes' ranges."""
     count = len(dynamics.axes)
     low, high = np.clip([axis[:2] for axis in robot.axes[:count]], -math.tau, math.tau).T
     spread = np.outer(np.arange(_POSES), np.log(np.arange(count) ** 2 + 2.5)) % 1
-    inertias = dynamics.inertia(np.vstack([robot.home[:count], low + (high - low) * spread]))
-    sizes, motions = np.linalg.eigh(inertias)
-    if (least := sizes[:, 0]).min() < _NO_INERTIA:
-        axis = np.abs(motions[least.argmin(), :, 0]).argmax() + 1
-        hint = "give its link a mass and an inertia, or its drive a rotor inertia"
-        raise PdlError(f"axis {axis} of {robot.name} moves no mass, so its motion cannot be simulated", hint=hint)
-    return inertias
+    return dynamics.inertia(np.vstack([robot.home[:count], low + (high - low) * spread]))
+
+
+def with_some_inertia(robot: Robot, dynamics: Dynamics) -> tuple[Dynamics, list[int]]:
+    """Give a small rotor to each axis that can move without moving any mass. Also says which those are.
+
+    URDFs often round the inertia of the last link to zero, and have no place for the rotor that outweighs it.
+    """
+    inertias, axes, light = _sampled_inertias(robot, dynamics), list(dynamics.axes), []
+    for _ in axes:
+        sizes, motions = np.linalg.eigh(inertias)
+        if sizes[:, 0].min() > _NO_INERTIA:
+            break
+        light.append(index := int(np.abs(motions[sizes[:, 0].argmin(), :, 0]).argmax()))
+        inertias[:, index, index] += ASSUMED_ARMATURE
+        axes[index] = axes[index]._replace(gear_ratio=1.0, rotor_inertia=axes[index].armature + ASSUMED_ARMATURE)
+    return replace(dynamics, axes=tuple(axes)), sorted(light)
 
 
 def design(law: Law, robot: Robot, model: Dynamics, bandwidth_hz: float, tick_s: float, steps: int | None) -> Gains:
@@ -48,7 +60,7 @@ def design(law: Law, robot: Robot, model: Dynamics, bandwidth_hz: float, tick_s:
     more often; if that is not enough to keep it stable, the gains are lowered.
     """
     count, omega = len(model.axes), math.tau * bandwidth_hz
-    inertias = sampled_inertias(robot, model)
+    inertias = _sampled_inertias(robot, model)
     mobilities = np.linalg.inv(inertias)
     lightest = 1 / mobilities.diagonal(axis1=1, axis2=2).max(axis=0)
     drag = model.friction(model.slip_speeds) / model.slip_speeds  # of an axis that is nearly at rest

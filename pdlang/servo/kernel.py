@@ -22,7 +22,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def _compiled(function: Function, cache: bool = True) -> Function:
     # Nothing here allocates, so it can do without numba's reference counts, which cost more than the arithmetic.
     unlisted: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not cache}
-    return cast(Function, numba.njit(cache=cache, error_model="numpy", fastmath={"contract"}, **unlisted)(function))
+    return cast(
+        Function,
+        numba.njit(cache=cache, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"}, **unlisted)(
+            function
+        ),
+    )
 
 
 def _inner(function: Function) -> Function:
@@ -276,16 +281,23 @@ def simulate(
     states: Array,
     work: Array,
     setpoints: Array,
+    sway: Array,
     steps: int,
     tick_s: float,
     log: Array,
 ) -> int:
-    """Drive the plant from each set-point to the next. Says how many ticks passed: it stops at a following error."""
+    """Drive the plant from each set-point to the next. Says how many ticks passed: it stops at a following error.
+
+    `setpoints` is indexed by tick, position or speed, and axis, and starts with the tick before the first.
+    `sway` is the acceleration of the arm's foot in each tick. `log` comes in as zeros.
+    """
     h = tick_s / steps
     for tick in range(len(log)):
+        pull = scale(_first(sway[tick]), -1.0)
+        believed = model[2] if law == PD_GRAVITY else add(model[2], pull)
         for step in range(steps):
-            control(law, loops, model[0], model[1], model[2], setpoints[tick:], step / steps, h, tick_s)
-            _step(states, loops, plant[0], plant[1], plant[2], work, h)
+            control(law, loops, model[0], model[1], believed, setpoints[tick:], step / steps, h, tick_s)
+            _step(states, loops, plant[0], plant[1], add(plant[2], pull), work, h)
             for i in range(len(loops)):
                 log[tick, TORQUE, i] += loops[i].torque / steps
         follows = True

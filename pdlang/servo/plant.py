@@ -23,8 +23,8 @@ class Plant(Protocol):
 
     def rest_at(self, motors: Array, links: Array) -> None: ...
 
-    def run(self, controllers: Controllers, setpoints: Array, log: Array) -> int:
-        """As kernel.simulate. `setpoints` is indexed by tick, position or speed, and axis; it starts a tick early."""
+    def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
+        """As kernel.simulate."""
 
 
 class CompiledPlant:
@@ -42,12 +42,12 @@ class CompiledPlant:
         self.states[:] = 0
         self.states["motor"], self.states["position"] = motors, links
 
-    def run(self, controllers: Controllers, setpoints: Array, log: Array) -> int:
+    def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         model: Any = tuple(controllers.bodies)
         plant: Any = self._bodies
         timing = controllers.steps_per_tick, controllers.tick_s
         loops = controllers.law_number, controllers.loops
-        return simulate(*loops, model, plant, self.states, self._work, setpoints, *timing, log)
+        return simulate(*loops, model, plant, self.states, self._work, setpoints, sway, *timing, log)
 
 
 class _FirstCompile(event.Listener):

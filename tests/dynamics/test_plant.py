@@ -27,7 +27,7 @@ def let_go(plant, arm, ticks, steps, torques=0.0, tick_s=0.002):
         law_number=PID, loops=loops, bodies=Bodies.of(arm), steps_per_tick=steps, tick_s=tick_s
     )
     log = np.zeros((ticks, 3, count))
-    assert plant.run(controllers, np.zeros((ticks + 1, 2, count)), log) == ticks
+    assert plant.run(controllers, np.zeros((ticks + 1, 2, count)), np.zeros((ticks, 3)), log) == ticks
     return log
 
 

@@ -18,6 +18,7 @@ from pdlang.servo.paths import FlangePoints, distances_from_path
 
 SIX = pdlang.load_robot("comau-six")
 SWING = "MOVE TO {60, 40, -60, 45, 30, 90}\nDELAY 1000"
+RAIL = "[[auxiliary]]\nkind = 'rail'\ndirection = [0, 1, 0]\nrange = [0, 900]\nspeed = 1000\nramp_s = 0.5"
 SERIAL_ARMS = [name for name in pdlang.robot_names() if pdlang.load_robot(name).dynamics]
 
 
@@ -185,10 +186,42 @@ def test_what_cannot_be_simulated_is_refused():
         run(SWING, robot="comau-nj220", backend="dynamic")
     with pytest.raises(pdlang.UsageError, match="did you mean pid"):
         run(SWING, backend="dynamic", control="PID")
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"), [("$TOOL_INERTIA[1] := -1", "no body has"), ("$TOOL_MASS := 1e30", "too large")]
+)
+def test_an_impossible_payload_is_a_fault_of_the_next_move(setting, words):
+    done = run(f"{setting}\nDELAY 100\n{SWING}", fails=True, backend="dynamic")
+    assert words in done.error.message
+    assert done.error.line == 5
+    assert np.ptp(done.q, axis=0).max() < 0.1
+
+
+@pytest.mark.parametrize("backend", ["dynamic", "mujoco"])
+def test_an_axis_without_inertia_gets_a_rotor_and_a_note(backend):
     hollow = dataclasses.replace(SIX, dynamics=(*SIX.dynamics[:5], type(SIX.dynamics[5])(pdlang.Body())))
-    with pytest.raises(pdlang.PdlError, match="axis 6 of comau-six moves no mass"):
-        run(SWING, robot=hollow, backend="dynamic")
-    assert "no body has" in run(f"$TOOL_INERTIA[1] := -1\n{SWING}", fails=True, backend="dynamic").error.message
+    done = run("MOVE TO {0, 0, -90, 0, 90, 30}\nDELAY 100", robot=hollow, backend=backend)
+    assert "gives axis 6 no inertia" in done.diagnostics[0].message
+    assert figures(done)["axes"][5]["peak_torque"] == pytest.approx(0.001 * SIX.axes[5].acceleration, rel=0.1)
+
+
+@pytest.mark.parametrize("backend", ["dynamic", "mujoco"])
+def test_the_arm_feels_its_rail(cell, backend):
+    settings = cell(RAIL) | {"backend": backend}
+    done = run("MOVE TO {0, 0, -90, 0, 90, 0, 600}", **settings)
+    rail, (pulled, pushed) = done.controller.robot.axes[6], feedback(done, "torques")[[100, -100], 0]
+    tilted = dataclasses.replace(pdlang.Dynamics.of(SIX), gravity_in_base=(0, -rail.acceleration, -9.81))
+    assert abs(pulled) > 10
+    assert_allclose([pulled, -pushed], tilted.gravity(SIX.home)[0], rtol=0.05)
+    assert done.controller.joints_deg[6] == pytest.approx(600)
+
+
+def test_each_arm_of_a_cell_has_its_own_controllers(cell):
+    text = "servo.control = 'pid'\n[arm2]\nbase = [3000, 0, 0, 0, 0, 0]\nservo.control = 'pd-gravity'"
+    first, second = run("MOVE ARM[2] TO {20, 0, -90, 0, 90, 0}", **cell(text)).result.figures["axis_control"]
+    assert (first["control"], second["control"]) == ("pid", "pd-gravity")
+    assert first["energy_j"] < 0.1 < 10 < second["energy_j"]
 
 
 def test_the_figures_are_those_of_the_trace(cell):
@@ -235,6 +268,7 @@ def test_the_command_gives_the_figures(tmp_path):
     options = "--backend", "dynamic", "--control", "pid", "--summary", "run.json", "--trace", "run.csv"
     done = command("run", "swing.pdl", *options, cwd=tmp_path)
     assert "Axis 2 is over its rated torque" in done.stderr
+    assert "Estimated in the robot file: Friction, torque limits" in done.stderr
     [arm] = json.loads((tmp_path / "run.json").read_text())["axis_control"]
     assert f"Under pid, the tool strayed {arm['path_error_mm']:.3f} mm (line 4) from its path" in done.stderr
     assert {"actual6", "torque6"} < set((tmp_path / "run.csv").read_text().partition("\n")[0].split(","))
