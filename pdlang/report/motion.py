@@ -14,7 +14,7 @@ from pdlang.report.packing import Listings, packed
 from pdlang.report.thinning import Array, Thinned
 
 FRAME_TICKS = 10
-_BATCH_TICKS = 4000  # in real time ticks come one by one, which numpy is slow at
+_BATCH_TICKS, _BATCH_BLOCKS = 4000, 250  # in real time ticks come one by one, which numpy is slow at
 _MOST_SETTINGS = 24
 _MOST_CHANNELS = 4
 _LINK_CHANNEL = re.compile(r"link(\d+)")  # where a link is, behind an elastic transmission
@@ -46,7 +46,7 @@ class Motion:
             lines[own == line] = self._listings.number(place)
         self._waiting.append((ticks, lines, hand_is_closed))
         self._waiting_ticks += len(lines)
-        if self._waiting_ticks >= _BATCH_TICKS:
+        if self._waiting_ticks >= _BATCH_TICKS or len(self._waiting) >= _BATCH_BLOCKS:
             self._digest()
 
     def data(self, points: list[Point]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Keep a bounded record of a series of any length, without losing its peaks."""
 
+from collections import deque
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,32 +36,49 @@ def _joined(*parts: Buckets) -> Buckets:
 class Thinned:
     """At most `4 * detail` buckets. The first and last `detail` keep their `width`; those between grow as needed.
 
-    The start shows what a cycle looks like, and the end what led to a fault.
+    The start shows what a cycle looks like, and the end what led to a fault. Adding touches little of the
+    record, since a real arm may be waiting for its next set-point.
     """
 
     def __init__(self, detail: int, width: int = 1) -> None:
         self._detail = detail
         self._fine = self._coarse = width
-        self._parts: list[Buckets] = []
-        self._rows = 0
+        self._head: list[Buckets] = []
+        self._middle: list[Buckets] = []
+        self._tail: deque[Buckets] = deque()  # the last part is one bucket, which may not be full yet
+        self._head_rows = self._middle_rows = self._tail_rows = 0
         self.count = 0  # of samples
 
     def add(self, states: Array, values: Array) -> None:
         """A bucket keeps its first and last row of `states`, and the extremes of each column of `values`."""
-        numbers = np.arange(self.count, self.count + len(values))
-        self._parts.append(Buckets(numbers, states, states, values, values).merged(self._fine))
+        samples = Buckets(np.arange(self.count, self.count + len(values)), states, states, values, values)
+        unfilled = [self._tail.pop()] if self._tail else []
+        new = _joined(*unfilled, samples).merged(self._fine)
+        self._tail += [new.rows(0, -1)] * (len(new.start) > 1) + [new.rows(-1, None)]
+        self._tail_rows += len(new.start) - len(unfilled)
         self.count += len(values)
-        self._rows += len(self._parts[-1].start)
-        if self._rows > 8 * self._detail or len(self._parts) > self._detail:
-            self.buckets()
+        while (excess := self._tail_rows - self._detail) > 0:
+            oldest = self._tail.popleft()
+            if len(oldest.start) > excess:
+                self._tail.appendleft(oldest.rows(excess, None))
+            self._settle(oldest.rows(0, excess))
 
     def buckets(self) -> Buckets:
-        whole, detail = _joined(*self._parts).merged(self._fine), self._detail
-        if len(whole.start) > 4 * detail or self._coarse > self._fine:
-            middle = whole.rows(detail, -detail).merged(self._coarse)
-            while len(middle.start) > 2 * detail:
+        return _joined(*self._head, *self._middle, *self._tail)
+
+    def _settle(self, part: Buckets) -> None:
+        """Move rows from the tail to the head, or to the middle once the head is full."""
+        rows = len(part.start)
+        taken = min(self._detail - self._head_rows, rows)
+        self._head += [part.rows(0, taken)] * (taken > 0)
+        self._head_rows += taken
+        self._tail_rows -= rows
+        if taken < rows:
+            self._middle.append(part.rows(taken, None).merged(self._coarse))
+            self._middle_rows += len(self._middle[-1].start)
+        if self._middle_rows > 2 * self._detail:
+            middle = _joined(*self._middle).merged(self._coarse)
+            while len(middle.start) > 1.5 * self._detail:
                 self._coarse *= 2
                 middle = middle.merged(self._coarse)
-            whole = _joined(whole.rows(0, detail), middle, whole.rows(-detail, None))
-        self._parts, self._rows = [whole], len(whole.start)
-        return whole
+            self._middle, self._middle_rows = [middle], len(middle.start)

@@ -17,8 +17,8 @@ def browser():
 @pytest.fixture
 def show(browser):
     """Opens a page. It must raise no error, open no dialog and load nothing from elsewhere."""
-    page, trouble = browser.new_page(viewport={"width": 1100, "height": 700}), []
-    page.set_default_timeout(90_000)
+    page, trouble = browser.new_page(viewport={"width": 1000, "height": 600}), []
+    page.set_default_timeout(60_000)
     page.on("pageerror", trouble.append)
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("console", lambda message: "Content Security Policy" in message.text and trouble.append(message.text))

@@ -2,8 +2,10 @@
 
 const MATERIALS = { body: "#e8402f", dark: "#596273", steel: "#d9dee7", x: "#ff6b6b", y: "#51d88a", z: "#5aa2ff" };
 const SPEED_COLOURS = [[0, "#5b6cff"], [0.35, "#22c7e6"], [0.7, "#7be36b"], [1, "#ffe74a"]];
-const EYES = { Corner: [1.15, -0.8, 0.6], Front: [1.5, 0, 0.001], Side: [0, -1.5, 0.001], Top: [0, -0.001, 1.5] };
+const EYES = { Corner: [0.9, -1.08, 0.58], Front: [1.5, 0, 0.001], Side: [0, -1.5, 0.001], Top: [0, -0.001, 1.5] };
 const MOST_LABELS = 30;
+// Drawing at twice the size smooths the edges, but is too slow where the processor stands in for a graphics card.
+const PIXEL_RATIO = element("canvas").getContext("webgl", { failIfMajorPerformanceCaveat: true }) ? 2 : devicePixelRatio;
 
 const columns = (points) => ({ x: points.map((p) => p?.[0]), y: points.map((p) => p?.[1]), z: points.map((p) => p?.[2]) });
 const newMeshes = () => Object.fromEntries(Object.keys(MATERIALS).map((name) => [name, new Mesh()]));
@@ -11,6 +13,8 @@ const newMeshes = () => Object.fromEntries(Object.keys(MATERIALS).map((name) => 
 class Scene {
   #low = [Infinity, Infinity, Infinity];
   #high = [-Infinity, -Infinity, -Infinity];
+  #lowest = 0;
+  #heading = 0;
   #camera;
   #isWired = false;
   #last;
@@ -19,7 +23,6 @@ class Scene {
 
   constructor(node) {
     this.node = node;
-    this.#look("Corner");
     const button = (name) => element("button", { onclick: () => (this.#look(name), this.#redraw()) }, name);
     byId("eyes").append(...Object.keys(EYES).map(button));
     byId("ramp").style.background = `linear-gradient(to right, ${SPEED_COLOURS.map(([at, c]) => `${c} ${at * 100}%`)})`;
@@ -27,7 +30,8 @@ class Scene {
   }
 
   // The picture never shrinks, so it does not pump as the arm moves.
-  include(point, margin = 0) {
+  include(point, margin) {
+    this.#lowest = Math.min(this.#lowest, point[2]);
     for (const i of [0, 1, 2]) {
       if (point[i] - margin / 4 < this.#low[i]) this.#low[i] = point[i] - margin;
       if (point[i] + margin / 4 > this.#high[i]) this.#high[i] = point[i] + margin;
@@ -35,24 +39,24 @@ class Scene {
   }
 
   includeStance(arm, stance, margin) {
-    const { tool, chains } = readStance(arm, stance);
-    for (const point of [tool.at, ...chains.flat()]) this.include(point, margin);
+    const { tool, parts } = readStance(arm, stance);
+    for (const point of [tool.at, ...parts.flatMap(({ line }) => line)]) this.include(point, margin);
   }
 
   // `figures` are {arm, stance, isClosed}. `path` has [x, y, z, speed] for each point, and null for a gap.
   draw(figures, path) {
     this.#last = [figures, path];
+    if (!this.#camera) this.#face(figures[0].stance);
     const size = Math.max(...figures.map(({ arm }) => arm.length)), meshes = newMeshes();
-    for (const { arm, stance, isClosed } of figures) drawArm(meshes, arm, stance, isClosed);
+    for (const { arm, stance, isClosed } of figures) drawRobot(meshes, arm, stance, isClosed);
     for (const mark of this.landmarks) {
       this.include(mark.pose, 0.1 * size);
       if (mark.kind === "frame") drawAxes(meshes, frameOf(mark.pose), 0.11 * size);
     }
-    const lowest = Math.min(...figures.map(({ stance }) => stance[2]), this.#low[2] + 0.15 * size);
-    const floor = lowest > -0.15 * size && figures.some(({ stance }) => stance[2] === 0) ? 0 : Math.min(lowest, this.#low[2], 0);
+    const floor = this.#lowest > -0.02 * size ? 0 : this.#low[2]; // the world's, unless something goes below that
     const grid = this.#grid(floor, size);
     const traces = [grid.trace, ...this.#solids(meshes, floor + 0.002 * size), this.#path(path), ...this.#marks(floor)];
-    Plotly.react(this.node, traces, this.#layout(grid, floor, size), { displayModeBar: false, plotGlPixelRatio: clamp(devicePixelRatio, 1, 2) });
+    Plotly.react(this.node, traces, this.#layout(grid, floor, size), { displayModeBar: false, plotGlPixelRatio: PIXEL_RATIO });
     byId("top-speed").textContent = `${rounded(+this.topSpeed.toPrecision(3))} m/s`;
     byId("grid-step").textContent = `grid ${rounded(grid.step * 1000)} mm`;
     if (this.#isWired) return;
@@ -66,8 +70,15 @@ class Scene {
     if (this.#last) this.draw(...this.#last);
   }
 
+  // The corner view looks at the side on which the arm works.
+  #face([baseX, baseY]) {
+    this.#heading = Math.atan2(this.#low[1] + this.#high[1] - 2 * baseY, this.#low[0] + this.#high[0] - 2 * baseX);
+    this.#look("Corner");
+  }
+
   #look(name) {
-    const [x, y, z] = EYES[name];
+    const [ahead, aside, z] = EYES[name], turn = name === "Corner" ? this.#heading : 0;
+    const [x, y] = [ahead * Math.cos(turn) - aside * Math.sin(turn), ahead * Math.sin(turn) + aside * Math.cos(turn)];
     this.#camera = { eye: { x, y, z }, center: { x: 0, y: 0, z: name === "Corner" ? -0.12 : 0 }, up: { x: 0, y: 0, z: 1 } };
   }
 
@@ -108,10 +119,10 @@ class Scene {
   }
 
   #layout(grid, floor, size) {
-    const ranges = [...grid.ranges, [Math.min(floor - 0.02 * size, this.#low[2]), Math.max(this.#high[2], floor + 0.1 * size)]];
+    const ranges = [...grid.ranges, [Math.min(floor - 0.08 * size, this.#low[2]), Math.max(this.#high[2], floor + 0.1 * size)]];
     const { clientWidth: width, clientHeight: height } = this.node.parentElement;
     const spans = ranges.map(([low, high]) => high - low);
-    const scale = (1.75 * Math.min(1, width / height / 1.3)) / Math.hypot(spans[0], spans[1], 1.3 * spans[2]);
+    const scale = (1.75 * Math.min(1, width / height / 1.3)) / Math.hypot(spans[0], spans[1], 1.5 * spans[2]);
     const scene = { camera: this.#camera, dragmode: "turntable", aspectmode: "manual", aspectratio: {} };
     [..."xyz"].forEach((axis, i) => {
       scene[`${axis}axis`] = { visible: false, showspikes: false, range: ranges[i] };

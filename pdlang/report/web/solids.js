@@ -17,9 +17,9 @@ function readStance(arm, stance) {
   const [base, flange, tool] = [0, 7, 14].map((first) => frameOf(stance.slice(first, first + 7)));
   let next = 21;
   const take = (count) => Array.from({ length: count }, () => [stance[next++], stance[next++], stance[next++]]);
-  const chains = arm.chains.map(take), vertices = chains.flat();
-  const hinges = take(arm.hinges.length).map((axis, i) => ({ at: vertices[arm.hinges[i]], axis: unit(axis) }));
-  return { base, flange, tool, chains, hinges };
+  const parts = arm.parts.map(({ role, vertices }) => ({ role, line: take(vertices) }));
+  const hinges = take(arm.hinges.length).map((axis, i) => ({ vertex: arm.hinges[i], axis: unit(axis) }));
+  return { base, flange, tool, parts, hinges };
 }
 
 class Mesh {
@@ -53,6 +53,11 @@ class Mesh {
     this.lathe(centre, axis, [...half.map(([along, r]) => [-along, r]), ...half.reverse()], 18);
   }
 
+  rod(from, to, radius) {
+    const length = distance(from, to), axis = unit(plus(to, from, -1));
+    if (length > 1e-4) this.drum(plus(from, axis, length / 2), axis, radius, length / 2);
+  }
+
   arrow(from, axis, length) {
     const profile = [[0, 0.03], [0.75, 0.03], [0.75, 0.085], [1, 0]];
     this.lathe(from, axis, profile.map((pair) => pair.map((share) => share * length)), 8);
@@ -63,36 +68,49 @@ function drawAxes(meshes, frame, length) {
   for (const axis of "xyz") meshes[axis].arrow(frame.at, frame[axis], length);
 }
 
-// The chain that ends at the flange tapers like an arm. The others are struts, rails or plates.
-function drawArm(meshes, arm, stance, isClosed) {
-  const { base, flange, tool, chains, hinges } = readStance(arm, stance);
-  const isSerial = arm.isSerial, thickest = arm.length * (isSerial ? 0.047 : 0.016), radii = new Map();
-  for (const chain of chains) {
-    const steps = chain.map((vertex, i) => (i ? distance(chain[i - 1], vertex) : 0));
-    const total = steps.reduce((sum, step) => sum + step), isArm = isSerial && distance(chain.at(-1), flange.at) < 1e-4;
-    let covered = 0;
-    chain.forEach((vertex, i) => {
-      covered += steps[i];
-      radii.set(vertex, thickest * (isArm ? 1 - (0.6 * covered) / total : isSerial ? 0.5 : 1));
-      if (steps[i] < 1e-4) return;
-      // A rounded end must not swallow the flange, nor sink through the foot.
-      const from = chain[i - 1], axis = unit(plus(vertex, from, -1));
-      const inset = (end, is) => (isArm && is ? Math.min(radii.get(end), steps[i] * 0.45) : 0);
-      const start = plus(from, axis, inset(from, covered === steps[i])), end = plus(vertex, axis, -inset(vertex, covered === total));
-      meshes[isArm || !isSerial ? "body" : "steel"].capsule(start, end, radii.get(from), radii.get(vertex));
+function drawRobot(meshes, arm, stance, isClosed) {
+  const posed = readStance(arm, stance), { base, flange, tool, parts } = posed, thickest = 0.047 * arm.length;
+  for (const { role, line } of parts) {
+    const [from, to] = line, margin = plus([0, 0, 0], unit(plus(to ?? from, from, -1)), 1.5 * thickest);
+    if (role === "arm") drawArm(meshes, posed, line, thickest);
+    if (role === "ram") meshes.steel.rod(from, to, 0.36 * thickest);
+    if (role === "post") meshes.dark.rod(from, to, 0.6 * thickest);
+    if (role === "guide" || role === "rail") meshes[role === "rail" ? "dark" : "body"].rod(plus(from, margin, -1), plus(to, margin), 0.65 * thickest);
+    if (role !== "strut") continue;
+    line.forEach((vertex, i) => {
+      if (i) meshes.body.capsule(line[i - 1], vertex, 0.3 * thickest);
+      meshes.dark.capsule(vertex, plus(vertex, base.z, 1e-4), 0.45 * thickest);
     });
-    if (isArm) meshes.dark.drum(plus(chain[0], base.z, 0.2 * thickest), base.z, 2 * thickest, 0.2 * thickest);
-    if (!isSerial) for (const vertex of chain) meshes.dark.capsule(vertex, plus(vertex, base.z, 1e-4), 1.4 * thickest);
   }
-  for (const { at, axis } of hinges) {
-    const radius = radii.get(at);
-    if (distance(at, flange.at) < 1e-4) continue;
-    const isFoot = distance(at, chains.find((chain) => chain.includes(at))[0]) < 1e-4;
-    if (isFoot) meshes.dark.drum(plus(at, base.z, radius), axis, 1.35 * radius, radius);
-    else meshes.dark.drum(at, axis, 1.12 * radius, 1.25 * radius);
+  drawTool(meshes, flange, tool, 0.4 * thickest, isClosed);
+  drawAxes(meshes, tool, 1.4 * thickest);
+}
+
+// A serial arm tapers from its foot to its flange, with a housing at each axis that turns.
+function drawArm(meshes, { base, flange, parts, hinges }, line, thickest) {
+  const covered = [0];
+  for (let i = 1; i < line.length; i++) covered.push(covered[i - 1] + distance(line[i - 1], line[i]));
+  const total = covered.at(-1), radii = covered.map((length) => thickest * (1 - (0.6 * length) / (total || 1)));
+  const rams = parts.filter(({ role }) => role === "ram").map(({ line: [from, to] }) => ({ from, axis: unit(plus(to, from, -1)) }));
+  const ramAt = (vertex) => rams.find(({ from, axis }) => Math.hypot(...cross(plus(vertex, from, -1), axis)) < 1e-3);
+  for (let i = 1; i < line.length; i++) {
+    const [from, to] = [line[i - 1], line[i]], step = covered[i] - covered[i - 1], axis = unit(plus(to, from, -1));
+    if (step < 1e-4) continue;
+    if (ramAt(from) && ramAt(from) === ramAt(to)) {
+      meshes.dark.drum(from, axis, 1.1 * radii[i - 1], 1.2 * radii[i - 1]);
+      continue;
+    }
+    // A rounded end must not swallow the flange, nor sink through the foot.
+    const inset = (k, end) => (Math.abs(covered[k] - end) < 1e-4 ? Math.min(radii[k], 0.45 * step) : 0);
+    meshes.body.capsule(plus(from, axis, inset(i - 1, 0)), plus(to, axis, -inset(i, total)), radii[i - 1], radii[i]);
   }
-  drawTool(meshes, flange, tool, arm.length * 0.019, isClosed);
-  drawAxes(meshes, tool, arm.length * 0.065);
+  const isOnGuide = parts.some(({ role }) => role === "guide" || role === "rail");
+  if (hinges.length) meshes.dark.drum(plus(line[0], base.z, 0.2 * thickest), base.z, 2 * thickest, (isOnGuide ? 0.6 : 0.2) * thickest);
+  for (const { vertex, axis } of hinges) {
+    const at = line[vertex], radius = radii[vertex];
+    if (covered[vertex] < 1e-4) meshes.dark.drum(plus(at, base.z, radius), axis, 1.35 * radius, radius);
+    else if (distance(at, flange.at) > 1e-4) meshes.dark.drum(at, axis, 1.12 * radius, 1.25 * radius);
+  }
 }
 
 // A gripper that reaches from the flange to the tool centre point stands in for any tool.
@@ -103,7 +121,7 @@ function drawTool(meshes, flange, tool, radius, isClosed) {
   const axis = unit(plus(tool.at, flange.at, -1)), finger = Math.min(0.45 * length, 2.2 * radius);
   const side = Math.abs(dot(tool.y, axis)) < 0.9 ? tool.y : tool.x, across = unit(plus(side, axis, -dot(side, axis)));
   const palm = plus(tool.at, axis, -finger);
-  meshes.steel.drum(plus(flange.at, axis, (length - finger) / 2), axis, 0.7 * radius, (length - finger) / 2);
+  meshes.steel.rod(flange.at, palm, 0.7 * radius);
   meshes.dark.drum(palm, across, 0.45 * radius, 1.25 * radius);
   for (const sign of [-1, 1]) {
     const gap = sign * radius * (isClosed ? 0.3 : 1);

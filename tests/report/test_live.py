@@ -1,0 +1,93 @@
+import json
+import re
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from support.running import program
+
+import pdlang
+from pdlang.report import LiveView
+
+MARKUP = "<img src=x onerror=alert(1)>"
+BODY = f"WRITE ('{MARKUP}', NL)\nMOVE TO {{30, 0, -90, 0, 90, 0}}\n$DOUT[2] := ON\nWAIT FOR $DIN[1]"
+
+
+def get(url, path="/state", **headers):
+    connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
+    try:
+        connection.request("GET", path, headers=headers)
+        answer = connection.getresponse()
+        return answer.status, answer.read().decode()
+    finally:
+        connection.close()
+
+
+@pytest.fixture
+def controller():
+    controller = pdlang.Controller()
+    controller.load_source(program(BODY), "demo.pdl")
+    return controller
+
+
+@pytest.fixture
+def view(controller):
+    with LiveView() as view:
+        view.start(controller)
+        yield view
+
+
+def test_the_page_follows_a_controller_that_is_stepped(controller, view, show):
+    page = show(view.url)
+    assert page.locator("#joints output").first.inner_text() == "0.0°"
+    first_shape = page.evaluate("byId('scene').data[1].y")
+    for _ in range(40):
+        controller.step(0.05)
+    page.locator("#clock", has_text="2.0 s").wait_for()
+    assert page.locator("#joints output").first.inner_text() == "30.0°"
+    assert page.inner_text(".line.current code") == "WAIT FOR $DIN[1]"
+    assert page.inner_text("#ports") == "$DOUT[2] ON"
+    assert page.inner_text("#screen") == MARKUP
+    assert page.evaluate("byId('scene').data[1].y") != first_shape
+    assert page.evaluate("byId('scene').data.find((trace) => trace.name === 'path').x.length") > 10
+
+    view.finish(pdlang.Result("faulted", error=pdlang.RunError("it broke")))
+    page.locator("#error", has_text="it broke").wait_for()
+    assert page.inner_text("#status") == "faulted"
+
+
+def test_it_answers_only_its_own_host_and_origin(view):
+    own = urlsplit(view.url)
+    assert own.hostname == "127.0.0.1"
+    assert get(view.url)[0] == get(view.url, Host=f"localhost:{own.port}")[0] == 200
+    assert get(view.url, Origin=f"http://{own.netloc}")[0] == 200
+    for path in ("/", "/state"):
+        for headers in ({"Host": f"site.example:{own.port}"}, {"Origin": "http://site.example"}, {"Origin": "null"}):
+            status, text = get(view.url, path, **headers)
+            assert status == 403
+            assert "demo" not in text
+    assert get(view.url, "/live.py")[0] == 404
+
+
+def test_a_port_in_use_is_a_clear_error(view):
+    with pytest.raises(pdlang.UsageError, match="cannot serve the view on port"):
+        LiveView(urlsplit(view.url).port)
+
+
+def test_the_option_runs_in_real_time_and_shows_the_end(tmp_path):
+    (tmp_path / "demo.pdl").write_text(program("DELAY 1500"))
+    arguments = [sys.executable, "-m", "pdlang", "run", "demo.pdl", "--view"]
+    began = time.monotonic()
+    with subprocess.Popen(
+        arguments, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        url, state = re.search(r"http://\S+", process.stderr.readline())[0], {}
+        while not state.get("isOver"):
+            time.sleep(0.05)
+            state = json.loads(get(url)[1]) or {}
+        process.communicate(timeout=60)
+    assert (process.returncode, state["status"]) == (0, "finished")
+    assert time.monotonic() - began > 1.5

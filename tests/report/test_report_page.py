@@ -1,0 +1,93 @@
+"""The report in Chromium."""
+
+import pytest
+from support.running import down, program
+
+import pdlang
+from pdlang.report import ReportFile
+
+MARKUP = "</script><img src=x onerror=alert(1)> {{ data }}"
+BODY = f"""
+WRITE ('{MARKUP}', NL)
+MOVE TO {{30, 0, -90, 0, 3, 0}}
+$DOUT[4] := ON
+DELAY 1000
+MOVE LINEAR RELATIVE VEC(0, 600, 0) IN BASE
+MOVE TO {down(5000, 0)}
+"""
+SCENE = "byId('scene').data"
+CELL = """
+robot = "scara"
+[[auxiliary]]
+kind = "rail"
+direction = [0, 1, 0]
+range = [-500, 500]
+speed = 1000
+[arm2]
+robot = "delta"
+base = [1500, 0, 0, 0, 10, 0]
+"""
+
+
+def seek(page, time_s):
+    page.locator("#scrub").fill(str(time_s))
+    page.locator("#clock", has_text=f"{time_s:.2f} /").wait_for()
+
+
+def test_a_faulted_run_can_be_replayed(tmp_path, show):
+    controller = pdlang.Controller()
+    controller.load_source(program(BODY), "<b>demo.pdl")
+    with pytest.raises(pdlang.RunError) as fault:
+        controller.run(recorders=[ReportFile(tmp_path / "run.html")])
+    page = show((tmp_path / "run.html").as_uri())
+
+    assert page.inner_text("#status") == "faulted"
+    assert fault.value.message in page.inner_text("#errors")
+    assert page.inner_text("#file") == "<b>demo.pdl, line 8"
+    assert MARKUP in page.inner_text("#screen")
+    assert page.locator("img").count() == 0
+    assert controller.result.notes[0].message in page.inner_text("#slowdowns")
+    assert page.locator("#scene canvas").count() > 0
+
+    last_shape = page.evaluate(f"{SCENE}[1].y")
+    seek(page, 1.5)
+    assert page.inner_text(".line.current code") == "DELAY 1000"
+    assert page.inner_text("#io .labels").split() == ["$DOUT[4]", "ON"]
+    assert page.locator("#axes output").first.inner_text() == "30.0°"
+    assert page.evaluate(f"{SCENE}[1].y") != last_shape
+
+    page.locator("#lines .entry", has_text="MOVE TO {30").click()
+    page.locator("#file", has_text="line 4").wait_for()
+    assert page.inner_text("#io output") == "OFF"
+    page.click("#play")
+    page.locator("#file", has_text="line 7").wait_for()
+
+    plot = page.locator("#tool .nsewdrag")
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    page.mouse.click(box["x"] + box["width"] * 1.5 / controller.time_s, box["y"] + 40)
+    page.locator("#file", has_text="line 6").wait_for()
+    assert page.inner_text("#play") == "Play"
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.7, box["y"] + 40, steps=2)
+    page.mouse.up()
+    page.locator("#unzoom").wait_for()
+    start, end = page.evaluate("document.querySelector('#axes .plot').layout.xaxis.range")
+    assert end - start < controller.time_s / 2
+
+
+def test_two_arms_of_other_structures(tmp_path, show):
+    (tmp_path / "cell.toml").write_text(CELL)
+    controller = pdlang.Controller(cell=tmp_path / "cell.toml")
+    controller.load_source(program("MOVE TO {-30, 80, 50, 0, 400}\nMOVE ARM[2] RELATIVE VEC(0, 0, 30) IN BASE"))
+    controller.run(recorders=[ReportFile(tmp_path / "run.html")])
+    page = show((tmp_path / "run.html").as_uri())
+
+    seek(page, 0.01)
+    assert [text[-2:] for text in page.locator("#axes output").all_inner_texts()] == ["0°", "0°", "mm", "0°", "mm"]
+    across = page.evaluate(f"{SCENE}[1].x")
+    assert min(across) < 0.1
+    assert max(across) > 1.5
+    page.get_by_role("button", name="Arm 2: delta").click()
+    assert page.locator("#axes output").count() == 3
+    assert "ARM[2]" in page.locator("#lines").inner_text()
