@@ -122,6 +122,7 @@ class Luns:
             raise DeviceError(f"{MOST_OPEN} files are open, which is the limit", hint="close some with CLOSE FILE")
         mode = _MODES[mode.strip().lower()]
         lun = Lun(name, self.devices.open(name, mode, attributes.binary), mode, attributes)
+        lun.input.is_file = not isinstance(lun.channel, Socket)
         # A number goes back only to the program that closed it, so a stale one never names another's file.
         lun.owner, number = owner, self._last_closed.pop(owner, None) or next(self._numbers)
         self.opened[number] = lun

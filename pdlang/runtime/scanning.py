@@ -13,6 +13,9 @@ from pdlang.runtime.values import KEEP, JointPos, Position, Vector, XtndPos
 _BRACKETED = re.compile(r"<\s*<[^<>\n]*>[^<>\n]*>|<(?!\s*<)[^<>\n]*>|\{[^{}\n]*\}")
 _REAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 _DIGITS = {8: re.compile("[0-7]{1,11}"), 16: re.compile("[0-9A-Fa-f]{1,8}"), 10: re.compile("[+-]?[0-9]{1,40}")}
+# A field such as 900,5 between semicolons or tabs, as spreadsheets write it in much of Europe.
+_WITH_COMMA = r"[+-]?[0-9][0-9. ]{0,20},[0-9]+"
+_DECIMAL_COMMA = re.compile(rf"(?<=[;\t]){_WITH_COMMA}(?![^;\t\n])|(?<![^\n]){_WITH_COMMA}(?=[;\t])")
 _TRUTHS = {"TRUE": True, "ON": True, "FALSE": False, "OFF": False}
 _EXAMPLES = {
     "INTEGER": f"a whole number from {MININT} to {MAXINT}",
@@ -41,6 +44,8 @@ class Input:
         self.at = 0
         self.is_complete = is_complete
         self.delimiters = delimiters
+        self.is_file = False
+        self._counted = 0, 1  # a place in the text, and its line
         self.ending: Literal["", "blank", "line"] = ""  # of the last item; after a blank, more of it may come
         extra = re.escape(delimiters)
         self._gap = re.compile(rf"[\s{extra}]*")
@@ -52,6 +57,7 @@ class Input:
 
     def add(self, text: str) -> None:
         if text:
+            self._counted = 0, self._line_at(self.at)
             self.text, self.at = self.text[self.at :] + text, 0
 
     @property
@@ -90,14 +96,18 @@ class Input:
             text = self._string(width).strip()
         else:
             self.at = self._end_of(self._gap)
-            text = self._up_to(self._end_of(self._word))
+            doubtful = self.is_file and not self.delimiters and _DECIMAL_COMMA.match(self.text, self.at)
+            text = self._up_to(doubtful.end() if doubtful else self._end_of(self._word))
         try:
             return (
                 _integer(text, {1: 8, 2: 16}.get(base, 10)) if type_.kind == "INTEGER" else _PARSERS[type_.kind](text)
             )
         except ValueError:
             shown = text if len(text) <= 60 else text[:60] + "..."
-            raise MalformedError(f"'{shown}' is not {a_or_an(type_)}", hint=f"give {_EXAMPLES[type_.kind]}") from None
+            where = f" on line {self._line_at(self.at - 1)}" if self.is_file else ""
+            raise MalformedError(
+                f"'{shown}'{where} is not {a_or_an(type_)}", hint=f"give {_EXAMPLES[type_.kind]}"
+            ) from None
 
     def _string(self, width: int) -> str:
         if self.ending == "blank":
@@ -134,6 +144,11 @@ class Input:
         self.ending = "" if len(self) else "blank"
         if len(self) and self.text[self.at] in "\n,;" + self.delimiters:
             self.ending = "line" if self.take(1) == "\n" else ""
+
+    def _line_at(self, place: int) -> int:
+        start, line = self._counted
+        self._counted = max(place, start), line + self.text.count("\n", start, max(place, start))
+        return self._counted[1]
 
     def _need_more(self) -> None:
         if not len(self):

@@ -62,6 +62,13 @@ def test_a_table_reads_the_same_however_it_was_saved(cell, data):
     assert run_in(cell, body).out == " 1 2.500già 3 4.000b"
 
 
+@pytest.mark.parametrize("row", ["900,5;3", "3;900,5", "3\t900,5\t4"])
+def test_a_decimal_comma_is_not_taken_for_a_separator(cell, row):
+    (cell / "table.csv").write_text(f"1,2,3;4,5,6\n{row}\n")
+    done = run_in(cell, "OPEN FILE f ('table.csv', 'r')\nWHILE TRUE DO\nREAD f (r)\nENDWHILE", fails=True)
+    assert done.error.message == "READ from table.csv failed: '900,5' on line 2 is not a REAL"
+
+
 @pytest.mark.parametrize(("swap", "order"), [("FALSE", "<"), ("TRUE", ">")])
 def test_binary_files(cell, swap, order):
     body = rf"""

@@ -114,9 +114,10 @@ def read(task: Task, number: int | None, items: Sequence[Item]) -> Frame:
     """Takes nothing until all its items have arrived, so a time-out loses no input."""
     number = task.variables["DFT_LUN"] if number is None else number
     deadline_s = deadline(task, "READ_TOUT")
-    with reporting(task, "READ failed", numbers.READ_FAILED):
+    known = task.machine.luns.find(number)
+    with reporting(task, f"READ from {known.name} failed" if known else "READ failed", numbers.READ_FAILED):
         lun = _lun_for(task, number, "reading")
-        if lun.attributes.flushes:
+        if lun.attributes.flushes and not lun.input.is_file:
             lun.fill()
             lun.restart()
         while not _scan(lun.input, lun.attributes, items):
@@ -186,8 +187,10 @@ def _fitted(value: Any, into: Reference) -> Any:
 
 
 def _looked_at(task: Task, number: int, name: str) -> Lun:
-    with reporting(task, f"{name} failed", numbers.READ_FAILED):
+    try:
         lun = _lun_for(task, number, "reading")
+    except DeviceError as error:
+        raise RunError(f"{name} failed: {error}", error.hint, numbers.READ_FAILED) from None
     while len(lun.input) <= MOST_PENDING and lun.fill():
         pass
     if not lun.end:
