@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias, get_args
 from msgspec import Meta, Struct, field
 
 from pdlang.errors import RunError
-from pdlang.robots.inertia import BodyTable, NotNegative, Positive
+from pdlang.robots.inertia import BodyTable, Finite, NotNegative, Positive
 
 Law: TypeAlias = Literal["pid", "computed-torque", "pd-gravity", "inverse-dynamics"]
 Gain: TypeAlias = NotNegative | tuple[NotNegative, ...] | None  # for all axes, or for each; None takes the default
@@ -45,6 +45,14 @@ class PartTable(BodyTable, kw_only=True):
     hand: Annotated[int, Meta(ge=1, le=2)] = 1
 
 
+class BaseSensorTable(Struct, forbid_unknown_fields=True):
+    """A force/torque sensor under the base: three forces in N, then three moments in N m."""
+
+    gains: tuple[Finite, Finite, Finite, Finite, Finite, Finite] = (1.0,) * 6
+    bias: tuple[Finite, Finite, Finite, Finite, Finite, Finite] = (0.0,) * 6
+    noise: tuple[NotNegative, NotNegative, NotNegative, NotNegative, NotNegative, NotNegative] = (0.0,) * 6
+
+
 class ServoTable(Struct, forbid_unknown_fields=True):
     control: Law = "computed-torque"
     bandwidth_hz: Annotated[float, Meta(ge=0.01, le=200)] = 10.0
@@ -56,3 +64,4 @@ class ServoTable(Struct, forbid_unknown_fields=True):
     inverse_dynamics: PdGains = field(default_factory=PdGains, name="inverse-dynamics")
     model: ModelTable = field(default_factory=ModelTable)
     parts: tuple[PartTable, ...] = ()
+    base_sensor: BaseSensorTable | None = None

@@ -14,6 +14,7 @@ from pdlang.geometry.algebra import ZERO, Array
 from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
+from pdlang.servo.base_sensor import BaseSensor
 from pdlang.servo.controllers import Controllers
 from pdlang.servo.gains import ASSUMED_ARMATURE, with_some_inertia
 from pdlang.servo.kernel import ENCODER, LINK, TORQUE
@@ -41,6 +42,7 @@ class ServoArm:
         self.controllers = Controllers(setup, self._arm)
         self.law = self.controllers.law
         self.plant = engine(self._arm)
+        self._base_sensor = BaseSensor(setup)
         self._loaded = lru_cache(maxsize=16)(self._with_load)
         self._load: Load | None = None
         self._is_braked = True
@@ -137,6 +139,7 @@ class ServoArm:
         if self._setup.servo.elastic:
             links = log[:, LINK] / self._setup.robot.units[: self._count]
             channels = {f"link{axis}": column for axis, column in enumerate(links.T, 1)}
+        channels |= self._base_sensor.read(self._arm, log[:, LINK])
         return Feedback(positions, torques, channels, fault)
 
 
