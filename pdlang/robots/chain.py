@@ -105,6 +105,12 @@ class Chain:
         jacobians = np.ascontiguousarray(columns.transpose(1, 0, 2))
         return flanges, jacobians @ self.coupling if self.coupled else jacobians
 
+    def scaled_jacobians(self, joints: Array) -> Array:
+        """With lengths as shares of the arm's size, so that their singular values have no unit."""
+        jacobians = self.linearised(joints)[1]
+        jacobians[:, :3] /= np.where(self.axis_slides, 1.0, self.size)
+        return jacobians
+
     @cached_property
     def _matrices(self) -> tuple[Array, Array, Array, Array]:
         return (

@@ -17,7 +17,6 @@ from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Kinematics
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
 from pdlang.robots.solvers.base import ChainSolver, Solver
-from pdlang.robots.solvers.choice import solver_for, start_pose
 from pdlang.robots.solvers.delta import Delta
 from pdlang.robots.tables import USUAL_RAMP_S, AuxiliaryTable, CoupledRange, JointTable, RobotFile
 from pdlang.text import place_of_key
@@ -89,6 +88,8 @@ class Draft:
         if settings.home:
             home = tuple(value * axis.unit for value, axis in zip(settings.home, self.axes, strict=True))
         elif isinstance(kinematics, ChainSolver):
+            from pdlang.robots.solvers.start import start_pose
+
             home = start_pose(kinematics, ranges)
         else:
             raise PdlError("missing key `home`", Place(source))
@@ -115,7 +116,7 @@ class Draft:
             if held and (max(held) > len(self.axes) or not isinstance(structure, Chain)):
                 raise PdlError(f"the arm has no spare axis {max(held)}")
             held_axes = [number - 1 for number in held] if held else None
-            kinematics = solver_for(structure, ranges, held_axes) if isinstance(structure, Chain) else structure
+            kinematics = _solver(structure, ranges, held_axes) if isinstance(structure, Chain) else structure
         if isinstance(kinematics, Delta):
             grid = np.array(list(itertools.product(*np.linspace(ranges[:, 0], ranges[:, 1], 7).T))).T
             if not kinematics.is_sound(grid).all():
@@ -156,6 +157,12 @@ def with_auxiliary(robot: Robot, tables: Sequence[AuxiliaryTable]) -> Robot:
     homes = [min(max(a.low, (table.home or 0.0) * a.unit), a.high) for table, a in zip(tables, axes, strict=True)]
     coupled = tuple(limit._replace(weights=limit.weights + (0.0,) * len(axes)) for limit in robot.coupled_ranges)
     return replace(robot, axes=(*robot.axes, *axes), home=(*robot.home, *homes), coupled_ranges=coupled)
+
+
+def _solver(chain: Chain, ranges: Array, held_axes: Sequence[int] | None) -> Kinematics:
+    from pdlang.robots.solvers.choice import solver_for  # the Comau arms start sooner without the solvers
+
+    return solver_for(chain, ranges, held_axes)
 
 
 @contextmanager

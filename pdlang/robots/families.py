@@ -9,7 +9,6 @@ from pdlang.geometry.pose import DEGREE, MM
 from pdlang.robots.chain import Chain, DhRow, Link, from_dh
 from pdlang.robots.comau import QUARTER, ComauKinematics
 from pdlang.robots.solvers.delta import Delta
-from pdlang.robots.solvers.six_axes import SphericalWrist
 from pdlang.robots.tables import ComauGeometry, DeltaGeometry, DhGeometry, Geometry, unit_vector
 
 
@@ -17,7 +16,7 @@ class ComauArm(ComauKinematics):
     """Comau's own closed form and flags, with the chain that they stand for."""
 
     chain: Chain
-    method = SphericalWrist.method
+    method = "closed form, spherical wrist"
 
     def __init__(self, shape: ComauGeometry) -> None:
         d1, a1, a2, a3, d4, d6 = (MM * size for size in (shape.d1, shape.a1, shape.a2, shape.a3, shape.d4, shape.d6))

@@ -15,6 +15,7 @@ _FINGER_AXES = 4
 class TipFinder:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self._ask = f"name the tip link, as in {tree.source.name}:LINK"
         mimicked = {(joint.parent, joint.mimic.joint) for joint in tree.joints.values() if joint.mimic}
         self.fingers: set[str] = set()
         self.axes: dict[str, int] = {}  # the most that lie in a row, from each link's own joint outwards
@@ -31,10 +32,10 @@ class TipFinder:
         last, forks = self._last_axis([child for start in starts for child in self._children(start)])
         if forks:
             ends = ", ".join(self._end_of(self._last_axis([link])[0] or link) for link in forks[:8])
-            hint = f"name the tip link, as in {self.tree.source.name}:LINK; the branches end in {ends}"
+            hint = f"{self._ask}; the branches end in {ends}"
             raise PdlError("the URDF has more than one arm", self.tree.places[self.tree.above[forks[0]]], hint)
         if last is None:
-            raise PdlError("the URDF has no joint that moves an arm", Place(self.tree.source))
+            raise PdlError("the URDF has no joint that moves an arm", Place(self.tree.source), self._ask)
         return self._end_of(last)
 
     def _last_axis(self, branches: list[str]) -> tuple[str | None, list[str]]:

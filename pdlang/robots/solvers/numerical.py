@@ -24,6 +24,7 @@ _SETTLED = 1e-7  # convergence is quadratic, so after a step this short only rou
 _EXACT = 1e-10
 _ITERATIONS = 80
 _LOOK_AHEAD = 2048
+_THINNING = 8
 _STARTS = 128
 _SINE_PER_SINGULAR_VALUE = 5  # about what it is at the elbow of a usual arm
 _NEARLY = 5e-3  # what the rounded angles of a file can do to a flag, or to the tilt of a SCARA
@@ -45,6 +46,7 @@ class Numerical(ChainSolver):
         # With too few axes for both, the position comes before the orientation.
         angular = 0.0 if places_only else chain.size * (0.3 if self.freedom == 6 else 0.01)
         self._weights = np.repeat([1.0, angular], 3) / chain.size
+        self._least_damping = 1e-14 / min(chain.size, 1.0) ** 2  # just above the rounding in the normal equations
         if guide:
             self.turn_axes = tuple(self._free[axis] for axis in guide.turn_axes)
             self.off_angle, self.singular = _NEARLY, 4 * _NEARLY
@@ -55,8 +57,7 @@ class Numerical(ChainSolver):
     def margins(self, joints: Sequence[float]) -> dict[str, float]:
         if self.guide:
             return super().margins(joints)
-        jacobian = self.jacobian(joints)
-        jacobian[:3] /= np.where(self.slides, 1.0, self.chain.size)
+        [jacobian] = self.chain.scaled_jacobians(np.array(joints, dtype=float)[:, None])
         _, values, motions = np.linalg.svd(jacobian[: 3 if self.places_only else 6, self._free])
         # It is named after the axes that can move there while the flange stays.
         placing = np.abs(motions[-1, : 3 if self.freedom >= 5 else None])
@@ -68,8 +69,8 @@ class Numerical(ChainSolver):
         if not np.isfinite(target).all():
             raise ReachError("the position is out of reach")
         joints, misses = np.empty((len(here), 0)), np.empty((0, 6))
-        for seeds in self._starts(flange, flags, here):
-            tried, missed = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds)
+        for seeds, release in self._starts(flange, flags, here):
+            tried, missed = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds, release)
             joints, misses = np.hstack([joints, self._into_range(tried, here)]), np.vstack([misses, missed])
             arrived = self._arrived(misses, self.ignores_orientation)
             found = self._best_first(joints[:, arrived & self._under(flags, joints)], here)
@@ -122,26 +123,43 @@ class Numerical(ChainSolver):
         within = (np.abs(changes).max(axis=0) < _STRIDE) & (np.abs(errors).max(axis=0) < _STRIDE)
         if not within[0]:
             changes[self._free] = 0
-        return np.asarray(here + changes[:, : _leading(within)])
+        return self._improved(targets, here + changes[:, : _leading(within)], errors)
 
-    def _converge(self, targets: Array, seeds: Array) -> tuple[Array, Array]:
-        """The joints that come nearest to each target, and by how much they miss it."""
+    def _improved(self, targets: Array, seeds: Array, errors: Array) -> Array:
+        """Where the poses are dense, solve a few, and interpolate what that adds to their seeds."""
+        count = seeds.shape[1]
+        if count < 16 * _THINNING:
+            return seeds
+        few = np.append(np.arange(0, count - 1, _THINNING), count - 1)
+        gains = self._converge(targets[few], seeds[:, few])[0] - seeds[:, few]
+        if not np.abs(gains).max() < _STRIDE:
+            return seeds
+        way = np.linalg.norm(np.diff(errors[:, :count], prepend=0.0), axis=0).cumsum()
+        return np.asarray(seeds + [np.interp(way, way[few], gain) for gain in gains])
+
+    def _converge(self, targets: Array, seeds: Array, release: bool = False) -> tuple[Array, Array]:
+        """The joints that come nearest to each target, and by how much they miss it.
+
+        With `release` the held axes move too, and all keep to their ranges.
+        """
         joints, misses = seeds.astype(float), np.full((len(targets), 6), np.nan)
         active = np.flatnonzero(np.isfinite(joints).all(axis=0) & np.isfinite(targets).all(axis=(1, 2)))
-        identity, rows = np.eye(len(self._free)), np.array(self._free)[:, None]
+        free = np.arange(len(joints)) if release else np.array(self._free)
         for _ in range(_ITERATIONS):
             if not len(active):
                 break
             flanges, jacobians = self.chain.linearised(joints[:, active])
-            jacobians = jacobians[..., self._free] if self.held_axes else jacobians
+            jacobians = jacobians[..., free] if self.held_axes else jacobians
             misses[active] = errors = _errors(flanges, targets[active])
             weighted, pull = jacobians * self._weights[:, None], (errors * self._weights)[..., None]
             # Damping that fades with the error is steady far away, and costs no accuracy at the end.
-            damping = 0.01 * (pull * pull).sum(axis=1, keepdims=True) + 1e-14
+            damping = 0.01 * (pull * pull).sum(axis=1, keepdims=True) + self._least_damping
             transposed = weighted.swapaxes(1, 2)
-            steps = np.linalg.solve(transposed @ weighted + damping * identity, transposed @ pull)
+            steps = np.linalg.solve(transposed @ weighted + damping * np.eye(len(free)), transposed @ pull)
             lengths = np.abs(steps).max(axis=(1, 2))
-            joints[rows, active] += steps[..., 0].T * (_LARGEST_STEP / np.maximum(lengths, _LARGEST_STEP))
+            joints[free[:, None], active] += steps[..., 0].T * (_LARGEST_STEP / np.maximum(lengths, _LARGEST_STEP))
+            if release:
+                joints = joints.clip(self._low, self._high)
             settled = lengths < _SETTLED
             misses[active[settled]] -= (jacobians[settled] @ steps[settled])[..., 0]
             active = active[~settled]
@@ -161,8 +179,8 @@ class Numerical(ChainSolver):
         joints = joints[:, self._arrived(misses, self.places_only)]
         return np.asarray(joints[:, np.linalg.norm(joints - seed, axis=0).argsort()[:1]])
 
-    def _starts(self, flange: Pose, flags: str, here: Array) -> list[Array]:
-        """Seeds to try in turn: the likeliest, then any with the held axes as they are, then any at all."""
+    def _starts(self, flange: Pose, flags: str, here: Array) -> list[tuple[Array, bool]]:
+        """Seeds to try in turn: the likeliest, then any with the held axes as they are, then any with them released."""
         first = here.copy()
         if self.guide:
             with suppress(ReachError):
@@ -170,10 +188,11 @@ class Numerical(ChainSolver):
         middle = np.clip(0.0, self._low, self._high)
         reach = np.where(self.turning, math.tau, math.inf)
         low, high = np.maximum(self._low, middle - reach), np.minimum(self._high, middle + reach)
-        anywhere = np.random.default_rng(0).uniform(low, high, (len(here), 4 * _STARTS))
+        anywhere = np.random.default_rng(0).uniform(low, high, (len(here), _STARTS))
         holding = here.repeat(_STARTS, axis=1)
-        holding[self._free, 1:] = anywhere[self._free, 1:_STARTS]
-        return [first, holding, *[anywhere] * bool(self.held_axes)]
+        holding[self._free, 1:] = anywhere[self._free, 1:]
+        anywhere[:, :1] = here
+        return [(first, False), (holding, False), *[(anywhere, True)] * bool(self.held_axes)]
 
     def _under(self, flags: str, joints: Array) -> Array:
         sides = [-side if flag in flags else side for flag, side in self.sides(list(joints)).items()]

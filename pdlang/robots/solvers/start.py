@@ -1,0 +1,58 @@
+"""A start pose for an arm whose file gives none. All axes at zero is usually singular."""
+
+import itertools
+import math
+
+import numpy as np
+
+from pdlang.geometry.algebra import Array
+from pdlang.geometry.pose import Pose
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.solvers.base import ChainSolver
+
+_POSTURES = 2500
+_FINALISTS = 24
+_STEPS = 0.06 * np.hstack([np.eye(3), -np.eye(3)])  # metres
+
+
+def start_pose(solver: ChainSolver, ranges: Array) -> Joints:
+    """Round numbers that leave the tool room to move."""
+    options = [_round_values(low, high, s) for (low, high), s in zip(ranges.tolist(), solver.slides, strict=True)]
+    for axis in {0, *solver.held_axes, *[len(options) - 1] * (solver.freedom >= 5)}:
+        del options[axis][1:]
+    if math.prod(map(len, options)) <= _POSTURES:
+        postures = np.array(list(itertools.product(*options))).T
+    else:
+        random = np.random.default_rng(0)
+        postures = np.array([random.choice(values, _POSTURES) for values in options])
+    oddness = np.abs(postures - np.array([values[:1] for values in options])).sum(axis=0)
+    merits = (_merits(solver, postures) - 0.08 * oddness).round(6)
+    finalists = postures[:, np.argsort(-merits, kind="stable")[:_FINALISTS]]
+    return tuple(finalists[:, _room(solver, finalists, ranges).argmax()].tolist())
+
+
+def _round_values(low: float, high: float, slides: bool) -> list[float]:
+    """The first is the most neutral."""
+    margin = min((high - low) / 4, math.radians(20))
+    values = [] if slides else [math.radians(angle) for angle in (0, 45, -45, 90, -90, 135, -135)]
+    return [value for value in values if low + margin <= value <= high - margin] or [(low + high) / 2]
+
+
+def _merits(solver: ChainSolver, postures: Array) -> Array:
+    """Most for being clear of singularities; then for having no flag, the tool above the floor, and pointing down."""
+    jacobians, frames = solver.chain.scaled_jacobians(postures), solver.frames(list(postures))
+    rows = np.delete(jacobians, solver.held_axes, axis=2)[:, : 3 if solver.places_only else 6]
+    ease = np.linalg.svd(rows, compute_uv=False)[:, -1]
+    flags = sum(side < 0 for side in solver.sides(list(postures)).values())
+    height, wrist_height = (frame.position[2] / solver.chain.size for frame in (frames[-1], frames[-3:][0]))
+    down = np.abs(jacobians[:, 5, -1]) ** 4 * np.where(height <= wrist_height + 1e-9, 1.0, 0.5)
+    return np.asarray(10 * np.minimum(ease / (ease.max() or 1), 0.5) - 3 * flags + 2 * np.minimum(height, 0.3) + down)
+
+
+def _room(solver: ChainSolver, postures: Array, ranges: Array) -> Array:
+    """In how many of six directions the tool can take a step from each posture."""
+    seeds = postures.repeat(_STEPS.shape[1], axis=1)
+    x, y, z = np.tile(_STEPS, postures.shape[1])
+    joints = solver.solve_near(Pose((x, y, z)) @ solver.flange(list(seeds)), seeds)
+    inside = ((joints >= ranges[:, :1]) & (joints <= ranges[:, 1:])).all(axis=0)
+    return np.asarray(inside.reshape(postures.shape[1], -1).sum(axis=1))
