@@ -121,3 +121,22 @@ def test_an_edited_program_is_loaded_again_and_keeps_unsaved_points(teach):
     job = bench.debugger.run()
     bench.wait_until(lambda: job.is_over and bench.debugger.has_stopped)
     assert bench.controller.joints_deg[0] == pytest.approx(5)
+
+
+def test_a_program_reads_what_is_typed_for_it(teach):
+    assert teach(":run\n:type 21", "READ (n)\nWRITE (2 * n, NL)", "VAR n : INTEGER").answers[-1] == " 42"
+
+
+def test_a_breakpoint_holds_the_other_programs_and_works_in_them(teach):
+    Path("other.pdl").write_text(program("CYCLE\nDELAY 100\nWRITE ('tick', NL)", name="other"))
+    done = teach(":break other:5\n:run\n:clear\n:break 5\n:run\nDELAY 1000", "ACTIVATE other\nDELAY 250\nDELAY 1")
+    assert stops(done) == [5, 5]
+    assert done.answers == ["tick", "tick"]
+
+
+def test_no_other_start_button_lets_a_program_go_on_off_its_path(teach):
+    bench = teach(":run 3 s\n:jog z 80", LINE + "\nCLOSE HAND 1").bench
+    joints = bench.controller.joints_deg
+    bench.controller.start()
+    bench.step(10)
+    assert (bench.controller.joints_deg, bench.status().hands[0]) == (joints, "relaxed")

@@ -1,5 +1,6 @@
 """Run what an operator types, in the scope of a program."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from pdlang.runtime.signals import Signal
 from pdlang.runtime.support import initialise
 
 _TYPED = "<typed>"
+_IS_STATEMENT = re.compile(r"""\n|^[^'"-]*[:+-]=|^MOVE(FLY)?\s+\w""", re.IGNORECASE)  # saves a trial as an expression
 
 Locals = dict[Variable, list[Any]]  # each with the arguments that pass it to compiled code
 
@@ -111,7 +113,7 @@ class Console:
 
     def _check(self, source: Source) -> Entry:
         findings = Findings(source)
-        node = parse_expression(findings) if "\n" not in source.text.strip() else None
+        node = parse_expression(findings) if not _IS_STATEMENT.search(source.text.strip()) else None
         if node is None or findings.errors:
             return self._statements(source)
         try:

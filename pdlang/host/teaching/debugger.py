@@ -16,7 +16,7 @@ from pdlang.runtime.task import Task
 
 
 class Debugger:
-    """A breakpoint or a step stops one program, and lets the moves that it has issued end."""
+    """A breakpoint or a step lets the moves that are issued end, unless it must hold another program that moves."""
 
     def __init__(self, jobs: Jobs, manual: Manual) -> None:
         self.breakpoints: set[tuple[str, int]] = set()  # the name of a source, and a line
@@ -126,6 +126,8 @@ class Debugger:
         """The arms brake on their paths. With no program to go on, their moves are dropped."""
         self._run = object()
         self._was_running |= self.is_running
+        for task in self._focus():
+            task.paused |= not task.program.unit.attributes.holdable
         if self._manual.programs:
             self._machine.hold(True)
         else:
@@ -143,8 +145,10 @@ class Debugger:
         limit = self._machine.cycle_limit
         if limit and limit[0].is_between_rounds and self._machine.at_cycle_limit(limit[0]):
             limit[0].paused, self._machine.cycle_limit = True, None
-        if not self._focus() and self._started in self._machine.tasks:
-            self.task = self._started
+            self._hold_the_others()
+        if not self._focus():
+            others = (task for task in (self._started, *self._manual.programs) if task in self._machine.tasks)
+            self.task = next(others, self.task)
         self._watch_tasks()
         if self.is_running:
             self._was_running = True
@@ -171,7 +175,7 @@ class Debugger:
                 raise PdlError("no program is loaded", hint="load one with :load FILE, or make one with :record")
             self.task = self._started = machine.task_named(program.name) or machine.activate(program)
         assert self.task
-        for task in {self.task, *self._stops}:
+        for task in dict.fromkeys([self.task, self._started or self.task, *self._stops]):
             if task.paused and task not in self._stops:
                 machine.raise_event("UNPAUSES", None, task.name)
             task.paused = False
@@ -205,7 +209,12 @@ class Debugger:
             return False
         task.paused, self.task, self._stops[task], self._deepest = True, task, place, -math.inf
         self._was_running, self._run = True, object()
+        self._hold_the_others()
         return True
+
+    def _hold_the_others(self) -> None:
+        if any(not task.is_suspended for task in self._manual.programs):
+            self._machine.hold(True)
 
     def _notice(self, diagnostic: Diagnostic) -> None:
         """A task that goes on after an error skips the statement, so remember that it must not."""

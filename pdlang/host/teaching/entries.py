@@ -10,7 +10,9 @@ from pdlang.language.nesting import UnfinishedError
 from pdlang.language.parser import parse_entry
 from pdlang.text import decode
 
-_OPENER = re.compile(r"\s*(IF|FOR|WHILE|REPEAT|SELECT|TRY|CONDITION|ROUTINE)\b(?!.*\bEXPORTED\b)", re.IGNORECASE)
+_OPENER = re.compile(
+    r"\s*(IF|FOR|WHILE|REPEAT|SELECT|TRY|CONDITION(?=.*:\s*$)|ROUTINE)\b(?!.*\bEXPORTED\b)", re.IGNORECASE
+)
 _CLOSER = re.compile(r"\b(END(IF|FOR|WHILE|SELECT|TRY|CONDITION|MOVE|OPEN|RECORD|NODEDEF)?|UNTIL)\b", re.IGNORECASE)
 _RUNS_ON = re.compile(r"\s*(MOVE|MOVEFLY|OPEN)\b.*,\s*", re.IGNORECASE)
 _NOT_CODE = re.compile(r"""'[^'\n]*'|"[^"\n]*"|--.*""")
@@ -30,17 +32,24 @@ def is_unfinished(text: str) -> bool:
         return True
     except PdlError:
         # A block with a mistake in it is refused whole. Cut short, its later lines would run on their own.
-        lines = _NOT_CODE.sub("", text).split("\n")
-        opened = sum(bool(_OPENER.match(line) or _RUNS_ON.fullmatch(line)) for line in lines)
-        return opened > sum(bool(_CLOSER.search(line)) for line in lines)
+        return sum(map(_nesting, text.split("\n"))) > 0
     return False
 
 
 def entry_length(lines: Sequence[str], first: int) -> int:
     """How many lines, from `first` on, make one entry. A pendant command ends a block that is still open."""
+    depth = 0
     for last in range(first, len(lines)):
         if last > first and lines[last].lstrip().startswith(":"):
             return last - first
-        if (last == first or _CLOSER.search(lines[last])) and not is_unfinished("\n".join(lines[first : last + 1])):
+        depth += _nesting(lines[last])
+        may_end = last == first or (depth <= 0 and _CLOSER.search(lines[last]))
+        if may_end and not is_unfinished("\n".join(lines[first : last + 1])):
             return last + 1 - first
     return len(lines) - first
+
+
+def _nesting(line: str) -> int:
+    """1 if a line looks as if it opens a block, and -1 if it closes one. This needs no parse."""
+    code = _NOT_CODE.sub("", line)
+    return bool(_OPENER.match(code) or _RUNS_ON.fullmatch(code)) - bool(_CLOSER.search(code))

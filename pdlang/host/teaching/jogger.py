@@ -19,6 +19,7 @@ _CARTESIAN = ("x", "y", "z", "rx", "ry", "rz")
 _FRAMES = {"base": CONSTANTS["BASE"], "tool": CONSTANTS["TOOL"], "user": CONSTANTS["UFRAME"]}
 _MARGIN = 0.1  # degrees or mm before a limit, so that a point taught there is still in range once rounded
 _RESOLUTION = 0.05  # degrees or mm
+_CREEP = 0.5  # degrees or mm that the kinematics' tolerances allow in a direction that the arm lacks
 _LONGEST = 100_000.0
 
 
@@ -97,7 +98,7 @@ class Jogger:
             else:
                 good = middle
         shorter = math.copysign(max(abs(good) - _MARGIN, 0.0), amount)
-        return 0.0 if not shorter or obstacle_to(shorter) else shorter, obstacle
+        return 0.0 if abs(shorter) < _CREEP or obstacle_to(shorter) else shorter, obstacle
 
 
 def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
@@ -107,7 +108,7 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
     except RangeError as error:
         return _end_of(error.limit, error.value > error.limit.high)
     except RunError as error:
-        return re.sub(r",? \d+% of the way along.*", "", error.message)
+        return re.split("[:,] ", error.message)[0]  # its figures are those of a trial
     flipped = set(robot.configuration(start).flags) ^ set(robot.configuration(end).flags)
     if flipped - set(robot.kinematics.singular_flags(start[: robot.arm_axes])):
         return "the arm would pass through a singularity"

@@ -34,6 +34,7 @@ class Manual:
         self.task = task
         self._machine = task.machine
         self._loans: list[_Loan] = []
+        self._paused: list[Task] = []  # for the loan, so that no other START button lets them go on off their path
 
     @property
     def programs(self) -> list[Task]:
@@ -66,6 +67,9 @@ class Manual:
         yield from self.coming_to_rest()
         self.check_held()
         self._machine.hold(True)
+        self._paused = [task for task in self.programs if not task.paused]
+        for task in self._paused:
+            task.paused = True
         self._loans = [_Loan(arm, arm.queue.joints, arm.lend()) for arm in self._machine.arms]
 
     def returning(self) -> Frame:
@@ -86,6 +90,8 @@ class Manual:
         if self.is_off_path and self.programs:
             return
         loans, self._loans = self._loans, []
+        for task in self._paused:
+            task.paused = False
         for arm, _, take_back in loans:
             joints = arm.queue.joints
             take_back()

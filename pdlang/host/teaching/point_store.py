@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,9 +10,11 @@ from msgspec.structs import replace
 from pdlang.errors import PdlError
 from pdlang.host.conversion import from_python, to_python
 from pdlang.host.library import Library
+from pdlang.host.lsv import Record
 from pdlang.host.teaching.console import Console
 from pdlang.host.teaching.points_file import Point, PointsFile
 from pdlang.language.symbols import Variable
+from pdlang.language.tokens import RESERVED
 from pdlang.runtime.task import Task
 from pdlang.runtime.values import Reference, Unset, blank
 
@@ -36,7 +39,7 @@ class PointStore:
     def declared(self, name: str, kind: str, size: int = 0) -> Variable:
         """Declared if need be."""
         if name.upper() not in self._console.symbols:
-            self._console.declare(f"VAR {name} : {f'ARRAY[{size}] OF ' * bool(size)}{kind}")
+            self._console.declare(_declaration(name, kind, size))
         variable = self._console.symbols.get(name.upper())
         if not isinstance(variable, Variable) or (variable.type.leaf.kind, sum(filter(None, variable.type.sizes))) != (
             kind,
@@ -44,6 +47,17 @@ class PointStore:
         ):
             raise PdlError(f"{name} was taught as {kind}, but is now declared otherwise")
         return variable
+
+    def declare_all(self, records: list[Record]) -> None:
+        """The points of a file that have no variable, such as one taught before the program declared it."""
+        taken = {*self._console.symbols, *RESERVED}
+        lines = [
+            _declaration(record.name, record.kind, len(record.value) if record.is_array else 0)
+            for record in records
+            if record.kind in KINDS and not record.problem and record.name.upper() not in taken
+        ]
+        with suppress(PdlError):  # a name that PDL2 does not allow; the records still stay in the file
+            self._console.declare("\n".join(lines))
 
     def owner(self, variable: Variable) -> Path:
         program = self._machine.linker.programs.get(variable.key[0])
@@ -89,3 +103,7 @@ class PointStore:
             unset = Unset(point.label, self.declared(point.name, point.kind, point.size))
             target.peek()[:] = blank(target.type, unset, self._task.axes_of)
         from_python(target, point.value)
+
+
+def _declaration(name: str, kind: str, size: int) -> str:
+    return f"VAR {name} : {f'ARRAY[{size}] OF ' * bool(size)}{kind}"

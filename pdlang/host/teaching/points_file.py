@@ -101,7 +101,8 @@ class PointsFile:
         # The reader counts each CR LF as one character.
         pairs = [found.start() - number for number, found in enumerate(re.finditer("\r\n", text))]
         parts, done = [], 0
-        for record in read_lsv(Source(str(self.path), text)):
+        records = read_lsv(Source(str(self.path), text))
+        for record in records:
             if record.name.upper() not in names or record.extent == (0, 0):
                 continue
             start, end = (offset + bisect_left(pairs, offset) for offset in record.extent)
@@ -114,7 +115,7 @@ class PointsFile:
         added = "".join(_notes(group) + _record(group, None) + "\n" for group in changed.values())
         if added and body and not body.endswith(("\r", "\n")):
             added = "\n" + added
-        return self._verified(body + added.replace("\n", ending) + head[len(body) :], points)
+        return self._verified(body + added.replace("\n", ending) + head[len(body) :], records, names)
 
     def _replacing(self, record: Record, old: str, group: dict[int, Point]) -> str:
         """What cannot be understood, or stands there twice, is kept as a comment."""
@@ -128,15 +129,10 @@ class PointsFile:
         head, values = _record(group, record).split("\n", 1)
         return f"{comments}{_notes(group)}{head.removesuffix('Priv')}{flags or 'Priv'}\n{values}"
 
-    def _verified(self, text: str, points: list[Point]) -> str:
+    def _verified(self, text: str, earlier: list[Record], names: set[str]) -> str:
         """Read the new text back, rather than risk a point that was not meant to change."""
-        before, after = ({r.name.upper(): r for r in read_lsv(Source("", each))} for each in (self._text, text))
-        names = {point.name.upper() for point in points}
-        wrong = [
-            name
-            for name, r in before.items()
-            if name not in names and (name not in after or after[name][2:6] != r[2:6])
-        ]
+        before, after = ({r.name.upper(): r for r in records} for records in (earlier, read_lsv(Source("", text))))
+        wrong = [name for name in before.keys() - names if name not in after or after[name][2:6] != before[name][2:6]]
         wrong += [name for name in names if name not in after or after[name].problem]
         if wrong:
             message = f"{wrong[0].lower()} would not read back as it should, so nothing is saved"

@@ -1,7 +1,7 @@
 """The points of a program: teach them, undo that, and save them."""
 
-import contextlib
 import math
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from pdlang.host.teaching.journal import Journal, read_journal
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
 from pdlang.host.teaching.outline import FRAMES, frame_assignments, worked_out
-from pdlang.host.teaching.point_store import KINDS, LABEL, NO_PROGRAM, PointStore
+from pdlang.host.teaching.point_store import LABEL, NO_PROGRAM, PointStore
 from pdlang.host.teaching.points_file import Point, PointsFile
 from pdlang.language.symbols import Variable
 from pdlang.language.types import SIMPLE
@@ -26,6 +26,7 @@ from pdlang.runtime.destinations import make_move
 from pdlang.runtime.signals import Signal
 from pdlang.runtime.values import Reference, complete
 
+_READS_ARM = re.compile(r"\bARM_(POS|JNTP|XTND)\b", re.IGNORECASE)
 _DECIMALS = 6  # as in the file
 _SAME_JOINTS = 0.002  # radians or metres
 
@@ -57,10 +58,7 @@ class TaughtPoints:
         own = PointsFile(program)
         self._worked_out = worked_out(self._console.program)
         self._store.program, self._store.files = program, {program: own}
-        for each in own.records:  # such as one that was taught before the program declared it
-            if each.kind in KINDS and not each.problem and each.name.upper() not in self._console.symbols:
-                with contextlib.suppress(PdlError):  # a name that PDL2 does not allow
-                    self._store.declared(each.name, each.kind, len(each.value) if each.is_array else 0)
+        self._store.declare_all(own.records)
         for variable in self._store.variables():
             record = self._store.file_of(variable).record_of.get(variable.name.upper())
             if record and not record.problem and record.kind == variable.type.leaf.kind:
@@ -119,9 +117,8 @@ class TaughtPoints:
         arm = self._machine.arm(before.arm)
         joints, position = list(arm.robot.to_display(arm.joints)), list(arm.position_at(arm.joints))
         value = {"JOINTPOS": joints, "POSITION": position}.get(before.kind, [position, joints[arm.robot.arm_axes :]])
-        frames = "" if before.kind == "JOINTPOS" else frames_in_force(arm)
         self._check_frames(before)
-        self._change(before, point := replace(before, value=_rounded(value), frames=frames))
+        self._change(before, point := replace(before, value=_rounded(value), frames=self._frames_for(before)))
         self._check_return(point, arm)
         self.taught.emit(point)
         return point
@@ -147,9 +144,8 @@ class TaughtPoints:
             raise PdlError("these points belong to no program yet", hint="name one: :save cell writes cell.lsv")
         groups: dict[Path, list[Point]] = {}
         for point in self.unsaved.values():
-            groups.setdefault(self._store.owner(self._store.declared(point.name, point.kind, point.size)), []).append(
-                point
-            )
+            variable = self._store.declared(point.name, point.kind, point.size)
+            groups.setdefault(self._store.owner(variable), []).append(point)
         written = []
         for owner, points in groups.items():
             written.append((self._store.files[owner].path, self._store.files[owner].save(points)))
@@ -219,22 +215,30 @@ class TaughtPoints:
         for variable in set(entry.unit.move_targets) & set(self._store.variables()):
             if point := next(filter(self._differ, self._store.points_of(variable)), None):
                 self._check_frames(point)
-        assigned = (variable for variable in self._store.variables() if variable.key in entry.unit.assigned)
-        self._before = {point.label: point for variable in assigned for point in self._store.points_of(variable)}
+        self._before = {
+            point.label: point for each in self._assigned_by(entry) for point in self._store.points_of(each)
+        }
 
     def _after_entry(self, entry: Entry) -> None:
         """A typed assignment to a point, such as `feeder.z := 400`, teaches it too."""
-        for variable in (variable for variable in self._store.variables() if variable.key in entry.unit.assigned):
+        reads_arm = bool(_READS_ARM.search(entry.unit.source.text))
+        for variable in self._assigned_by(entry):
             key = variable.name.upper()
-            is_kept = key in self._console.program.symbols or key in self._store.file_of(variable).record_of
+            is_kept = (
+                reads_arm or key in self._console.program.symbols or key in self._store.file_of(variable).record_of
+            )
             for point in self._store.points_of(variable):
                 before = self._before.get(point.label, point)
-                if (
-                    (is_kept or point.label.upper() in self.unsaved)
-                    and before.value != point.value
-                    and _is_whole(point.value)
-                ):
-                    self._change(before, replace(point, value=_rounded(point.value)))
+                has_changed = before.value != point.value and _is_whole(point.value)
+                if has_changed and (is_kept or point.label.upper() in self.unsaved):
+                    frames = self._frames_for(point) if reads_arm else point.frames
+                    self._change(before, replace(point, value=_rounded(point.value), frames=frames))
+
+    def _assigned_by(self, entry: Entry) -> list[Variable]:
+        return [variable for variable in self._store.variables() if variable.key in entry.unit.assigned]
+
+    def _frames_for(self, point: Point) -> str:
+        return "" if point.kind == "JOINTPOS" else frames_in_force(self._machine.arm(point.arm))
 
     def _differ(self, point: Point) -> bool:
         return bool(point.frames) and point.frames != frames_in_force(self._machine.arm(point.arm))
@@ -251,13 +255,8 @@ class TaughtPoints:
             return
         count = arm.robot.arm_axes
         try:
-            move = make_move(
-                arm,
-                self._manual.slowly(arm, True),
-                Trajectory.JOINT,
-                "TO",
-                [complete(self._store.place_of(point).peek())],
-            )
+            target = complete(self._store.place_of(point).peek())
+            move = make_move(arm, self._manual.slowly(arm, True), Trajectory.JOINT, "TO", [target])
             distance = math.dist(joint_leg(arm.robot, arm.robot.home, move).end[:count], arm.joints[:count])
         except RunError:
             distance = math.inf

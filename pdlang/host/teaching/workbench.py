@@ -96,9 +96,9 @@ class Workbench:
 
     def clear_fault(self) -> bool:
         """Let a real arm move again after a fault, which has ended the programs. Returns whether there was one."""
-        had_fault, self._has_fault = self._has_fault, False
-        if had_fault:
-            self.controller.start()
+        if had_fault := self._has_fault:
+            self.controller.start()  # raises if the cause is still there
+            self._has_fault = False
         return had_fault
 
     def assign(self, name: str, value: Any) -> None:

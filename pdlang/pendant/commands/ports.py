@@ -1,4 +1,4 @@
-"""Ports and variables."""
+"""Ports, variables and the keyboard."""
 
 import re
 from typing import TYPE_CHECKING, Any
@@ -43,6 +43,12 @@ def list_ports(session: "Session", _: str) -> None:
     session.output.table((name, port_value(ports[name]), "forced" * (name in ports.forced)) for name in names)
     if not names:
         session.output.remark("Every port is OFF or 0.")
+
+
+@command(":type TEXT", urgent=True)
+def type_(session: "Session", text: str) -> None:
+    """Give a line to a program that READs from the keyboard."""
+    session.bench.controller.keyboard.type(text + "\n")
 
 
 def port_value(value: bool | int) -> str:
