@@ -62,10 +62,12 @@ class HostDevices:
     @property
     def is_live(self) -> bool:
         """Time stays real between two connections, for as long as any program has something to do."""
-        network = self._network
-        if network and (network.units or network.is_delivering or self._machine.due_s < math.inf):
+        network, machine = self._network, self._machine
+        if network and (network.is_delivering or machine.due_s < math.inf):
             return True
-        return self.keys.is_attached and self._machine.luns.console.readers > 0
+        if network and network.units and not machine.is_deadlocked:
+            return True
+        return self.keys.is_attached and machine.luns.console.readers > 0
 
     def poll(self) -> None:
         if self._network:

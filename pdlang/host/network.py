@@ -90,7 +90,7 @@ class Network:
 
     @property
     def is_delivering(self) -> bool:
-        return bool(self._closing)
+        return bool(self._closing) or any(unit.is_delivering for unit in self.units)
 
     def close(self) -> None:
         for unit in list(self.units):
@@ -164,6 +164,10 @@ class TcpUnit:
     def has_news(self) -> bool:
         connection = self._connection
         return bool(connection.inbox or connection.has_ended) if connection else not self.is_connecting
+
+    @property
+    def is_delivering(self) -> bool:
+        return self._connection is not None and bool(self._connection.outbox)
 
     @property
     def is_congested(self) -> bool:

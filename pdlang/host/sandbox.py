@@ -12,6 +12,7 @@ from pdlang.runtime.channels import END_OF_FILE, DeviceError
 from pdlang.text import read_bytes, read_source
 
 MOST_WRITTEN_BYTES = 2**30  # by all the programs of one controller
+NEW_FILE_BYTES = 2**14  # what a new file or folder counts as, so that empty ones cannot fill a disk either
 
 _OF_A_CELL = ".pdl .cod .lsv .var .toml .urdf .hal".split()
 _OF_A_COMPUTER = """.py .pyc .pyw .pyd .pth .ipynb .sh .bash .zsh .bat .cmd .com .ps1 .vbs .js .exe .dll .so .dylib
@@ -26,7 +27,12 @@ class Sandbox:
     def __init__(self, folder: Callable[[], Path | None], protected: Callable[[], Iterable[Path]]) -> None:
         self._folder = folder
         self._protected = protected  # the programs and the cell in use, whatever their names
-        self.written_bytes = 0
+        self._written_bytes = 0
+
+    def charge(self, size: int) -> None:
+        self._written_bytes += size
+        if self._written_bytes > MOST_WRITTEN_BYTES:
+            raise RunError(f"the programs have written {MOST_WRITTEN_BYTES >> 20} MiB to files, which is the limit")
 
     def open(self, name: str, mode: str, binary: bool) -> "DiskFile":
         """`name` is what follows the device, as in the 'data\\\\log.txt' of 'UD:data\\\\log.txt'."""
@@ -39,7 +45,9 @@ class Sandbox:
     def _locate(self, name: str, writes: bool) -> Path:
         folder = self._folder()
         if folder is None:
-            raise RunError(f"cannot open {name}: this program has no folder", "give the controller one as `files`")
+            raise RunError(
+                f"cannot open {name}: this program has no folder", "--files FOLDER, or a host's `files`, gives it one"
+            )
         path = root = Path(os.path.realpath(folder))
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
         if not parts or any(part != ".." and _UNPORTABLE.search(part) for part in parts):
@@ -97,6 +105,7 @@ class DiskFile:
             except PdlError as error:
                 raise DeviceError(error.message.removeprefix("cannot read the file: "), hint=error.hint) from None
         if mode != "r":
+            sandbox.charge(NEW_FILE_BYTES * sum(not each.exists() for each in (path, *path.parents)))
             path.parent.mkdir(parents=True, exist_ok=True)
         self._file = None if mode == "r" else path.open("wb" if mode == "w" else "ab")
 
@@ -108,9 +117,7 @@ class DiskFile:
 
     def write(self, data: bytes) -> None:
         assert self._file
-        self._sandbox.written_bytes += len(data)
-        if self._sandbox.written_bytes > MOST_WRITTEN_BYTES:
-            raise RunError(f"the programs have written {MOST_WRITTEN_BYTES >> 20} MiB to files, which is the limit")
+        self._sandbox.charge(len(data))
         try:
             self._file.write(data)
             self._file.flush()

@@ -14,6 +14,8 @@ from pdlang.runtime.task import Task, Thread
 if TYPE_CHECKING:
     from pdlang.runtime.arm import Arm
 
+MOST_PENDING_ROUTINES = 1000  # of one program
+
 
 class Handler(NamedTuple):
     """As a CONDITION statement defines it."""
@@ -88,7 +90,13 @@ class Handlers:
             self.armed.remove(armed)
         task.variables.values.update(armed.context)
         for action in actions:
-            if action.interrupts:
+            if action.interrupts and len(task.interrupts) >= MOST_PENDING_ROUTINES:
+                message = f"{MOST_PENDING_ROUTINES:,} routines that handlers have called are still waiting to run"
+                error = RunError(message, "this handler fires faster than its routine runs; drop its NODISABLE")
+                error.place = armed.handler.place
+                self.remove(lambda other: other is armed)
+                task.machine.fail(task, error)
+            elif action.interrupts:
                 task.interrupts.append(Thread(_serving(task, action, dict(armed.context)), armed.handler.number))
             elif task.threads:
                 task.budget -= 1

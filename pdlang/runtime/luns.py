@@ -96,6 +96,7 @@ class Luns:
     def __init__(self, show: Callable[[str], None]) -> None:
         self.devices: Devices = NoDevices()
         self.console = Lun("the keyboard", _Console(self, show))
+        self.console.input.is_typed = True
         self.opened: dict[int, Lun] = {}
         self._standard = {_NULL: Lun("LUN_NULL", Silence(), "w"), _CRT: self.console, _TP: self.console}
         self._numbers = itertools.count(max(self._standard) + 1)

@@ -106,6 +106,12 @@ class Machine:
         self.luns.release(task)
         self.raise_event("DEACTIVATES", None, task.name)
 
+    @property
+    def is_deadlocked(self) -> bool:
+        """Whether the programs all wait for each other."""
+        waits = [task.threads[-1].wait for task in self.tasks if task.threads and not task.is_plant]
+        return self.due_s == math.inf and bool(waits) and all(wait and wait.needs_a_program for wait in waits)
+
     def at_cycle_limit(self, task: Task) -> bool:
         limit = self.cycle_limit
         return limit is not None and limit[0] is task and task.variables["CYCLE"] >= limit[1]
@@ -119,14 +125,18 @@ class Machine:
             if held:
                 self.alarms.stops.emit(None)
 
-    def raise_event(self, kind: str, operand: Any = None, program: str = "", **context: Any) -> None:
-        """Tell every handler and WAIT FOR. `context` holds $THRD_ variables for the handlers that hear it."""
+    def raise_event(
+        self, kind: str, operand: Any = None, program: str = "", arm: Arm | None = None, **context: Any
+    ) -> None:
+        """Tell every handler and WAIT FOR, or those of one arm. `context` holds $THRD_ variables for the handlers."""
         for armed in self.handlers.armed:
-            if [watch for watch in armed.watches if watch.notify(kind, operand, program)]:
+            if arm in (None, armed.handler.arm) and [
+                watch for watch in armed.watches if watch.notify(kind, operand, program)
+            ]:
                 armed.context.update(context)
         for task in self.tasks:
             for thread in task.threads:
-                if isinstance(thread.wait, ConditionWait):
+                if isinstance(thread.wait, ConditionWait) and arm in (None, task.arm):
                     thread.wait.watch.notify(kind, operand, program)
 
     def warn(self, message: str, hint: str = "") -> None:

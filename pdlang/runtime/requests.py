@@ -16,6 +16,8 @@ GIVE_WAY = object()  # handlers and more urgent programs get their turn, and no 
 class Wait:
     """A blocked statement."""
 
+    needs_a_program = False  # no input, device or button can end it
+
     def __init__(self, what: str, due_s: Callable[[], float], place: Place | None = None) -> None:
         self.what = what  # completes "waits for ..."
         self.due_s = due_s  # now if it is over, infinity if only a change from outside can end it

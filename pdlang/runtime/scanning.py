@@ -44,7 +44,7 @@ class Input:
         self.at = 0
         self.is_complete = is_complete
         self.delimiters = delimiters
-        self.is_file = False
+        self.is_file = self.is_typed = False
         self._counted = 0, 1  # a place in the text, and its line
         self.ending: Literal["", "blank", "line"] = ""  # of the last item; after a blank, more of it may come
         extra = re.escape(delimiters)
@@ -108,6 +108,12 @@ class Input:
             raise MalformedError(
                 f"'{shown}'{where} is not {a_or_an(type_)}", hint=f"give {_EXAMPLES[type_.kind]}"
             ) from None
+
+    def refuse_decimal_comma(self) -> None:
+        """After a READ's last item, a REAL: somebody who types 1,5 does not mean to leave the 5 for the next."""
+        if self.is_typed and self.text[self.at - 1 : self.at] == "," and self.text[self.at : self.at + 1].isdigit():
+            self.skip_line()
+            raise MalformedError("a comma cannot be a decimal mark", hint=f"give {_EXAMPLES['REAL']}")
 
     def _string(self, width: int) -> str:
         if self.ending == "blank":

@@ -144,7 +144,7 @@ def test_a_program_from_a_string_has_no_folder():
 
 
 def test_a_program_cannot_fill_the_disk(cell, monkeypatch):
-    monkeypatch.setattr(sandbox, "MOST_WRITTEN_BYTES", 100)
+    monkeypatch.setattr(sandbox, "MOST_WRITTEN_BYTES", sandbox.NEW_FILE_BYTES + 100)
     done = run_in(cell, "OPEN FILE f ('UD:big.txt', 'w')\nWHILE TRUE DO\nWRITE f ('0123456789')\nENDWHILE", fails=True)
     assert "limit" in done.error.message
     assert (cell / "big.txt").stat().st_size == 100
@@ -165,6 +165,13 @@ def test_piped_answers_and_their_end(tmp_path):
     done = command("run", "demo.pdl", cwd=tmp_path, stdin="21\n\x1b[2J")
     assert (done.returncode, done.stdout) == (1, " 42\\027[2J")
     assert "the keyboard's input has ended" in done.stderr
+
+
+def test_a_typed_decimal_comma_is_refused():
+    done = load("READ (n, r)\nWRITE (n, r)\nREAD (r)", VARIABLES)
+    done.controller.keyboard.type("1,5\n1,5\n")
+    assert "decimal point" in done.run(fails=True).error.hint
+    assert done.out == " 1 5.000"
 
 
 def test_a_read_with_no_keyboard_is_reported():

@@ -228,6 +228,13 @@ def test_an_error_stops_only_its_program_and_the_arm(bench):
     assert (controller.joints_deg[0], done.out) == (pytest.approx(20), " 36864 reset arrived")
 
 
+def test_a_deadlock_is_reported_though_a_client_is_connected(bench):
+    bench.start("ACCEPT\nWRITE f (1)\nWAIT gate", "gate : SEMAPHORE NOSAVE")
+    client = bench.connect()
+    assert "waits for a SIGNAL of gate" in bench.done.run(fails=True).error.message
+    assert client.recv(2) == b" 1"
+
+
 def test_a_network_device_makes_time_real_and_lifts_the_default_cycle_limit(bench):
     started_s = time.time()
     done = bench.start("CLOSE FILE f\nCYCLE\nDELAY 10\nIF $CYCLE = 12 THEN\nWRITE (CLOCK)\nRETURN\nENDIF").run()

@@ -12,6 +12,8 @@ from pdlang.runtime.values import Semaphore
 
 
 class _Turn(Wait):
+    needs_a_program = True
+
     def __init__(self, task: Task, semaphore: Semaphore) -> None:
         super().__init__(f"a SIGNAL of {_name_of(task, semaphore)}", self._due_s)
         self._task, self._thread, self._semaphore = task, task.thread, semaphore

@@ -166,6 +166,8 @@ def _scan(source: Input, attributes: Attributes, items: Sequence[Item]) -> bool:
                 found.append((into, unpacked(source, into, formats, attributes.swapped)))
             else:
                 found.append((into, _fitted(source.value(type_, formats), into)))
+        if items and items[-1].type.kind == "REAL":
+            source.refuse_decimal_comma()
     except ShortError:
         source.at, source.ending = before
         return False
