@@ -14,17 +14,17 @@ MAX_FILE_BYTES = 64 * 2**20
 Table = TypeVar("Table")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     whole_file = Place(Source(str(path)))
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         neighbours = [other.name for other in path.parent.glob("*")]
         hint = "" if path.exists() else did_you_mean(path.name, neighbours)
         raise PdlError(f"cannot read the file: {error.strerror}", whole_file, hint) from None
-    if len(data) > MAX_FILE_BYTES:
-        raise PdlError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB", whole_file, "split it")
+    if len(data) > limit:
+        raise PdlError(f"the file is over the limit of {limit >> 20} MiB", whole_file, "split it")
     return data
 
 

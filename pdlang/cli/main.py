@@ -15,6 +15,7 @@ _COMMANDS = {
     "check": "find the mistakes in files or folders, without moving anything",
     "teach": "the teach pendant: jog, teach points, run and debug",
     "robots": "list the arms, or describe one",
+    "identify": "fit a model of the real machine to a log",
     "examples": "copy the example programs into a folder",
 }
 
