@@ -16,7 +16,7 @@ from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import SINGULAR
 from pdlang.motion.legs import Leg
 from pdlang.motion.move import Frames
-from pdlang.motion.shapes import Shapes
+from pdlang.motion.shapes import Shapes, half_turns
 from pdlang.motion.spans import Spans, fit, join, tool_channels
 from pdlang.robots.robot import Robot
 
@@ -115,7 +115,9 @@ def _fit(
         poses = overlay(shapes, np.searchsorted(involved, corner), leaving, entering)
         return np.vstack([robot.solve_near(frames.flange_at(poses), values[:axes]), *poses.position, *poses.rotation])
 
-    curves, failures = fit(sample, len(corners), robot)
+    curves, failures = fit(
+        sample, half_turns(np.array([legs[i].angle + legs[i + 1].angle for i in corners.tolist()]) / 2), robot
+    )
     # Near a singularity a blend can pass it on the other side, and so end on another branch.
     arrivals = curves.at(np.arange(len(corners)), np.ones(len(corners))) - spans.at(corners + 1, blends.after[corners])
     astray = np.flatnonzero(~(np.abs(arrivals[:axes]).max(axis=0) < SINGULAR))

@@ -8,7 +8,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array
 from pdlang.motion.blends import fade_slope
 from pdlang.motion.legs import Leg
-from pdlang.motion.limits import Bounds, Derivatives, Wishes, bounds, boxes, strictest
+from pdlang.motion.limits import Bounds, Derivatives, Wishes, bounds, boxes, strictest, with_jerk_blamed
 from pdlang.motion.pieces import Course, Pieces, cut_into_pieces, with_common_edges
 from pdlang.motion.spans import DEGREE, basis
 from pdlang.motion.tickets import Slowdown
@@ -88,8 +88,13 @@ def cut_into_cells(courses: Sequence[Course], with_boxes: bool) -> list[Cut]:
     allowed = strictest(own)
     box_of_cell = [()] * len(pieces[0].leg)
     if with_boxes:
-        each = [boxes(arm[0].robot, allowed, *_joint_rates(*arm)) for arm in arms]
+        rates = [_joint_rates(*arm) for arm in arms]
+        each = [boxes(course.robot, allowed, *its_rates) for course, its_rates in zip(courses, rates, strict=True)]
         box_of_cell = np.min(each, axis=0).T.tolist()
+        own = [
+            with_jerk_blamed(course.robot, its_bounds, its_rates[2])
+            for course, its_bounds, its_rates in zip(courses, own, rates, strict=True)
+        ]
     return [
         Cut(_cells(*arm, allowed, box_of_cell), _slowdowns(*arm[:2], its_bounds))
         for arm, its_bounds in zip(arms, own, strict=True)

@@ -15,7 +15,7 @@ from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, STANDSTILL
 from pdlang.motion.branches import Way, other_ways, wrong_flags, wrong_turn
 from pdlang.motion.move import Move, MoveError, Orientation, Trajectory
-from pdlang.motion.shapes import Shape, Shapes, shape_of
+from pdlang.motion.shapes import Shape, Shapes, half_turns, shape_of
 from pdlang.motion.spans import LARGEST_JUMP, Spans, fit, jump_error, straight
 from pdlang.motion.wrist import placing_axes, wrist_sampler
 from pdlang.robots.configuration import Configuration
@@ -33,6 +33,10 @@ class Leg(Struct, eq=False):
     @property
     def stands_still(self) -> bool:
         return self.end is self.start
+
+    @property
+    def angle(self) -> float:
+        return self.shape.angle if self.shape else 0.0
 
     @property
     def axis_time(self) -> float:
@@ -142,7 +146,7 @@ def _wrist_leg(robot: Robot, start: Joints, move: Move) -> tuple[list[Leg], Span
         raise failure
     if math.dist(start, end) < STANDSTILL:
         return [Leg(move, start, start)], None
-    spans, failures = fit(wrist_sampler(robot, style.frames, goal.shape, start, end), 1, robot)
+    spans, failures = fit(wrist_sampler(robot, style.frames, goal.shape, start, end), np.ones(1, int), robot)
     if failures:
         raise failures[0]
     return [Leg(move, start, end, goal.shape, by_wrist=True)], spans
@@ -191,7 +195,7 @@ def _fit_goals(
         others = carried[:, which] + (carried[:, which + 1] - carried[:, which]) * shares
         return np.vstack([robot.follow(frames.flange_at(poses), seed, others), *poses.position, *poses.rotation])
 
-    spans, failures = fit(sample, len(goals), robot)
+    spans, failures = fit(sample, half_turns(np.array([goal.shape.angle for goal in goals])), robot)
     jumps = np.abs(spans.coefficients[0, 0, : len(start)] - start)
     if jumps.max() > LARGEST_JUMP:
         failures.setdefault(0, jump_error(int(jumps.argmax()), 0.0))

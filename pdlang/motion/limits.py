@@ -106,15 +106,15 @@ def strictest(each: Sequence[Bounds]) -> Bounds:
 def boxes(robot: Robot, allowed: Bounds, first: Array, second: Array, third: Array) -> Array:
     """Rows of a speed, an acceleration, a deceleration and a jerk of s. Any mix within them keeps every limit.
 
-    An axis has the jerk q''' v^3 + 3 q'' v u + q' j. The first term may use half of its limit, the second a quarter.
+    An axis has the jerk q''' v^3 + 3 q'' v u + q' j. The first term may use 2/3 of its limit, the second 1/5.
     """
     x = np.minimum(allowed.cap_at_start, allowed.cap_at_end)
     for bound in (allowed.speeding, allowed.braking):
         for offset, slope in (bound[:2], bound[2:]):  # bending must leave a third of the acceleration
             x = np.minimum(x, (offset - np.minimum(bound[0], offset) / 3) / (-slope).clip(_TINY))
     limit = robot.accelerations / JERK_TIME_S
-    speed = np.minimum(np.sqrt(x), np.cbrt((limit / 2 / third.clip(_TINY)).min(axis=1)))
-    most = (limit / 12 / (second * speed[:, None]).clip(_TINY)).min(axis=1)
+    speed = np.minimum(np.sqrt(x), _jerk_speeds(robot, third).min(axis=1))
+    most = (limit / 15 / (second * speed[:, None]).clip(_TINY)).min(axis=1)
     speeding, braking = (
         np.minimum(share * np.minimum(_bound_at(bound, 0 * x), _bound_at(bound, speed**2)), most)
         for bound, share in (
@@ -126,6 +126,18 @@ def boxes(robot: Robot, allowed: Bounds, first: Array, second: Array, third: Arr
     left = limit - third * (speed**3)[:, None] - 3 * second * (speed * hardest)[:, None]
     jerk = np.minimum((left / first.clip(_TINY)).min(axis=1), allowed.speeding[0] / JERK_TIME_S)
     return np.array([speed, speeding, braking, jerk])
+
+
+def with_jerk_blamed(robot: Robot, own: Bounds, third: Array) -> Bounds:
+    """With the share of the speed, and the axis, where the jerk limit slows the arm more than the others do."""
+    speeds = _jerk_speeds(robot, third)
+    share = (speeds.min(axis=1) / np.sqrt(np.minimum(own.cap_at_start, own.cap_at_end))).clip(max=1)
+    slowest = np.where(share < 1, speeds.argmin(axis=1) + 1, own.slowest_axis)
+    return own._replace(speed_share=own.speed_share * share, slowest_axis=slowest)
+
+
+def _jerk_speeds(robot: Robot, third: Array) -> Array:
+    return np.asarray(np.cbrt(2 / 3 * robot.accelerations / JERK_TIME_S / third.clip(_TINY)))
 
 
 def _bound_at(bound: Array, x: Array) -> Array:

@@ -74,6 +74,12 @@ def shape_of(move: Move, start: Pose, end: Pose, spins: int = 0) -> Shape:
     return Shape(start, chord, arc, turning, length, max(angle, turning.swing))
 
 
+def half_turns(angles: Array) -> Array:
+    """Into how many parts, a power of two, to cut each turn so that sampling it cannot skip a revolution."""
+    return np.asarray(2 ** np.ceil(np.log2((angles / math.pi).clip(1)) - 1e-9).astype(int))
+
+
+_MOST_TURNS = 100
 _STRAIGHT = Arc()
 _STEADY = Turning()
 
@@ -97,6 +103,8 @@ def _arc_through(start: Vector, via: Vector, end: Vector) -> Arc:
 
 def _turning(move: Move, start: Quaternion, end: Quaternion, arc: Arc) -> Turning:
     if move.turn is not None:
+        if abs(move.turn[1]) > _MOST_TURNS * math.tau:
+            raise MoveError(f"one move can turn the tool {_MOST_TURNS} times at most", "the angle is in degrees")
         return Turning(*move.turn)
     if move.style.orientation is Orientation.EULER:
         (a, e, r), (end_a, end_e, end_r) = to_zyz(start), to_zyz(end)

@@ -81,10 +81,11 @@ def straight(start: Sequence[float], end: Sequence[float]) -> Spans:
     return Spans(np.zeros(1, int), np.zeros(1), np.ones(1), coefficients)
 
 
-def fit(sample: Sampler, count: int, robot: Robot) -> tuple[Spans, dict[int, Exception]]:
-    """Fit `count` curves. Also returns why each one that the arm cannot follow fails."""
+def fit(sample: Sampler, parts: Array, robot: Robot) -> tuple[Spans, dict[int, Exception]]:
+    """Fit curves, each in so many parts at least. Also returns why each one that the arm cannot follow fails."""
     axes = len(robot.axes)
-    curve, start, width = np.arange(count), np.zeros(count), np.ones(count)
+    curve, width = np.arange(len(parts)).repeat(parts), (1 / parts).repeat(parts)
+    start = width * counting_within(parts)
     failures: dict[int, Exception] = {}
     while True:
         shares = start[:, None] + width[:, None] * NODES

@@ -192,12 +192,12 @@ class Arm:
     def _replan_without(self, dropped: set[Issued]) -> None:
         in_step = sum(ticket.in_step for ticket in self.queue.tickets)  # these come first, on every arm
         queued = self._drop_moves()
-        for tickets in itertools.islice(zip(*queued.values(), strict=False), in_step):
-            if dropped.isdisjoint(map(issued_of, tickets)):
+        for together in itertools.islice(zip(*queued.values(), strict=False), in_step):
+            if dropped.isdisjoint(map(issued_of, together)):
                 try:
-                    submit_in_step(list(queued), [ticket.leg.move for ticket in tickets])
+                    submit_in_step(list(queued), [ticket.leg.move for ticket in together])
                 except RunError as error:
-                    self._blame(issued_of(tickets[0]), error)
+                    self._blame(issued_of(together[0]), error)
                     return
         for arm, tickets in queued.items():
             left = [ticket for ticket in tickets[in_step:] if issued_of(ticket) not in dropped]

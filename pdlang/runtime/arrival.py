@@ -1,4 +1,4 @@
-"""Wait for a move to start, to end, or to settle."""
+"""Wait for a move to start, to end or to settle, or for the planner to need more moves."""
 
 import math
 from functools import partial
@@ -15,6 +15,8 @@ from pdlang.runtime.styles import Frozen, Settling
 if TYPE_CHECKING:
     pass
 
+_WINDOW = 1000
+_HORIZON_S = 3.0  # of planned motion with every override at 100, which is more than any arm needs to stop
 _SETTLING_TIME_OUT_S = 5.0
 
 
@@ -30,6 +32,24 @@ class ArmWait(Wait):
             if any(arm.awaits_resume for arm in self._arm.group or [self._arm])
             else ""
         )
+
+
+def window_after(queued: int) -> int:
+    """How many moves of a long run to plan at once. It grows because each window times the whole queue again."""
+    return max(_WINDOW, queued)
+
+
+def running_short(arm: Arm, last: Issued) -> Wait:
+    """Until the planner needs the next window of a run."""
+
+    def due_s() -> float:
+        queue, ticket = arm.queue, last.ticket
+        if not queue.override or ticket.cancelled:
+            return queue.start_time(ticket)
+        horizon_s = _HORIZON_S / queue.override / ticket.leg.move.style.speeds.deceleration_share
+        return min(queue.start_time(ticket), queue.rest_s - horizon_s)
+
+    return Wait("the arm", due_s, last.place)
 
 
 def settle(arm: Arm, issued: Issued, order: MoveOrder, frozen: Frozen) -> Frame:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pdlang.errors import RunError
 from pdlang.geometry.pose import MM, Pose
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.move import Corner, Fly, Orientation, Speeds, Style, Trajectory
@@ -34,6 +35,7 @@ _SCALARS = itemgetter(
     TERM_TYPE TOL_COARSE TOL_FINE TOL_JNT_COARSE TOL_JNT_FINE""".split()
 )
 _REMEMBERED = 256
+_SLOWEST = 1e-9
 
 
 class Settling(NamedTuple):
@@ -108,6 +110,8 @@ def _freeze(arm: Arm, settings: dict[str, Any]) -> Frozen:
 
 
 def _capped(arm: Arm, name: str, wanted: float, limit: float, unit: str) -> float:
+    if wanted < _SLOWEST:
+        raise RunError(f"${name} is too low: the least is {_SLOWEST:g} {unit}")
     if wanted > limit:
         arm.machine.warn(f"${name} is above this arm's limit of {limit:g} {unit}, which applies", f"it is in {unit}")
     return min(wanted, limit)

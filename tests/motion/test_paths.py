@@ -118,8 +118,8 @@ def test_a_bad_node_faults_after_the_arm_has_stopped_at_the_one_before():
 
 
 def test_a_dense_path_keeps_its_speed():
-    points = [(900, -50 + k / 2, 600) for k in range(400)]
+    points = [(900, -50 + k / 5, 600) for k in range(1100)]
     done = along("MOVE ALONG p", points=points)
     rows = done.after("JOINT")
-    assert distance_to_polyline(done.xyz[rows], points).max() < 0.001
+    assert distance_to_polyline(done.xyz[rows], [points[0], points[-1]]).max() < 0.001
     assert close(done.speed[rows[90:-90]], 400, 1)

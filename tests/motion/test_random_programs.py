@@ -7,17 +7,18 @@ import pytest
 from support.motions import LAWS, close, jerk_shares
 from support.random_programs import run_random
 
-ROBOTS = ["comau-six", "comau-nj220", "comau-racer3", "comau-ns12", "comau-edo"]
-MOVES = int(os.environ.get("PDLANG_RANDOM_MOVES", "600"))
+ROBOTS = ["comau-six", "comau-nj220", "ur5e", "comau-racer3", "scara", "comau-ns12", "gantry"]
+MOVES = int(os.environ.get("PDLANG_RANDOM_MOVES", "400"))
 
 
 @pytest.mark.parametrize("law", LAWS)
 def test_random_programs_keep_every_limit(law):
     made = 0
     for seed in itertools.count(LAWS.index(law), len(LAWS)):
-        made += run_random(ROBOTS[seed % len(ROBOTS)], seed, time_law=law).moves_made
+        made += run_random(ROBOTS[seed % len(ROBOTS)], seed, moves=50, time_law=law).moves_made
         if made >= MOVES / len(LAWS):
             break
+    print(f"{law}: {made} moves")
 
 
 @pytest.mark.parametrize("seed", range(3))

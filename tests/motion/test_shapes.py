@@ -165,3 +165,14 @@ def test_a_remote_tool_traces_its_line_on_the_carried_part():
     assert distance_to_polyline(on_the_part, [(-80, 20, 100), (80, 40, 100)]).max() < 0.001
     assert close(np.linalg.norm(np.diff(on_the_part, axis=0), axis=1).max() / TICK_S, 100, 0.1)
     assert close(done.controller.position[:6], (80, 40, 0, 0, 20, 60))
+
+
+def test_many_turns_about_an_axis_are_all_made():
+    assert close(abs(run("MOVE LINEAR ABOUT VEC(0, 0, 1) BY 2520 IN TOOL").q[-1, 5]), 2520)
+    assert "axis 6 would reach" in run("MOVE LINEAR ABOUT VEC(0, 0, 1) BY 30000 IN TOOL", fails=True).error.message
+    assert "100 times at most" in run("MOVE LINEAR ABOUT VEC(0, 0, 1) BY 1e9 IN TOOL", fails=True).error.message
+
+
+def test_a_speed_of_next_to_nothing_is_refused():
+    done = run("MOVE LINEAR AWAY 10 WITH $SPD_OPT = SPD_LIN, $LIN_SPD = 1e-300", fails=True)
+    assert "$LIN_SPD is too low" in done.error.message

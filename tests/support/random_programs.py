@@ -114,13 +114,12 @@ class _Writer:
         return f"{action}; pause_ms := {self.random.randrange(1, 1500)}"
 
 
-def random_program(robot, seed, moves=25, disturbed=True, cancels=True, delays=True):
+def random_program(robot, seed, moves=25, disturbed=True, cancels=True):
     """The text of a program. With the same seed, the moves are the same whatever the options."""
     writer = _Writer(robot, seed)
     body = [f"ERR_TRAP_ON({pdlang.RunError.EXECUTION})", *[_ARMING] * disturbed]
     for _ in range(moves):
         body += [*writer.between_moves(), writer.move()]
-    body = [line for line in body if delays or not line.startswith("DELAY")]
     # This one must succeed, whatever was refused before. It waits for any disturbance that is under way.
     body += ["DISABLE CONDITION[1]"] * disturbed + ["ERR_TRAP_OFF(36864)", "MOVE JOINT TO $HOME"]
     cases = [f"  CASE ({case}):\n    {writer.disturbance(cancels)}" for case in range(12)]

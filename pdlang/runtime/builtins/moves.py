@@ -10,7 +10,7 @@ from pdlang.language.compiler.output import MoveOrder
 from pdlang.language.symbols import Variable
 from pdlang.motion.move import Move, Trajectory
 from pdlang.runtime.arm import Arm, Issued, issued_of
-from pdlang.runtime.arrival import ArmWait, settle
+from pdlang.runtime.arrival import ArmWait, running_short, settle, window_after
 from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.arms import check_free
 from pdlang.runtime.builtins.conditions import handler_numbered
@@ -24,9 +24,6 @@ from pdlang.runtime.values import complete
 
 if TYPE_CHECKING:
     from pdlang.runtime.task import Task
-
-_WINDOW = 1000  # moves planned at once
-_HORIZON_S = 4.0  # of planned motion at full override, which is more than any arm needs to stop
 
 
 @builtin("MOVE")
@@ -79,14 +76,15 @@ def move_table(task: "Task", orders: Sequence[MoveOrder]) -> Frame:
         order = orders[index]
         if task.debugged:
             yield Step(order.place)
-        count = 1 if task.debugged else run_length(task, orders, index, _WINDOW + 1)
+        window = window_after(len(flown))
+        count = 1 if task.debugged else run_length(task, orders, index, window + 1)
         try:
             arm = task.arm_numbered(order.arm)
             check_free(task, arm)
-            issued, frozen = _submit(task, arm, orders[index : index + min(count, _WINDOW)])
+            issued, frozen = _submit(task, arm, orders[index : index + min(count, window)])
             index += len(issued)
             if len(issued) < count:
-                yield Wait("the arm", partial(_running_short, arm, issued[-1]), issued[-1].place)
+                yield running_short(arm, issued[-1])
             else:
                 yield ArmWait(arm, issued[-1], until_start=orders[index - 1].advance)
         except RunError as error:
@@ -123,12 +121,6 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
             raise
     issued = arm.submit(moves)
     return issued, frozen[len(issued) - 1]
-
-
-def _running_short(arm: Arm, last: Issued) -> float:
-    """When the planner needs the next window of a run."""
-    start_s, override = arm.queue.start_time(last.ticket), arm.queue.override
-    return min(start_s, arm.queue.rest_s - _HORIZON_S / override) if override and not last.ticket.cancelled else start_s
 
 
 def _move_for(task: "Task", arm: Arm, frozen: Frozen, order: MoveOrder, operands: Sequence[Any]) -> Move:

@@ -1,13 +1,14 @@
 """MOVE ALONG: queue the nodes of a path, up to each one at which the arm must stand."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import MoveOrder
 from pdlang.language.constants import CONSTANTS
 from pdlang.runtime.arm import Arm, Issued
-from pdlang.runtime.arrival import ArmWait, settle
+from pdlang.runtime.arrival import ArmWait, running_short, settle, window_after
 from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.conditions import handler_numbered
 from pdlang.runtime.nodes import Segment, node_numbers, segments
@@ -37,27 +38,54 @@ def move_along(task: "Task", arm: Arm, order: MoveOrder) -> Frame:
         failure = error
     if section and not (order.fly and failure is None):
         section[-1].move.fly = None
-    while section:
-        # The arm must stand at a node that waits or settles, so the program queues no further.
-        stops = (i for i, each in enumerate(section) if each.waits or (each.frozen.settling and not each.move.fly))
-        count = next(stops, len(section) - 1) + 1
-        try:
-            issued = arm.submit([segment.move for segment in section[:count]])
-        except RunError as error:
-            error.message = f"node {section[0].node}: {error.message}"
-            raise
-        last, section = section[len(issued) - 1], section[len(issued) :]
-        if order.advance and not (section or failure or last.waits):
-            yield ArmWait(arm, issued[0], until_start=True)
-            return
-        yield ArmWait(arm, issued[-1], until_start=False)
-        if issued[-1].ticket.cancelled:
-            return
-        yield from settle(arm, issued[-1], order, last.frozen)
-        if last.waits:
-            yield from _waiting_at_node(task, path)
-    if failure:
+    was_cancelled = yield from _running(task, arm, order, section, order.advance and failure is None)
+    if failure and not was_cancelled:
         raise failure
+
+
+def _running(task: "Task", arm: Arm, order: MoveOrder, section: Sequence[Segment], advances: bool) -> Frame:
+    """Returns whether the path was cancelled."""
+    index = 0
+    leading: Issued | None = None  # the first move since the arm last had to stand
+    issued: list[Issued] = []
+    while index < len(section):
+        window = list(_up_to_a_stand(section[index : index + window_after(len(arm.queue.tickets))]))
+        try:
+            issued = arm.submit([segment.move for segment in window])
+        except RunError as error:
+            error.message = f"node {window[0].node}: {error.message}"
+            if leading:
+                yield ArmWait(arm, issued[-1], until_start=False)
+                if issued[-1].ticket.cancelled:
+                    return True
+            raise
+        index, last, leading = index + len(issued), window[len(issued) - 1], leading or issued[0]
+        if index < len(section) and not _stands(last):
+            if not order.advance:
+                yield running_short(arm, issued[-1])
+        elif advances and index == len(section) and not last.waits:
+            yield ArmWait(arm, leading, until_start=True)
+        else:
+            yield ArmWait(arm, issued[-1], until_start=False)
+            leading = None
+            yield from settle(arm, issued[-1], order, last.frozen)
+            if last.waits and not issued[-1].ticket.cancelled:
+                yield from _waiting_at_node(task, order.operands[0])
+        if issued[-1].ticket.cancelled:
+            return True
+    return False
+
+
+def _stands(segment: Segment) -> bool:
+    """The arm must stand at a node that waits or settles, so the program queues no further."""
+    return segment.waits or bool(segment.frozen.settling and not segment.move.fly)
+
+
+def _up_to_a_stand(section: Sequence[Segment]) -> Iterator[Segment]:
+    for segment in section:
+        yield segment
+        if _stands(segment):
+            return
 
 
 def _waiting_at_node(task: "Task", path: Path) -> Frame:
