@@ -143,7 +143,7 @@ class Arm:
             changes = (arm.queue.override > 0) != (share > 0) and bool(arm.queue.tickets)
             arm.queue.set_override(share, restart_s)
             if changes:
-                self.machine.raise_event("RESUME" if share else "STOP")
+                self.machine.raise_event("RESUME" if share else "STOP", arm=arm)
 
     @property
     def _own_override(self) -> float:
