@@ -35,7 +35,9 @@ def read_source(path: Path) -> Source:
 def decode(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
     """Its `str` is the text, and its `encoding` lets the file be written back as it was."""
     encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100.0)
+    # Valid UTF-8 is UTF-8, however unlike prose a table of numbers looks to the library.
+    text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if text is None:
         raise PdlError("this is not a text file", Place(Source(str(path))), "save it as UTF-8")
     return text

@@ -3,7 +3,7 @@ from support.running import Recording, load, program, run
 
 import pdlang
 from pdlang.language.limits import MAX_ERRORS, MAX_LINES, MAX_NESTING
-from pdlang.text import MAX_FILE_BYTES
+from pdlang.text import MAX_FILE_BYTES, read_source
 
 TEXT = "-- velocità\n\nprogram Demo &PA\nbegin\n\twrite lun_crt ('più', nl);\nend DEMO"
 
@@ -75,3 +75,11 @@ def test_the_errors_of_one_file_are_capped():
     with pytest.raises(pdlang.CheckError) as caught:
         pdlang.Controller().load_source(program("?\n" * 5 * MAX_ERRORS))
     assert len(caught.value.diagnostics) == MAX_ERRORS + 1
+
+
+@pytest.mark.parametrize(
+    "text", ["nome;valore\ngià;\u2212120.25\n", "1 \u2212 2 \u00b0 \u00e9\u20ac\u00b1\u00b5", "\u00e0\u2212"]
+)
+def test_valid_utf_8_is_never_taken_for_another_encoding(tmp_path, text):
+    (tmp_path / "data.csv").write_text(text, "utf-8")
+    assert read_source(tmp_path / "data.csv").text == text
