@@ -135,7 +135,7 @@ class UrDrive:
             target = [a + self._share * (b - a) for a, b in zip(self._last.joints, ahead, strict=True)]
             self._is_servoing = True
             if not self._control.servoJ(target, 0.0, 0.0, self._tick_s, self.settings.lookahead_s, self.settings.gain):
-                self._trouble = self._safety_trouble() or "it refuses servoJ"
+                self._trouble = self._safety_trouble() or self._program_trouble() or "it refuses servoJ"
         if not self._is_released:
             self._control.kickWatchdog()
 

@@ -68,7 +68,7 @@ class FollowingCheck:
                 continue
             told = [joints[axis] for joints in self._recent]
             error = max(min(told) - value, value - max(told)) / unit
-            if not error <= self._limit:
+            if error > self._limit:
                 name = "mm" if unit == MM else "degrees"
                 return f"following error: axis {axis + 1} is {error:.3g} {name} off, past the limit of {self._limit:g}"
         return ""
@@ -91,5 +91,5 @@ class SettlingCheck:
         self._recent.extend(reading.joints for reading in readings)
         self._ticks_left -= len(readings)
         if len(self._recent) == self._recent.maxlen:
-            restless = np.flatnonzero(~(np.ptp(self._recent, axis=0) <= self._band))
+            restless = np.flatnonzero(np.ptp(self._recent, axis=0) > self._band)
             self.complaint = f"axis {restless[0] + 1} does not come to rest" if len(restless) else ""

@@ -3,6 +3,7 @@
 It counts ticks and never looks at a clock to choose a set-point, so a stalled or stepped clock cannot make one jump.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -151,6 +152,11 @@ class Feeder:
         return readings
 
     def _take(self, reading: Reading) -> None:
+        if len(reading.joints) != len(self._job.units):
+            raise RunError(f"it reports {len(reading.joints)} axes, and this robot has {len(self._job.units)}")
+        if not math.isfinite(sum(reading.joints)):
+            last_known = self._reading.joints or (0.0,) * len(reading.joints)
+            reading = reading._replace(joints=last_known, trouble="a measured position is not a number")
         for _ in range(reading.taken - self._reading.taken):
             sent = self._in_flight.popleft()
             if sent.is_recorded:

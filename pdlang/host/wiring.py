@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from itertools import count
 from typing import Any, NamedTuple
 
 from pdlang.drives.permit import Simulated
@@ -158,7 +159,5 @@ class Wiring:
 
     def _refusal(self, message: str, hint: str) -> RunError:
         """A program may not trap it: a skipped WAIT FOR would pass an interlock."""
-        error, task = RunError(message, hint), self._machine.current
-        if task and error.number in task.trapped:
-            self._machine.fault = self._machine.fault or error
-        return error
+        trapped = self._machine.current.trapped if self._machine.current else ()
+        return RunError(message, hint, next(number for number in count(RunError.EXECUTION) if number not in trapped))

@@ -1,0 +1,153 @@
+"""--io modbus against a libmodbus server. Timeouts are long wherever a test is not about them."""
+
+import json
+
+import pytest
+from pdlang_backends.contract import IoContract
+from support.plc import MIRROR
+from support.running import command, load, program
+
+import pdlang
+
+PATIENT = "[io]\ntimeout_ms = 30000\n"
+PATTERN = [1, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 1, 1, 0, 0, 0, 1, 0]  # no byte order reads it alike
+LONG_MOVE = "$ARM_OVR := 2\nMOVE TO {160, 0, -90, 0, 90, 0}"
+
+
+@pytest.fixture
+def run(plc, cell):
+    def run(body, ports="", settings=PATIENT, fails=False, before=None, **options):
+        recording = load(body, cell=cell(f"{settings}\n[io.ports]\n{ports}"), io=plc.url, **options)
+        with recording.controller as controller:
+            if before:
+                before(controller)
+            return recording.run(fails)
+
+    return run
+
+
+class TestContract(IoContract):
+    @pytest.fixture(autouse=True)
+    def _looped_back(self, plc, cell):
+        self.options = {"io": plc.url, "cell": cell(f'{PATIENT}ports = {{ "DOUT[1]" = {MIRROR} }}')}
+
+    def controller(self):
+        return pdlang.Controller(**self.options)
+
+
+def test_ports_1_to_32_are_addresses_0_to_31(plc, run):
+    plc.set_coils(MIRROR + 13, *PATTERN)
+    run("\n".join(f"$DOUT[{n}] := $DIN[{33 - n}]" for n in range(1, 33)))
+    assert plc.coils(0, 33) == [*reversed(PATTERN), *[0] * 14]
+
+
+def test_analogue_ports(plc, run):
+    plc.set_registers(MIRROR + 3, 65000, 65000)
+    plc.set_registers(20, 77)
+    ports = """
+        "AIN[1]" = 3
+        "AIN[2]" = { address = 4, signed = true }
+        "FMI[1]" = { address = 20, from_output = true }
+        "AOUT[1..2]" = { address = 8, signed = true }"""
+    done = run("WRITE ($AIN[1], ' ', $AIN[2], $FMI[1])\n$AOUT[1] := -2\n$AOUT[2] := 300", ports)
+    assert done.out.split() == ["65000", "-536", "77"]
+    assert plc.registers(8, 2) == [65534, 300]
+
+
+def test_a_value_that_a_register_cannot_hold_is_an_error_and_is_not_sent(plc, run):
+    error = run("$AOUT[1] := 70000", '"AOUT[1]" = 0', fails=True).error
+    assert (error.line, "takes 0 to 65535" in error.message) == (3, True)
+    assert plc.end() == []
+
+
+def test_short_pulses_all_arrive_and_in_order(plc, run):
+    run("PULSE $DOUT[1] FOR 1\nPULSE $DOUT[2] FOR 1\n" * 3, settings=PATIENT + "poll_ms = 30")
+    assert [change[1:] for change in plc.end()] == [(0, 1), (0, 0), (1, 1), (1, 0)] * 3
+
+
+def test_a_hand_never_has_both_valves_on(plc, run):
+    run("OPEN HAND 1\nCLOSE HAND 1\nOPEN HAND 1\nRELAX HAND 1", '"HAND[1]" = { open = 4, closed = 5 }')
+    assert [change[1:] for change in plc.end()] == [(4, 1), (4, 0), (5, 1), (5, 0), (4, 1), (4, 0)]
+
+
+def test_a_fault_keeps_the_outputs_but_for_those_with_a_safe_value(plc, run):
+    ports = '"DOUT[1]" = 0\n"DOUT[2]" = { address = 1, safe = false }\n"HAND[1]" = { closed = 2 }'
+    run("$DOUT[1] := ON\n$DOUT[2] := ON\nCLOSE HAND 1\n$WORD[1] := 1 DIV $WORD[2]", ports, fails=True)
+    assert plc.coils(0, 3) == [1, 0, 1]
+    assert plc.levels_of(1) == [1, 0]
+
+
+def test_starting_changes_no_output_and_finishing_applies_no_safe_value(plc, run):
+    plc.set_coils(0, 1, 1, 1)
+    ports = '"DOUT[1..2]" = { address = 0, safe = false }\n"HAND[1]" = { closed = 2 }'
+    assert run("WRITE ($DOUT[1])", ports).out.strip() == "TRUE"
+    assert len(plc.end()) == 3
+
+
+def test_what_the_host_sets_before_the_start_is_delivered(plc, run):
+    plc.set_coils(0, 1, 0)
+
+    def before(controller):
+        controller.ports["DOUT[1]"], controller.ports["DOUT[2]"] = False, True
+
+    run("DELAY 1", before=before)
+    assert plc.coils(0, 2) == [0, 1]
+
+
+def test_the_heartbeat_toggles(plc, run):
+    run("WAIT FOR $DIN[1]+\nWAIT FOR $DIN[1]-\nWAIT FOR $DIN[1]+", settings=f"{PATIENT}heartbeat = {MIRROR}")
+    assert plc.levels_of(MIRROR)[:3] == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("mishap", "cause"), [("freeze", "has not answered for 2000 ms"), ("end", "is lost")])
+def test_a_failing_peer_brakes_the_arm_on_its_path(plc, run, mishap, cause):
+    def before(controller):
+        controller.machine.clock.at(0.2, getattr(plc, mishap))
+
+    done = run(LONG_MOVE, settings="[io]\ntimeout_ms = 2000", fails=True, before=before)
+    assert cause in done.error.message
+    assert plc.url in done.error.message
+    assert 0 < done.q[-1, 0] < 100
+
+
+def test_after_a_fault_nothing_moves_until_start(plc, cell):
+    with pdlang.Controller(cell=cell("[io]\ntimeout_ms = 2000"), io=plc.url) as controller:
+        controller.step(0.01)
+        plc.freeze()
+        with pytest.raises(pdlang.RunError, match="stale"):
+            controller.step(60)
+        plc.thaw()
+        for body, refusal in [("MOVE TO {1, 0, -90, 0, 90, 0}", "nothing moves"), ("WRITE ($DIN[1])", "out of reach")]:
+            controller.load_source(program(body))
+            with pytest.raises(pdlang.RunError, match=refusal):
+                controller.run()
+        assert controller.joints_deg[0] == 0
+        controller.start()
+        controller.load_source(program("MOVE TO {1, 0, -90, 0, 90, 0}\n$DOUT[1] := ON"))
+        controller.run()
+    assert plc.coils(0) == [1]
+
+
+def test_an_address_that_the_device_lacks_is_named(run):
+    with pytest.raises(pdlang.RunError, match="refuses to read discrete inputs 35 to 44: illegal address"):
+        run("DELAY 1", '"DIN[1..10]" = 35')
+
+
+def test_a_device_that_is_off(plc, tmp_path):
+    plc.end()
+    (tmp_path / "demo.pdl").write_text(program("WRITE ('started')"))
+    done = command("run", "demo.pdl", "--io", plc.url, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"cannot connect to {plc.url}" in done.stderr
+
+
+def test_pack_runs_unchanged_with_its_feeder_on_the_plc(start_plc, tmp_path):
+    plc = start_plc("feeder")
+    pdlang.copy_examples(tmp_path)
+    cell = tmp_path / "pack_plc.toml"
+    cell.write_text(cell.read_text().replace("[io]\n", PATIENT))
+    arguments = "--cell", cell, "--io", plc.url, "--cycles", 3, "--summary", "summary.json"
+    done = command("run", "pack.pdl", *arguments, cwd=tmp_path)
+    assert done.stdout.splitlines() == ["packed part 1", "packed part 2", "discarded a faulty part"], done.stderr
+    assert plc.levels_of(0) == plc.levels_of(5) == [1, 0] * 3
+    assert len(json.loads((tmp_path / "summary.json").read_text())["cycle_times_s"]) == 3

@@ -1,0 +1,3 @@
+import ur_robot
+
+RTDEControlInterface = ur_robot.Control

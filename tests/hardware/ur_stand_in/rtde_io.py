@@ -1,0 +1,3 @@
+import ur_robot
+
+RTDEIOInterface = ur_robot.Io

@@ -1,0 +1,3 @@
+import ur_robot
+
+RTDEReceiveInterface = ur_robot.Receive
