@@ -80,7 +80,7 @@ class Machine:
 
     def activate(self, program: Program, is_plant: bool = False) -> Task:
         task = Task(self, program, program.function(program.unit.main), is_plant)
-        self.initialise(task, program)
+        self.initialise(program, task)
         attributes, moves = program.unit.attributes, {"MOVE", "MOVE TABLE"} & program.compiled.builtins.keys()
         if moves and not (attributes.detached or task.arm.owner or self.survives_errors):
             task.arm.owner = task
@@ -88,10 +88,11 @@ class Machine:
         self.raise_event("ACTIVATES", None, task.name)
         return task
 
-    def initialise(self, task: Task, program: Program) -> None:
+    def initialise(self, program: Program, task: Task | None = None) -> None:
         """Give a program's own variables the initial values in their declarations."""
         for variable in program.unit.variables:
-            if variable.owner.upper() == program.name.upper():
+            if variable.initial and variable.owner.upper() == program.name.upper():
+                task = task or Task(self, program, program.function(program.unit.main))
                 initialise(task, variable, self.linker.cell(variable))
 
     def deactivate(self, task: Task, keep_moves: bool = False) -> None:

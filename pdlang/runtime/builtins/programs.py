@@ -90,7 +90,7 @@ def hold(task: Task) -> Wait | None:
 @builtin("CALL", "CALLS")
 def call(task: Task, name: str) -> Frame:
     program = task.machine.linker.program(name)
-    task.machine.initialise(task, program)
+    task.machine.initialise(program, task)
     frame: Frame = program.function(program.unit.main)(task, 0)
     return frame
 
