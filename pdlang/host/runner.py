@@ -149,14 +149,14 @@ class Runner:
             self.hardware.after_ticks()
 
 
-_RESUME_HINT = "after LOCK it needs UNLOCK and RESUME; after HOLD it needs START, from the pendant or the host"
+_RESUME_HINT = "after LOCK it needs UNLOCK and RESUME; after HOLD it needs START, as from --press START"
 
 
 def _waiting(task: Task) -> Diagnostic:
     wait, stack = task.threads[-1].wait, task.call_stack()
     what, hint = (wait.what, wait.remedy()) if wait else ("", "")
     if task.is_suspended:
-        what, hint = ("UNPAUSE", "") if task.paused else ("START", "START comes from the pendant or the host")
+        what, hint = ("UNPAUSE", "") if task.paused else ("START", "--press START gives it, as do the pendant and a host")
     place = stack[0].place if stack else task.program.unit.main.place
     return Diagnostic(
         "error", f"{task.name} waits for {what}, and nothing in this run can end the wait", place, hint, stack
