@@ -156,7 +156,9 @@ def _waiting(task: Task) -> Diagnostic:
     wait, stack = task.threads[-1].wait, task.call_stack()
     what, hint = (wait.what, wait.remedy()) if wait else ("", "")
     if task.is_suspended:
-        what, hint = ("UNPAUSE", "") if task.paused else ("START", "--press START gives it, as do the pendant and a host")
+        what, hint = (
+            ("UNPAUSE", "") if task.paused else ("START", "--press START gives it, as do the pendant and a host")
+        )
     place = stack[0].place if stack else task.program.unit.main.place
     return Diagnostic(
         "error", f"{task.name} waits for {what}, and nothing in this run can end the wait", place, hint, stack
