@@ -53,7 +53,7 @@ class JogKeys:
         row.append(("", f"  step {_STEPS[self._step]:g} {self._jogger.unit_of(self._chosen)}\n"))
         return [
             *row,
-            ("class:comment", "Left/Right move   Up/Down axis   Tab frame   +/- step   t teach   Enter done "),
+            ("class:comment nobold", "Left/Right move   Up/Down axis   Tab frame   +/- step   t teach   Enter done "),
         ]
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import pdlang
 from pdlang import Job, PdlError, Place
 from pdlang.pendant.commands import Waits, find_command
-from pdlang.pendant.commands.running import describe_stop
+from pdlang.pendant.commands.debugging import describe_stop
 from pdlang.pendant.output import Output, Typed, some
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from pdlang import ArmStatus, printable
+from pdlang.pendant.commands.debugging import watched
 from pdlang.pendant.commands.ports import port_value
-from pdlang.pendant.commands.running import watched
 from pdlang.pendant.session import Session
 
 Row = StyleAndTextTuples

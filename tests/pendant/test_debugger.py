@@ -38,7 +38,7 @@ def test_locals_can_be_read_watched_and_changed(teach):
     done = teach(":watch n\n:break 7\n:run\nk + twice\ntwice := 10\n:stack\n:clear\n:run", CALLS, ROUTINES)
     assert [" ".join(line.split()) for line in done.answers] == [
         *("n uninitialised", "n 0", "3"),
-        *("add demo.pdl:7 n += twice", "demo demo.pdl:11 add(1)", "k 1", "twice 10"),
+        *("add demo.pdl:7 n += twice", "k 1", "twice 10", "demo demo.pdl:11 add(1)"),
         *("14", "n 14"),
     ]
 

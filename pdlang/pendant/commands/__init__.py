@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Waits: TypeAlias = Iterator[Job | Callable[[], bool]]
 Action: TypeAlias = Callable[["Session", str], Waits | None]
 
-_TOPICS = ("moving", "points", "running", "ports", "general")
+_TOPICS = ("moving", "points", "running", "debugging", "ports", "general")
 _ALIASES = {"continue": "start", "c": "start", "s": "step", "n": "next", "b": "break", "q": "quit", "exit": "quit"}
 _ALIASES |= {"?": "help", "go": "goto", "over": "next", "list": "points"}
 _registered: list["Command"] = []

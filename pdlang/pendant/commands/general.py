@@ -6,22 +6,26 @@ from typing import TYPE_CHECKING
 import pdlang
 from pdlang import PdlError
 from pdlang.pendant.commands import command, commands, find_command
-from pdlang.pendant.output import some
+from pdlang.pendant.output import Output, some
 
 if TYPE_CHECKING:
     from pdlang.pendant.session import Session
 
 
-@command(":help [NAME]", urgent=True)
+_FIRST_STEPS = {
+    ":jog z -5": "Move by a step. :jog alone uses the arrow keys.",
+    ":teach pick": "Name the place where the arm stands; then :save.",
+    ":run": "Start the program. Ctrl-C holds it, and :start goes on.",
+    ":help NAME": "On a command, a built-in or a $variable; or :help all.",
+}
+
+
+@command(":help [NAME|all]", urgent=True)
 def help_(session: "Session", text: str) -> None:
     """Explain a command, a built-in or a $variable: :help POS."""
     output, word = session.output, text.upper()
-    if not text:
-        output.answer("Type any PDL2 statement, block, declaration or expression. Tab completes; Ctrl-C holds.")
-        width = max(len(each.usage) for each in commands().values())
-        for topic, group in groupby(commands().values(), lambda each: each.topic):
-            output.answer(topic.capitalize(), "cyan")
-            output.table((f"  {each.usage:{width}}", each.help[0]) for each in group)
+    if word in ("", "ALL"):
+        _overview(output, is_short=not word)
         return
     terms = [term for term in pdlang.glossary() if word in (term.name, term.name.split()[0], term.name.lstrip("$"))]
     is_command = text.startswith(":") or text.lower() in commands()
@@ -62,3 +66,14 @@ def quit_(session: "Session", _: str) -> None:
         session.is_over = not points.unsaved
 
     session.question = "Save them? yes, no or cancel: ", answer
+
+
+def _overview(output: Output, is_short: bool) -> None:
+    """The short one fits a small terminal."""
+    if not is_short:
+        output.table((each.usage, each.help[0]) for each in commands().values())
+        return
+    output.answer("Type any PDL2 statement, block, declaration or expression, or a command.")
+    output.table((f"  {example}", meaning) for example, meaning in _FIRST_STEPS.items())
+    topics = groupby(commands().values(), lambda each: each.topic.capitalize())
+    output.table((topic, " ".join(f":{each.name}" for each in group)) for topic, group in topics)
