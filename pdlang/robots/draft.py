@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -46,6 +47,7 @@ class Draft:
                 if parent and sliding_axes(parent.structure) != sliding_axes(structure):
                     raise PdlError("it must have the same axes as the robot that this file extends")
             parent = replace(parent, structure=structure) if parent else Draft(structure)
+            parent.settings.published = None  # it spoke of other lengths
         if parent is None:
             raise PdlError("missing key `geometry`", Place(source), "describe the arm, or name one with `extends`")
         parent._take(file, source)
@@ -144,8 +146,10 @@ class Draft:
             lines.append(f"joints.{_quoted(name)} = {{ {values} }}  # {'mm' if axis.slides else 'degrees'}, seconds")
         place = self.joints[next(iter(lacking))]
         if place.source is source:
-            lines[:0] = f"extends = {_quoted(source.name)}", f"tip = {_quoted(self.tip)}"
-        hint = "\n".join(["put the true figures in the URDF, or in a robot file that --robot names:", *lines])
+            lines[:0] = f"extends = {_quoted(Path(source.name).name)}", f"tip = {_quoted(self.tip)}"
+        hint = "\n".join(
+            ["put the true figures in the URDF, or in a robot file beside it, which --robot then names:", *lines]
+        )
         raise PdlError(", ".join(faults), place, hint)
 
 

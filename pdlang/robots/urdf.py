@@ -40,6 +40,9 @@ def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
             links.append(link._replace(origin=link.moved(drives[joint][2])) if joint.mimic else link)
             rest = IDENTITY
     coupling = np.array([[factor * (motor is own) for motor in motors] for own, factor, _ in drives.values()])
+    axes = {motor: _axis(motor) for motor in motors}
+    for joint, (motor, factor, offset) in drives.items():
+        axes[motor] = _narrowed(axes[motor], _axis(joint), factor, offset)
     settings = RobotFile(
         description=f"{tree.name or 'URDF'}, from {path[0].parent} to {path[-1].child}",
         published=f"The axes are the joints {', '.join(motor.name for motor in motors)}.",
@@ -47,7 +50,7 @@ def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
     )
     return Draft(
         Chain(links, rest, coupling),
-        [_axis(motor) for motor in motors],
+        list(axes.values()),
         {motor.name: tree.places[motor] for motor in motors},
         _dynamics(tree, moving) if motors == moving else (),
         tip=path[-1].child,
@@ -96,6 +99,16 @@ def _axis(joint: Any) -> Axis:
         low = high = math.nan
     speed = limit.velocity if limit and 0 < limit.velocity < _NO_LIMIT else math.nan
     return Axis(low, high, speed, speed / USUAL_RAMP_S, slides)
+
+
+def _narrowed(axis: Axis, follower: Axis, factor: float, offset: float) -> Axis:
+    """Keep an axis within what limits are given for a joint that it moves."""
+    low, high = sorted((bound - offset) / factor for bound in follower[:2])
+    if low < axis.high and axis.low < high:
+        axis = axis._replace(low=max(axis.low, low), high=min(axis.high, high))
+    if (speed := follower.speed / abs(factor)) < axis.speed:
+        axis = axis._replace(speed=speed, acceleration=speed / USUAL_RAMP_S)
+    return axis
 
 
 def _dynamics(tree: Tree, joints: Sequence[Any]) -> tuple[AxisDynamics, ...]:

@@ -104,6 +104,7 @@ def test_a_mimic_joint_keeps_the_wrist_of_a_palletiser_level(tmp_path):
     )
     robot = load(tmp_path, text)
     assert len(robot.axes) == 3
+    assert robot.axes[1][:2] == (-1.75, 2)
     assert robot.flange([0, 0.7, 0]).to_mm_deg()[4] == pytest.approx(np.degrees(0.25))
 
 
