@@ -54,16 +54,6 @@ def test_a_closed_path_on_a_redundant_arm_does_not_drift(name):
     assert done.q[-1] == pytest.approx(np.add(done.q[0], [0, 0, 15, 0, 0, 0, 0]), abs=1e-6)
 
 
-def test_a_joint_move_uses_the_spare_axis_only_if_it_must(tmp_path):
-    (tmp_path / "arm.toml").write_text('extends = "iiwa7"\nheld_axes = [1]\nhome = [0, 35, 30, -80, 0, 65, 0]')
-    robot = pdlang.load_robot(tmp_path / "arm.toml")
-    for turn, is_held in ((0.1, True), (2.8, False)):
-        flange = robot.flange([turn, 1.5, 0.5, -0.6, 0, 1, 0] if turn > 1 else [turn, *robot.home[1:]])
-        joints = robot.reach(flange, robot.configuration(robot.home), robot.home, count_turns=False)
-        assert np.allclose(robot.flange(joints).to_matrix(), flange.to_matrix())
-        assert (joints[0] == 0) == is_held
-
-
 def test_a_line_to_joints_also_swings_the_spare_axis():
     done = run("MOVE LINEAR TO {10, 40, 30, -70, 10, 60, 20}", robot="iiwa7")
     assert done.q[-1] == pytest.approx([10, 40, 30, -70, 10, 60, 20], abs=1e-6)

@@ -92,6 +92,15 @@ def test_the_solver_is_chosen_from_the_geometry(tmp_path, text, method):
         assert same_pose(robot.flange(found), robot.flange(joints), 1e-8)
 
 
+@pytest.mark.parametrize(("turn", "is_held"), [(0.1, True), (2.8, False)])
+def test_a_joint_move_uses_the_spare_axis_only_if_it_must(tmp_path, turn, is_held):
+    robot = load(tmp_path, "held_axes = [1]\n" + dh_arm("standard", *["a = 200"] * 4))
+    flange = robot.flange([turn, 0.5, 0.8, 0])
+    joints = robot.reach(flange, robot.configuration(robot.home), robot.home, count_turns=False)
+    assert same_pose(robot.flange(joints), flange)
+    assert (joints[0] == robot.home[0]) == is_held
+
+
 def test_a_file_changes_only_what_it_states_of_the_arm_that_it_extends(tmp_path):
     robot = load(tmp_path, 'extends = "iiwa7"\nheld_axes = [1]\ncartesian.linear_speed = 0.25')
     assert robot.cartesian == arm("iiwa7").cartesian._replace(linear_speed=0.25)
