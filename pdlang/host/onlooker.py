@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pdlang.errors import Place, Source
 from pdlang.geometry.pose import Pose
@@ -29,6 +29,7 @@ class Onlooker:
     """Reads a controller without changing it, on the controller's thread. Arms count from 0."""
 
     def __init__(self, controller: "Controller") -> None:
+        self._controller = controller
         self._machine = controller.machine
 
     @property
@@ -36,13 +37,17 @@ class Onlooker:
         return [arm.robot for arm in self._machine.arms]
 
     @property
-    def is_held(self) -> bool:
-        return self._machine.held
+    def status(self) -> Literal["held", "idle", "paused", "running"]:
+        tasks = [task for task in self._machine.tasks if not task.is_plant]
+        if self._machine.held:
+            return "held"
+        return "idle" if not tasks else "paused" if all(task.is_suspended for task in tasks) else "running"
 
     @property
     def sources(self) -> list[Source]:
-        """Of the programs that are running, but for the plant programs."""
-        return [task.program.unit.source for task in self._machine.tasks if not task.is_plant]
+        """Of the first program and those that are running, but for the plant programs."""
+        tasks = [self._controller.first, *self._machine.tasks]
+        return list(dict.fromkeys(task.program.unit.source for task in tasks if task and not task.is_plant))
 
     def joints(self, arm: int) -> tuple[float, ...]:
         watched = self._machine.arms[arm]

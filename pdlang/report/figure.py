@@ -61,6 +61,7 @@ class Figure:
         is_cartesian = bool(self._guides) and not self._hinges
         return {
             "name": self.robot.name,
+            "estimated": self.robot.estimated,
             "axes": axes,
             "parts": [{"role": role, "vertices": len(line)} for role, line in self._parts],
             "hinges": list(self._hinges.values()),

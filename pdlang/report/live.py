@@ -111,14 +111,14 @@ class LiveView:
             self._surveyed_s, self._points = time_s, onlooker.points(MOST_POINTS)
         self._sampled_s, number = time_s, next(self._numbers)
         arms = [self._arm(arm, number, time_s, ticks.arms[arm] if ticks else None) for arm in range(len(self._figures))]
-        sources = onlooker.sources
+        places = [arm["place"] for arm in arms] + [pdlang.Place(source) for source in onlooker.sources]
         self._scene = {
             "number": number,
             "title": controller.first.name if controller.first else "pdlang",
             "time": time_s,
-            "status": "held" if onlooker.is_held else "running" if sources else "idle",
+            "status": onlooker.status,
             "arms": arms,
-            "place": next((arm["place"] for arm in arms if arm["place"]), sources and pdlang.Place(sources[0])),
+            "place": next((place for place in places if place and place.source.text), None),
             "points": self._points,
             "ports": dict(list(controller.ports.changed().items())[:_MOST_PORTS]),
             "screen": self._screen.data()["last"],

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 FLAGS = """--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync
---use-angle=swiftshader --enable-unsafe-swiftshader""".split()
+--disable-gpu --enable-unsafe-swiftshader""".split()
 
 
 @pytest.fixture(scope="session")

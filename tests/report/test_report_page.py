@@ -91,3 +91,20 @@ def test_two_arms_of_other_structures(tmp_path, show):
     page.get_by_role("button", name="Arm 2: delta").click()
     assert page.locator("#axes output").count() == 3
     assert "ARM[2]" in page.locator("#lines").inner_text()
+
+
+def test_dynamics(tmp_path, show):
+    controller = pdlang.Controller(backend="dynamic", control="pid")
+    controller.load_source(program("CYCLE\nMOVE TO {20, 10, -90, 0, 90, 0}\nMOVE TO {0, 0, -90, 0, 90, 0}"))
+    (figures,) = controller.run(2, recorders=[ReportFile(tmp_path / "run.html")]).figures["axis_control"]
+    page = show((tmp_path / "run.html").as_uri())
+
+    shoulder = figures["axes"][1]
+    share = f"{100 * shoulder['peak_torque'] / shoulder['torque_limit']:.0f} %"
+    assert f"{figures['path_error_mm']:.3f} mm" in page.inner_text("#strays")
+    assert share in page.locator("#drives tr").nth(1).inner_text()
+    assert page.evaluate("[...byId('energy').data[0].y]") == pytest.approx(figures["cycle_energy_j"])
+    plotted_error = float(page.locator("#tool small").nth(1).inner_text().split()[1])
+    assert plotted_error == pytest.approx(figures["tracking_error_mm"], rel=1e-3)
+    page.get_by_role("button", name="Torque").click()
+    assert page.locator("#axes small").nth(1).inner_text() == f"peak {share} of limit"

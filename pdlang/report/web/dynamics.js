@@ -17,7 +17,7 @@ function driveRow(axis) {
     element("td", {}, withUnit(fixed(axis.tracking_error, 4), axis.slides ? "mm" : "°")));
 }
 
-function showDynamics(figures) {
+function showDynamics(figures, arm) {
   byId("dynamics-card").hidden = !figures;
   if (!figures) return;
   const energies = figures.cycle_energy_j;
@@ -26,6 +26,7 @@ function showDynamics(figures) {
     return tile(line ? `${label}, line ${line}` : label, `${fixed(figures[`${name}_mm`], 3)} mm`);
   };
   byId("law").textContent = `${figures.control} control`;
+  byId("estimated").textContent = arm.estimated && `Estimated in the robot file: ${arm.estimated}`;
   byId("strays").replaceChildren(
     error("Path error", "path_error"), error("Tracking error", "tracking_error"), error("RMS tracking", "rms_tracking_error"),
     tile(energies.count ? "Energy a cycle" : "Energy", `${rounded(energies.count ? energies.mean : figures.energy_j)} J`));

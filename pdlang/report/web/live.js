@@ -62,8 +62,8 @@ class Live {
   #draw(arms) {
     const scene = this.#scene, path = this.#trails.flatMap((trail) => [...trail, null]);
     for (const arm of arms) {
-      scene.includeStance(arm, arm.stance, 0.25 * arm.length);
-      for (const point of arm.trail) scene.include(point, 0.25 * arm.length);
+      scene.includeStance(arm, arm.stance, 0.18 * arm.length);
+      for (const point of arm.trail) scene.include(point, 0.18 * arm.length);
     }
     scene.landmarks = arms.flatMap((arm) => arm.landmarks);
     scene.topSpeed = Math.max(...path.map((point) => point?.[3] ?? 0), 0.05);

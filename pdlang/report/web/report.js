@@ -87,7 +87,7 @@ async function main() {
     player.arm = arm;
     plotArm(strips, tracks[arm], run.slowdowns.filter((each) => each.arm === arm));
     showLineTimes(run, arm, player);
-    showDynamics(run.axisControl.find((figures) => figures.arm === arm + 1));
+    showDynamics(run.axisControl.find((figures) => figures.arm === arm + 1), run.arms[arm]);
     player.seek(player.time);
   });
   plotSignals(strips, run);

@@ -5,7 +5,12 @@ const SPEED_COLOURS = [[0, "#5b6cff"], [0.35, "#22c7e6"], [0.7, "#7be36b"], [1, 
 const EYES = { Corner: [0.9, -1.08, 0.58], Front: [1.5, 0, 0.001], Side: [0, -1.5, 0.001], Top: [0, -0.001, 1.5] };
 const MOST_LABELS = 30;
 // Drawing at twice the size smooths the edges, but is too slow where the processor stands in for a graphics card.
-const PIXEL_RATIO = element("canvas").getContext("webgl", { failIfMajorPerformanceCaveat: true }) ? 2 : devicePixelRatio;
+const PIXEL_RATIO = /swiftshader|llvmpipe|basic render/i.test(rendererName()) ? devicePixelRatio : 2;
+
+function rendererName() {
+  const gl = element("canvas").getContext("webgl"), info = gl?.getExtension("WEBGL_debug_renderer_info");
+  return info ? gl.getParameter(info.UNMASKED_RENDERER_WEBGL) : "";
+}
 
 const columns = (points) => ({ x: points.map((p) => p?.[0]), y: points.map((p) => p?.[1]), z: points.map((p) => p?.[2]) });
 const newMeshes = () => Object.fromEntries(Object.keys(MATERIALS).map((name) => [name, new Mesh()]));
