@@ -86,7 +86,7 @@ def whole_process(cycles, *options):
     with tempfile.TemporaryDirectory() as folder:
         summary = Path(folder, "summary.json")
         command = *PDLANG, "run", ROOT / "programs/pack.pdl", "--cycles", cycles, "--summary", summary, *options
-        return process_usage(*command, runs=3).cpu_s, json.loads(summary.read_text())["time_s"]
+        return process_usage(*command, runs=3 if cycles <= 100 else 1).cpu_s, json.loads(summary.read_text())["time_s"]
 
 
 def main():

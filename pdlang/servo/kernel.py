@@ -93,8 +93,9 @@ def _newton_euler(joints: Array, coupling: Array, gravity: Vector) -> None:
     velocity, spin, linear_gain, angular_gain = zero, zero, scale(gravity, -1.0), zero
     count = len(joints)
     for i in range(count):
-        joint, q, v, a = joints[i], 0.0, 0.0, 0.0
-        for k in range(count):
+        joint = joints[i]
+        q, v, a = (0.0, 0.0, 0.0) if len(coupling) else (joint.q, joint.v, joint.a)
+        for k in range(len(coupling)):
             weight, axis = coupling[i, k], joints[k]
             q, v, a = q + weight * axis.q, v + weight * axis.v, a + weight * axis.a
         origin = joint.origin
@@ -123,14 +124,16 @@ def _newton_euler(joints: Array, coupling: Array, gravity: Vector) -> None:
         joint = joints[i]
         force, moment = add(force, _first(joint.wrench)), add(moment, _second(joint.wrench))
         effort = dot(force, _first(joint.screw)) + dot(moment, _second(joint.screw))
-        for k in range(count):
+        if not len(coupling):
+            joint.effort = effort
+        for k in range(len(coupling)):
             joints[k].effort += coupling[i, k] * effort
 
 
 @_inner
 def _inertia_matrix(joints: Array, coupling: Array, work: Array) -> None:
     """By composite bodies, at the pose of the last Newton-Euler pass. The lower half of work[0] takes it."""
-    count, mass, composite, is_coupled = len(joints), 0.0, joints[-1].placed, False
+    count, mass, composite = len(joints), 0.0, joints[-1].placed
     for i in range(count - 1, -1, -1):
         joint = joints[i]
         mass += joint.mass
@@ -141,8 +144,7 @@ def _inertia_matrix(joints: Array, coupling: Array, work: Array) -> None:
         for k in range(i + 1):
             screw = joints[k].screw
             work[0, i, k] = work[0, k, i] = dot(force, _first(screw)) + dot(moment, _second(screw))
-            is_coupled |= coupling[i, k] != (i == k) or coupling[k, i] != (i == k)
-    for source in range(2 * is_coupled):  # twice, multiply by the coupling and transpose
+    for source in range(2 if len(coupling) else 0):  # twice, multiply by the coupling and transpose
         for i in range(count):
             for k in range(count):
                 total = 0.0

@@ -36,7 +36,7 @@ class Bodies(NamedTuple):
     """Dynamics as the compiled loop takes it. Every joint moves about or along its own Z axis."""
 
     joints: Array
-    coupling: Array
+    coupling: Array  # empty if each axis is one joint
     gravity: Vector
 
     @staticmethod
@@ -53,7 +53,8 @@ class Bodies(NamedTuple):
             if math.isfinite(axis.stiffness):
                 joint["stiffness"], joint["damping"] = axis.stiffness, transmission_damping(axis)
         x, y, z = map(float, dynamics.gravity_in_base)
-        return Bodies(joints, np.array(chain.coupling, dtype=float, order="C"), (x, y, z))
+        coupling = np.array(chain.coupling, dtype=float, order="C") if chain.coupled else np.zeros((0, 0))
+        return Bodies(joints, coupling, (x, y, z))
 
 
 def transmission_damping(axis: AxisDynamics) -> float:
