@@ -33,6 +33,7 @@ def submit_in_step(arms: Sequence["Arm"], moves: Sequence[Move]) -> list[Ticket]
             error.message = f"arm {arm.number}: {error.message}"
             raise
     for arm in arms:
+        arm.advance(arm.queue.now_s)  # ends any move of no length, so that those in step come first
         arm.group = tuple(arms)
     arms[0].update_override()
     tickets = MotionQueue.append_in_step([arm.queue for arm in arms], routes)

@@ -1,12 +1,14 @@
 """Fly-by. Every run also goes through the checker of axis limits."""
 
+import gc
 import math
 
 import numpy as np
 import pytest
+from pdlang.motion.cells import Cell
 from support.checker import TICK_S, distance_to_polyline
 from support.motions import CORNER, cartesian_fly, chain, close, fly_through, nearest, seconds
-from support.running import down, run
+from support.running import down, load, run
 
 
 def test_a_blend_takes_at_most_half_a_leg_and_drops_no_point():
@@ -161,3 +163,18 @@ MOVE LINEAR TO {down(1000, 150, 500)}""")
     assert close([done.speed[first].max(), done.speed[done.after("MOVEFLY")].max()], [200, 400], 1)
     assert done.speed[first[50] : -100].min() > 50
     assert close(done.xyz[-1], CORNER[2])
+
+
+def test_a_long_run_keeps_only_what_is_ahead():
+    done = load("CYCLE\nMOVEFLY BY {5, 2} ADVANCE\nMOVEFLY BY {-5, -2} ADVANCE")
+    done.controller.step(1)
+    before = sum(type(each) is Cell for each in gc.get_objects())
+    done.controller.step(20)
+    assert 0 < sum(type(each) is Cell for each in gc.get_objects()) < 3 * before
+
+
+def test_a_move_too_short_to_get_up_to_speed_has_no_note():
+    start = f"MOVE JOINT TO {down(400, -300)}\n"
+    assert not run(f"{start}MOVE LINEAR TO {down(400, -290)}").result.slowdowns
+    [move] = run(f"{start}MOVE LINEAR TO {down(400, 300)}").result.slowdowns.values()
+    assert move.limiting_axis in (1, 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.checker import TICK_S, distance_to_polyline
 from support.motions import CORNER, LAWS, chain, close, fly_through, nearest, seconds
-from support.running import down, load, run
+from support.running import down, load, program, run
 
 SMALL = [(900, -40, 600), (900, 0, 600), (940, 0, 600), (940, 5, 600), (900, 30, 600)]
 THERE = f"MOVE JOINT TO {down(*CORNER[0])}\n"
@@ -114,3 +114,22 @@ def test_the_end_of_a_run_brakes_on_the_path():
     done = load(chain(CORNER)).run(duration=1.4)
     assert 0.09 < seconds(done.t[done.t > 1.4]) < 0.11
     assert distance_to_polyline(done.xyz[done.after("JOINT")], CORNER).max() < 0.001
+
+
+def test_a_move_that_a_cancel_makes_impossible_faults_at_its_own_line():
+    arc = f"MOVE CIRCULAR TO {down(700, 100)} VIA {down(700, -50)}"
+    handler = "CONDITION[1]:\nWHEN $DOUT[1] DO CANCEL CURRENT\nENDCONDITION\nENABLE CONDITION[1]\n"
+    done = load(f"{handler}{THERE}MOVE LINEAR TO {down(800, -200)} ADVANCE\n{arc}")
+    done.controller.moves.subscribe(lambda move: done.controller.set("$DOUT[1]", True, move.end_s + 1e-9))
+    done.run(fails=True)
+    assert done.error.line == done.line_of("CIRCULAR")
+    assert done.error.message.startswith("after the cancel, the arc's")
+
+
+def test_ending_one_program_keeps_the_move_of_another():
+    done = load("MOVE TO {100}", attributes="DETACH")
+    done.controller.load_source(program("MOVE TO {0, 20}", name="other", attributes="DETACH"))
+    done.controller.load_source(program("DELAY 300\nDEACTIVATE demo", name="stopper", attributes="NOHOLD"))
+    done.run()
+    assert done.q[:, 0].max() < 30
+    assert close(done.q[-1, :2], (0, 20))
