@@ -10,7 +10,8 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections import Counter
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -37,13 +38,13 @@ BEGIN CYCLE
 END echo"""
 SWING = """PROGRAM swing
 BEGIN
-  $ARM_OVR := 10
+  $ARM_SPD_OVR := 3
   MOVE TO {-160, 0, -90, 0, 90, 0}
 END swing"""
 
 # HAL toggles the input by itself, out of step with everything else.
 TOGGLE = """loadrt siggen
-setp siggen.0.frequency 0.613
+setp siggen.0.frequency {hertz}
 addf siggen.0.update servo
 net input siggen.0.clock => wsum.0.bit.0.in
 net output dout.out-00
@@ -52,6 +53,8 @@ SIGNALS = ["seconds", "j1-speed"], ["input", "output", "moving", "fifo-empty"]
 
 
 def spread(delays_s):
+    if not len(delays_s):
+        return "no trial"
     low, median, high = 1000 * np.percentile(delays_s, [0, 50, 100])
     return f"median {median:.0f} ms, from {low:.0f} to {high:.0f}, of {len(delays_s)}"
 
@@ -74,7 +77,7 @@ def stream(controller, duration_s):
                 controller.load_source(SQUARE)
             controller.run(cycles=0, duration=end_s - controller.time_s)
         except pdlang.RunError as error:
-            faults.append(f"{error.message}, at {controller.time_s:.0f} s")
+            faults.append(error.message)
     return faults
 
 
@@ -84,7 +87,9 @@ def main():
     parser.add_argument("--lead-ms", type=float, default=200)
     arguments = parser.parse_args()
     with ExitStack() as cleanup:
-        text = watching(*SIGNALS, SHIPPED.replace("addf process_wsums", TOGGLE))
+        lead_s = arguments.lead_ms / 1000
+        toggle = TOGGLE.format(hertz=0.5 / (lead_s + 0.6157))  # each answer comes before the next edge
+        text = watching(*SIGNALS, SHIPPED.replace("addf process_wsums", toggle))
         session = cleanup.enter_context(running_hal(text))
         finish, hal = session.record(), Hal(1, cleanup)
         cell = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "cell.toml")
@@ -104,23 +109,24 @@ def main():
             streaming, cpu_s = now(), time.process_time()
             faults = stream(controller, 60 * arguments.minutes)
             ended, cpu_s, load = now(), time.process_time() - cpu_s, os.getloadavg()
-        with pdlang.Controller(**options) as controller:
+        with suppress(pdlang.RunError), pdlang.Controller(**options) as controller:  # a fault leaves fewer trials
             controller.load_source("PROGRAM home\nBEGIN\n  MOVE TO {100, 0, -90, 0, 90, 0}\nEND home")
             controller.run()
             controller.load_source(SWING)
             for trial in range(15):
                 controller.start()
-                controller.step(0.7 + 0.013 * trial)
-                holds.append(now())
+                controller.step(lead_s + 0.5 + 0.013 * trial)
+                pressed = now()
                 controller.hold()
                 controller.step(0.3)
+                holds.append(pressed)
         seconds, speed, given, echoed, moving, empty = finish().T
 
     during = (streaming < seconds) & (seconds < ended) & (moving == 1)
     print(f"lead {arguments.lead_ms:g} ms; load average {load[0]:.1f} and {load[1]:.1f} on {os.cpu_count()} cores")
     print(f"{during.sum() * pdlang.TICK_S:.1f} s of motion, {int(empty[during].sum())} underruns, {len(faults)} faults")
-    for fault in faults:
-        print(" ", fault)
+    for fault, count in Counter(faults).items():
+        print(f"  {count} times {fault}")
     print(f"the controller's process took {cpu_s / (ended - streaming):.0%} of a core")
     inputs, seen = edges(seconds, given), np.array(seen)
     for name, start_s, end_s in (("at rest", resting + 1, streaming), ("in motion", streaming + 5, ended - 1)):

@@ -159,7 +159,7 @@ class IoBackend(Protocol):
         """The values that an analogue channel can hold."""
 
     def read(self) -> Levels:
-        """The inputs that have changed. Raises if they are stale."""
+        """The oldest changes of the inputs that are still untold, if any. Raises if the inputs are stale."""
 
     def write(self, channel: Channel, value: int) -> None: ...
 

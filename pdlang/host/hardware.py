@@ -27,7 +27,7 @@ class Hardware:
 
     def __init__(self, machine: Machine, wiring: Wiring, devices: Sequence[IoBackend], arm: Supervisor | None) -> None:
         self.arm = arm
-        self._machine, self._wiring, self._devices = machine, wiring, devices
+        self._machine, self._wiring, self.devices = machine, wiring, devices
         self._pending: deque[_Output] = deque()
         self._arm_has_faulted = False
 
@@ -36,17 +36,17 @@ class Hardware:
         return self._arm_has_faulted or bool(self._wiring.silent)
 
     def start(self) -> None:
-        self._connect(self._devices)
+        self._connect(self.devices)
         self._wiring.watch()
         self._machine.diagnostics.subscribe(self._hear)
 
     def acknowledge(self) -> None:
         """Start again whatever has failed. Raises if the cause is still there."""
         failed = set(self._wiring.silent) | ({self.arm} if self._arm_has_faulted else set())
-        self._connect([device for device in self._devices if device in failed])
+        self._connect([device for device in self.devices if device in failed])
 
     def poll(self) -> None:
-        for device in self._devices:
+        for device in self.devices:
             if device not in self._wiring.silent:
                 try:
                     self._wiring.read(device)
@@ -98,7 +98,7 @@ class Hardware:
         if self.arm:
             flush_stream()
             self.after_ticks()
-        for device in self._devices:
+        for device in self.devices:
             try:
                 if device not in self._wiring.silent:
                     device.flush()
@@ -108,7 +108,7 @@ class Hardware:
 
     def close(self) -> None:
         with ExitStack() as cleanup:
-            for device in self._devices:
+            for device in self.devices:
                 cleanup.callback(device.close)
 
     def _connect(self, devices: Sequence[IoBackend]) -> None:

@@ -1,30 +1,37 @@
-"""Turn Ctrl-C into a controlled stop."""
+"""Turn Ctrl-C, and a request to terminate, into a controlled stop."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+_DEFAULTS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+
 
 @contextmanager
 def deferring_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C calls a function, and raises only after the block. A second raises at once."""
-    is_ours = threading.current_thread() is threading.main_thread()
-    if not is_ours or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    was_interrupted = False
+    """The first signal calls a function, and takes effect only after the block. A second takes effect at once.
 
-    def handle(*_: object) -> None:
-        nonlocal was_interrupted
-        was_interrupted = True
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+    A signal that the host handles or ignores is left alone.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = [number for number, default in _DEFAULTS.items() if is_main and signal.getsignal(number) is default]
+    received: list[int] = []
+
+    def restore() -> None:
+        for number in ours:
+            signal.signal(number, _DEFAULTS[number])  # type: ignore[arg-type]
+
+    def handle(number: int, _: object) -> None:
+        received.append(number)
+        restore()
         on_interrupt()
 
-    signal.signal(signal.SIGINT, handle)
+    for number in ours:
+        signal.signal(number, handle)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if was_interrupted:
-        raise KeyboardInterrupt
+        restore()
+    if received:
+        raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0])

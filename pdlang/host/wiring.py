@@ -87,9 +87,17 @@ class Wiring:
                 self.adopt(name, value)
 
     def read(self, device: IoBackend) -> None:
-        for channel, level in device.read().items():
-            for name in self._readers.get((device, channel), ()):
-                self.adopt(name, bool(level) if channel.is_digital else level)
+        """Statements find the latest levels. Waits and handlers are shown those in between, and so miss no pulse."""
+        machine, levels = self._machine, device.read()
+        while levels:
+            for channel, level in levels.items():
+                for name in self._readers.get((device, channel), ()):
+                    self.adopt(name, bool(level) if channel.is_digital else level)
+            if levels := device.read():
+                machine.handlers.look(machine.clock.now_s)
+                for task in machine.tasks:
+                    task.due_s()
+                machine.current = None
 
     def write(self, name: str, value: Any) -> None:
         device, wire = self.connections[name]

@@ -118,10 +118,11 @@ def mid_move(start_hal, cell, tmp_path):
         run.process.wait()
 
 
-def test_ctrl_c(mid_move):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_ctrl_c_or_a_request_to_end(mid_move, number, status):
     run = mid_move()
-    run.process.send_signal(signal.SIGINT)
-    assert run.outcome(on_the_path=True)[0] == 130
+    run.process.send_signal(number)
+    assert run.outcome(on_the_path=True)[0] == status
     assert run.output_is_safe
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from pdlang_backends.contract import IoContract
+from support.hal import wait_until
 from support.plc import MIRROR
 from support.running import command, load, program
 
@@ -92,6 +93,18 @@ def test_what_the_host_sets_before_the_start_is_delivered(plc, run):
 
     run("DELAY 1", before=before)
     assert plc.coils(0, 2) == [0, 1]
+
+
+def test_after_a_pause_of_the_host_a_wait_has_seen_the_pulse_and_a_statement_sees_its_end(plc, cell):
+    recording = load("WAIT FOR $DIN[1]\nWRITE ($DIN[1])", cell=cell(PATIENT), io=plc.url)
+    with recording.controller as controller:
+        controller.step(0.01)
+        [device] = controller.runner.hardware.devices
+        for count, level in enumerate([1, 0], 1):
+            plc.set_coils(MIRROR, level)
+            wait_until(lambda count=count: len(device._incoming) == count)
+        controller.step(0.01)
+    assert recording.out.strip() == "FALSE"
 
 
 def test_the_heartbeat_toggles(plc, run):
