@@ -65,6 +65,7 @@ class Linker:
 
     def load(self, unit: Unit) -> Program:
         program = self.programs[unit.name.upper()] = self.link(unit)
+        self._machine.initialise(program)  # a library is never activated
         return program
 
     def link(self, unit: Unit) -> Program:
