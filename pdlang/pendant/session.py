@@ -80,6 +80,8 @@ class Session:
             self._steps = self._steps or self._carrying_out(self._waiting.popleft())
             has_failed = isinstance(self._awaited, Job) and not self._awaited.succeeded
             try:
+                if isinstance(self._awaited, Job) and self._awaited.error:
+                    raise self._awaited.error
                 self._awaited = None if has_failed else next(self._steps, None)
             except (PdlError, OSError) as error:
                 self.report(error if isinstance(error, PdlError) else PdlError(str(error)))

@@ -38,6 +38,7 @@ def _program(session: Session, arm: ArmStatus) -> Row:
     flags = {
         f"cap {arm.speed_cap}%": arm.speed_cap < 100,
         f"waits for {_one_line(debugger.waits_for)}": debugger.is_blocked,
+        ":type answers": "keyboard" in debugger.waits_for,
         "off path": arm.is_off_path,
         "locked": arm.is_locked,
         f"{len(bench.points.unsaved)} unsaved": bool(bench.points.unsaved),

@@ -14,11 +14,12 @@ NAME = "pendant"
 
 
 class Job:
-    """Something that takes controller time. Its errors are told through Controller.diagnostics."""
+    """Something that takes controller time. One that is cancelled neither succeeds nor has an error."""
 
     def __init__(self) -> None:
         self.is_over = False
         self.succeeded = False
+        self.error: PdlError | None = None
         self.text = ""  # what it has to show, such as the value of an expression
 
 
@@ -74,16 +75,15 @@ class Jobs:
         task.threads, task.paused = [task.main], False
 
     def _serving(self, job: Job, work: Frame) -> Frame:
-        if not self.task.trapped:  # an operator's slip must not be an alarm, which would stop a running program
+        if not self.task.trapped:  # an operator's slip must not be an alarm, which would stop programs and outputs
             self.task.main.catches.append(())
         try:
             job.text, job.succeeded = (yield work) or "", True
         except Caught as caught:
             self._machine.explain(caught.error)
-            self._machine.diagnostics.emit(caught.error.diagnostics[0])
+            job.error = caught.error
         except PdlError as error:
-            for diagnostic in error.diagnostics:
-                self._machine.diagnostics.emit(diagnostic)
+            job.error = error
         job.is_over, self.current = True, None
         yield from _waiting()
 

@@ -1,20 +1,14 @@
-"""Questions about checked code: where it can stop, whether it moves an arm, and what it assigns."""
+"""Questions about checked code: where it can stop, whether it moves an arm, and where it sets frames."""
 
 from collections.abc import Iterator
 
-from msgspec.structs import astuple
-
 from pdlang.errors import PdlError, Place
 from pdlang.language import syntax as s
-from pdlang.language.builtins import Parameter
 from pdlang.language.symbols import (
     Invocation,
-    Reference,
     RoutineSymbol,
     SystemUse,
     Unit,
-    Variable,
-    VariableUse,
     root_of,
 )
 
@@ -65,45 +59,6 @@ def frame_assignments(unit: Unit) -> dict[str, Place]:
         if isinstance(root, SystemUse) and root.variable.name in FRAMES:
             places.setdefault(root.variable.name, Place(unit.source, *node.at))
     return places
-
-
-def worked_out(unit: Unit) -> set[Variable]:
-    """The variables that a program writes to. One that it only passes to a routine that reads it is not among them."""
-    written: set[Variable] = set()
-    passed: list[tuple[Variable, Variable]] = []  # an argument, and its parameter
-    waiting, seen = [unit.main, *unit.routines], {unit.main, *unit.routines}
-    while waiting:
-        routine = waiting.pop()
-        waiting += routine.calls - seen
-        seen |= routine.calls
-        for node in _nodes(routine.body):
-            if isinstance(node, s.Assignment):
-                written.update(_variable_of(node.target))
-            elif isinstance(node, Invocation):
-                for argument, parameter in zip(node.arguments, node.callee.parameters, strict=False):
-                    for variable in _variable_of(argument.target) if isinstance(argument, Reference) else ():
-                        if isinstance(parameter, Variable):
-                            passed.append((variable, parameter))
-                        elif isinstance(parameter, Parameter) and parameter.passing == "variable":
-                            written.add(variable)
-    while more := {variable for variable, parameter in passed if parameter in written} - written:
-        written |= more
-    return written
-
-
-def _nodes(block: s.Block | None) -> Iterator[s.Node]:
-    waiting: list[object] = [block]
-    while waiting:
-        if isinstance(part := waiting.pop(), list):
-            waiting += part
-        elif isinstance(part, s.Node):
-            yield part
-            waiting += astuple(part)
-
-
-def _variable_of(target: s.Expression) -> list[Variable]:
-    root = root_of(target)
-    return [root.variable] if isinstance(root, VariableUse) else []
 
 
 def _all_statements(unit: Unit) -> Iterator[s.Statement]:

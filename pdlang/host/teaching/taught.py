@@ -14,7 +14,7 @@ from pdlang.host.teaching.console import Console, Entry
 from pdlang.host.teaching.journal import Journal, read_journal
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
-from pdlang.host.teaching.outline import FRAMES, frame_assignments, worked_out
+from pdlang.host.teaching.outline import FRAMES, frame_assignments
 from pdlang.host.teaching.point_store import LABEL, NO_PROGRAM, PointStore
 from pdlang.host.teaching.points_file import Point, PointsFile
 from pdlang.language.symbols import Variable
@@ -47,7 +47,6 @@ class TaughtPoints:
         self._machine = manual.task.machine
         self._store = PointStore(console, manual.task, loader.library)
         self._history: list[Point] = []  # as they were before each change
-        self._worked_out: set[Variable] = set()
         self._before: dict[str, Point] = {}
         self._journal = Journal(NO_PROGRAM.with_suffix(".lsv"))
         console.starting.subscribe(self._before_entry)
@@ -56,7 +55,6 @@ class TaughtPoints:
     def open(self, program: Path) -> None:
         """Read the points beside a program, which need not exist. Those that are unsaved stay."""
         own = PointsFile(program)
-        self._worked_out = worked_out(self._console.program)
         self._store.program, self._store.files = program, {program: own}
         self._store.declare_all(own.records)
         for variable in self._store.variables():
@@ -96,10 +94,10 @@ class TaughtPoints:
 
     def missing(self) -> list[str]:
         """The points that the program neither has nor works out."""
+        units = (program.unit for name, program in self._machine.linker.programs.items() if name.isidentifier())
+        computed = {key for unit in units for key in unit.computed}  # by a program, not by what was typed
         owned = (v for v in self._store.variables() if v.name.upper() in self._console.program.symbols)
-        return [
-            p.label for v in owned if v not in self._worked_out for p in self._store.points_of(v) if p.value is None
-        ]
+        return [p.label for v in owned if v.key not in computed for p in self._store.points_of(v) if p.value is None]
 
     def teach(self, label: str, kind: str = "") -> Point:
         """Where the arm stands now. A new name is declared as `kind`, or as what this arm needs."""

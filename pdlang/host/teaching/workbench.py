@@ -46,7 +46,7 @@ class ArmStatus(NamedTuple):
 class Workbench:
     """The controller needs `debug=True`. The program is loaded, but starts only when the debugger says so.
 
-    Time passes by `step` and `wait_until`. No error stops it: they are told through Controller.diagnostics.
+    Time passes by `step` and `wait_until`. No error stops it: those of programs go to Controller.diagnostics.
     """
 
     def __init__(self, controller: Controller, program: str | Path | None = None) -> None:
