@@ -25,7 +25,7 @@ class Listing {
     this.node = node;
     node.append(this.#sheet);
     node.onscroll = () => this.#fill();
-    new ResizeObserver(() => this.#fill()).observe(node);
+    new ResizeObserver(() => this.#reveal()).observe(node);
   }
 
   show(file, line) {
@@ -36,6 +36,11 @@ class Listing {
     }
     [this.#file, this.#line] = [file, line];
     byId("file").textContent = file.name + (line ? `, line ${line}` : "");
+    this.#reveal();
+  }
+
+  #reveal() {
+    const line = this.#line;
     const top = (line - 1) * ROW_PX, { scrollTop, clientHeight } = this.node;
     const isInSight = top >= scrollTop + ROW_PX && top <= scrollTop + clientHeight - 2 * ROW_PX;
     if (line && !isInSight) this.node.scrollTop = top - clientHeight / 2 + ROW_PX / 2;

@@ -51,11 +51,15 @@ function plotSignals(strips, { signals, end }) {
   const rows = signals.shown.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).map((signal) => {
     const words = { bit: ["OFF", "", "ON"], hand: ["open", "relaxed", "closed"] }[signal.kind];
     const colour = signal.kind === "hand" ? "#7c4dcc" : signal.name.includes("IN[") ? "#12915a" : INK;
-    const value = (time) => signal.last[0][indexAt(signal.from, time + 1e-9)], traces = steps(signal, end, colour);
+    const traces = steps(signal, end, colour);
+    const value = (time) => {
+      const i = indexAt(signal.from, time + 1e-9), level = signal.last[0][i];
+      if (time + 1e-9 < signal.to[i]) return "varies"; // within a thinned stretch
+      return words ? words[2 * level] : String(level);
+    };
     const [least, most] = words ? [0, 1] : extremes(signal.low[0], signal.high[0]);
     return {
-      name: signal.name, ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces,
-      value: (time) => (words ? words[2 * value(time)] : String(value(time))),
+      name: signal.name, ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces, value,
     };
   });
   if (rows.length) strips.show(byId("io"), rows, 28);

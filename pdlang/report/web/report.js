@@ -82,6 +82,11 @@ async function main() {
   const strips = new Strips([run.start, Math.max(run.end, run.start + run.tick)], seek);
   player.listeners.push((time) => (strips.follow(time), strips.point(time)));
   byId("unzoom").onclick = () => strips.zoom(strips.whole);
+  if (tracks[0].thinned) {
+    const { times, thinned: [from, to] } = tracks[0];
+    const button = (label, range) => element("button", { onclick: () => (strips.zoom(range), seek(range[0])) }, label);
+    byId("zooms").prepend(button("The start", [run.start, times[from]]), button("The end", [times[to], run.end]));
+  }
   byId("arms").hidden = tracks.length < 2;
   tabs(byId("arms"), tracks.map(({ arm }, i) => [i, `Arm ${i + 1}: ${arm.name}`]), (arm) => {
     player.arm = arm;

@@ -84,7 +84,7 @@ class Scene {
   #look(name) {
     const [ahead, aside, z] = EYES[name], turn = name === "Corner" ? this.#heading : 0;
     const [x, y] = [ahead * Math.cos(turn) - aside * Math.sin(turn), ahead * Math.sin(turn) + aside * Math.cos(turn)];
-    this.#camera = { eye: { x, y, z }, center: { x: 0, y: 0, z: name === "Corner" ? -0.12 : 0 }, up: { x: 0, y: 0, z: 1 } };
+    this.#camera = { eye: { x, y, z }, center: { x: 0, y: 0, z: name === "Corner" ? -0.08 : 0 }, up: { x: 0, y: 0, z: 1 } };
   }
 
   #grid(floor, size) {

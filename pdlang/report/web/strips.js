@@ -94,7 +94,7 @@ class Strips {
     const layout = {
       width: area.clientWidth, height: rows.length * rowHeight + STRIP_MARGIN.t + STRIP_MARGIN.b, margin: STRIP_MARGIN,
       font: PLOT_FONT, showlegend: false, hovermode: false, plot_bgcolor: "#f7f8fb",
-      xaxis: { range: [...this.range], anchor: "free", position: 0, ticksuffix: " s", exponentformat: "none", gridcolor: "#e7eaf0", zeroline: false },
+      xaxis: { range: [...this.range], anchor: "free", position: 0, ticksuffix: " s", separatethousands: true, exponentformat: "none", gridcolor: "#e7eaf0", zeroline: false },
       shapes: bands.map(([x0, x1]) => ({ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: "#f59e0b33", line: { width: 0 } })),
     };
     const traces = rows.flatMap((row, i) => {
