@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 import pytest
-from pdlang.motion.cells import Cell
 from support.checker import TICK_S, distance_to_polyline
 from support.motions import CORNER, cartesian_fly, chain, close, fly_through, nearest, seconds
 from support.running import down, load, run
+
+from pdlang.motion.cells import Cell
 
 
 def test_a_blend_takes_at_most_half_a_leg_and_drops_no_point():
