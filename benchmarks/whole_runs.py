@@ -1,5 +1,6 @@
 """Whole processes of `pdlang run`: start-up, the interpreter, a shift, and a dense path."""
 
+import compileall
 import json
 import math
 import os
@@ -8,6 +9,8 @@ import tempfile
 from pathlib import Path
 
 from measure import PDLANG, process_usage, report
+
+import pdlang
 
 PACK = """PROGRAM demo
 VAR rest, feeder, table : POSITION
@@ -65,7 +68,7 @@ def start_up():
 
 
 def interpreter():
-    ours, plain = simulate(LOOP)[0], process_usage(sys.executable, "-c", PLAIN_LOOP)
+    ours, plain = simulate(LOOP, runs=2)[0], process_usage(sys.executable, "-c", PLAIN_LOOP, runs=2)
     report("an integer loop: times plain CPython", ours.cpu_s / plain.cpu_s, "x", at_most=4)
 
 
@@ -101,5 +104,6 @@ def dense_path():
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(pdlang.__file__).parent, quiet=1)  # as pip does, unless the install is editable
     for benchmark in (start_up, interpreter, shift, dense_path):
         benchmark()
