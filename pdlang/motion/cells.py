@@ -1,7 +1,7 @@
 """Cells: short pieces of a path, each with what the limits allow on it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,18 @@ class Cell(NamedTuple):
 
 
 class Cut(NamedTuple):
-    cells: list[Cell]
+    """Cells as columns, which can be laid at any station."""
+
+    entries: list[float]  # the first as if the cell before it had an exit rate of 1
+    limits: Sequence[Sequence[Any]]  # the fields from `cap` to `box`
+    stations: Array  # of the edges, from the first corner
+    geometry: Sequence[Sequence[Any]]  # the fields from `exit_rate` on
     slowdowns: dict[int, tuple[int, Slowdown]]  # by cell, with the leg to blame
+
+    def cells(self, station: float, exit_rate: float) -> list[Cell]:
+        entries, edges = [self.entries[0] * exit_rate**2, *self.entries[1:]], (self.stations + station).tolist()
+        columns = ([1.0] * len(entries), entries, *self.limits, edges[:-1], edges[1:], *self.geometry)
+        return list(map(Cell._make, zip(*columns, strict=True)))
 
 
 def straight_cell(robot: Robot, leg: Leg, station: float) -> Cell:
@@ -95,10 +105,7 @@ def cut_into_cells(courses: Sequence[Course], with_boxes: bool) -> list[Cut]:
             with_jerk_blamed(course.robot, its_bounds, its_rates[2])
             for course, its_bounds, its_rates in zip(courses, own, rates, strict=True)
         ]
-    return [
-        Cut(_cells(*arm, allowed, box_of_cell), _slowdowns(*arm[:2], its_bounds))
-        for arm, its_bounds in zip(arms, own, strict=True)
-    ]
+    return [_cut(*arm, its_bounds, allowed, box_of_cell) for arm, its_bounds in zip(arms, own, strict=True)]
 
 
 def _is_leaving(pieces: Pieces) -> Array:
@@ -124,24 +131,22 @@ def _bounds(course: Course, pieces: Pieces, coefficients: Array, settings: Array
     return bounds(course.robot, joints, position, rotation, wishes)
 
 
-def _cells(
-    course: Course, pieces: Pieces, coefficients: Array, allowed: Bounds, box_of_cell: Sequence[Sequence[float]]
-) -> list[Cell]:
+def _cut(
+    course: Course, pieces: Pieces, coefficients: Array, own: Bounds, allowed: Bounds, box_of_cell: Sequence[Any]
+) -> Cut:
     leg, in_blend = pieces.leg, pieces.in_blend
     before, after = course.blends.before[leg - 1], course.blends.after[leg - 1]
     first = np.diff(2 * leg - in_blend, prepend=-1) != 0
     last = np.append(first[1:], True)
     entry_rate = pieces.width * np.where(in_blend, 2 * before * first + ~first, 1)
     exit_rate = pieces.width * np.where(in_blend, 2 * after * last + ~last, 1)
-    entry = (np.append(course.exit_rate, exit_rate[:-1]) / entry_rate) ** 2 * ~(first & (before == 0))
+    entry = (np.append(1.0, exit_rate[:-1]) / entry_rate) ** 2 * ~(first & (before == 0))
     reach = np.where(_is_leaving(pieces), before, after)
-    stations = course.station + leg + np.where(in_blend, (2 * pieces.start - 1) * reach, pieces.start)
-    stations = np.append(stations, course.station + len(course.legs))
+    stations = leg - 1 + np.where(in_blend, (2 * pieces.start - 1) * reach, pieces.start)
+    stations = np.append(stations, len(course.legs) - 1)
     curves = list(np.ascontiguousarray(coefficients[:, :, : len(course.robot.axes)]))
     lines = [each.move.line for each in course.legs]
-    columns = (
-        [1.0] * len(leg),
-        entry.tolist(),
+    limits = (
         allowed.cap_at_start.tolist(),
         (allowed.cap_at_end - allowed.cap_at_start).tolist(),
         allowed.speeding.T.tolist(),
@@ -149,15 +154,15 @@ def _cells(
         allowed.acceleration_share.tolist(),
         allowed.deceleration_share.tolist(),
         box_of_cell,
-        stations[:-1].tolist(),
-        stations[1:].tolist(),
+    )
+    geometry = (
         exit_rate.tolist(),
         [curves[span] for span in pieces.span.tolist()],
         pieces.origin.tolist(),
         pieces.span_width.tolist(),
         [lines[index] for index in leg.tolist()],
     )
-    return list(map(Cell._make, zip(*columns, strict=True)))
+    return Cut(entry.tolist(), limits, stations, geometry, _slowdowns(course, pieces, own))
 
 
 def _slowdowns(course: Course, pieces: Pieces, own: Bounds) -> dict[int, tuple[int, Slowdown]]:

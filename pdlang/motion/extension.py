@@ -1,7 +1,7 @@
 """New legs on their way into a queue, blended with each other and with the move before them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Tail(NamedTuple):
     ticket: Ticket
     spans: Spans
     fly: Fly
+    key: Hashable | None  # under which its path is remembered
 
 
 class Extension:
@@ -50,11 +51,11 @@ class Extension:
         """As the program asks for them."""
         return size_blends(self.robot, self._legs, self._spans, self._flies[:-1])
 
-    def course(self, blends: Blends, exit_rate: float) -> Course:
+    def course(self, blends: Blends) -> Course:
         """A blend that the arm cannot follow shrinks, in place."""
         blend_spans = fit_blends(self.robot, self._legs, self._spans, blends)
         stress = np.array([fly.stress if fly else 1.0 for fly in self._flies[:-1]])
-        return Course(self.robot, self._legs, self._spans, blends, blend_spans, stress, self.station - 1, exit_rate)
+        return Course(self.robot, self._legs, self._spans, blends, blend_spans, stress)
 
     def record(self, blends: Blends, slowdowns: Iterable[tuple[int, Slowdown]]) -> None:
         """Write on the tickets what was planned. Slowdowns come with the number of their leg."""
@@ -68,12 +69,12 @@ class Extension:
             if owner := owners[leg]:
                 owner.slowdown = min(slowdown, owner.slowdown or slowdown)
 
-    def finish(self) -> Tail | None:
+    def finish(self, key: Hashable | None = None) -> Tail | None:
         """Returns the new tail."""
         tail, fly = None, self._flies[-1]
         if fly and self.moving:
             last = self._spans.select(self._spans.curve == len(self.moving))
-            tail = Tail(self.moving[-1], last._replace(curve=last.curve * 0), fly)
+            tail = Tail(self.moving[-1], last._replace(curve=last.curve * 0), fly, key)
         elif fly:
             tail = self._tail
         # A repeated point must not hold up the program, or the move after it would come too late to blend.

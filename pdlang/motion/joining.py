@@ -7,11 +7,12 @@ otherwise it shrinks, and at last the arm stops on the point.
 from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from pdlang.motion.blends import Blends
-from pdlang.motion.cells import Cell, cut_into_cells
+from pdlang.motion.cells import Cell, Cut, cut_into_cells
 from pdlang.motion.extension import Extension
 from pdlang.motion.move import TimeLaw
 from pdlang.motion.pieces import SLIVER
@@ -20,14 +21,34 @@ from pdlang.motion.timeline import Timeline
 _LATE_BLEND_SIZES = (1.0, 0.5, 0.25, 0.0)
 
 
-def join_on(timelines: Sequence[Timeline], extensions: Sequence[Extension]) -> None:
+class Draft(NamedTuple):
+    """The path of an extension with its limits, before it is timed."""
+
+    blends: Blends
+    cut: Cut
+
+
+def drafts_of(extensions: Sequence[Extension], law: TimeLaw, blends: Sequence[Blends] = ()) -> list[Draft]:
     """Arms in step get cells with the same edges and the same limits, so that they are timed alike."""
-    wanted = _shared([extension.blends() for extension in extensions])
-    reach = float(wanted[0].before[0])
+    blends = blends or _shared([extension.blends() for extension in extensions])
+    courses = [extension.course(own) for extension, own in zip(extensions, blends, strict=True)]
+    if any(own.before[0] != blends[0].before[0] for own in blends):  # one arm's blend had to shrink
+        least = min(own.before[0] for own in blends)
+        shares = (least / own.before[0] if own.before[0] else 1.0 for own in blends)
+        return drafts_of(extensions, law, _shared(list(map(Blends.with_first_scaled, blends, shares))))
+    return list(map(Draft, blends, cut_into_cells(courses, with_boxes=law is not TimeLaw.TRAPEZOID)))
+
+
+def join_on(timelines: Sequence[Timeline], extensions: Sequence[Extension], drafts: Sequence[Draft]) -> None:
+    reach = float(drafts[0].blends.before[0])
     room = extensions[0].station - timelines[0].open_station() if reach else 0.0
     for size in _LATE_BLEND_SIZES:
-        share = size * min(1.0, 0.99 * room / reach) if reach else 1.0
-        if _try_joining(timelines, extensions, [blends.with_first_scaled(share) for blends in wanted]):
+        tried, share = drafts, size * min(1.0, 0.99 * room / reach) if reach else 1.0
+        if share < 1:
+            tried = drafts_of(
+                extensions, timelines[0].time_law, [each.blends.with_first_scaled(share) for each in drafts]
+            )
+        if _try_joining(timelines, extensions, tried):
             return
     raise AssertionError("a stop can always be joined")
 
@@ -38,35 +59,29 @@ def _shared(each: list[Blends]) -> list[Blends]:
     if len(each) == 1 or not blending:
         return each
     before, after = np.min(blending, axis=0)
-    return [blends._replace(before=before, after=after) for blends in each]
+    return [blends._replace(before=before.copy(), after=after.copy()) for blends in each]
 
 
-def _try_joining(timelines: Sequence[Timeline], extensions: Sequence[Extension], blends: list[Blends]) -> bool:
-    courses = [extension.course(own, 1.0) for extension, own in zip(extensions, blends, strict=True)]
-    reach = float(blends[0].before[0])
-    if any(own.before[0] != reach for own in blends):
-        return False
-    kept = [timeline.committed(to_the_end=not reach) for timeline in timelines]
-    old_cells = [list(profile.cells) for profile in kept]
-    if reach:
-        old_cells = [_cut_at(cells, each.station - reach) for cells, each in zip(old_cells, extensions, strict=True)]
-        courses = [each._replace(exit_rate=cells[-1].exit_rate) for each, cells in zip(courses, old_cells, strict=True)]
-    cuts = cut_into_cells(courses, with_boxes=timelines[0].time_law is not TimeLaw.TRAPEZOID)
+def _try_joining(timelines: Sequence[Timeline], extensions: Sequence[Extension], drafts: Sequence[Draft]) -> bool:
+    reach = float(drafts[0].blends.before[0])
     timings = []
-    for timeline, profile, cells, cut in zip(timelines, kept, old_cells, cuts, strict=True):
-        if (timing := timeline.continuing(profile, cells + cut.cells)) is None:
+    for timeline, extension, draft in zip(timelines, extensions, drafts, strict=True):
+        kept = timeline.committed(to_the_end=not reach)
+        cells = _cut_at(kept.cells, extension.station - reach) if reach else list(kept.cells)
+        cells += draft.cut.cells(extension.station, cells[-1].exit_rate if reach else 0.0)
+        if (timing := timeline.continuing(kept, cells)) is None:
             return False
         timings.append(timing)
-    for timeline, timing, extension, own, cut in zip(timelines, timings, extensions, blends, cuts, strict=True):
+    for timeline, timing, extension, (blends, cut) in zip(timelines, timings, extensions, drafts, strict=True):
         timeline.adopt(timing)
         # A cap slows nothing down where the move is too short to get up to it.
-        first = len(timing.profile.cells) - len(cut.cells)
+        first = len(timing.profile.cells) - len(cut.entries)
         capped = timeline.capped_cells() if cut.slowdowns else set()
-        extension.record(own, (found for cell, found in cut.slowdowns.items() if first + cell in capped))
+        extension.record(blends, (found for cell, found in cut.slowdowns.items() if first + cell in capped))
     return True
 
 
-def _cut_at(cells: list[Cell], station: float) -> list[Cell]:
+def _cut_at(cells: Sequence[Cell], station: float) -> list[Cell]:
     index = bisect_left(cells, station - SLIVER, key=attrgetter("end_station"))
     cell = cells[index]
     share = min((station - cell.station) / ((cell.end_station - cell.station) or 1.0), 1.0) or 1.0

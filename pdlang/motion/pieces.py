@@ -28,8 +28,6 @@ class Course(NamedTuple):
     blends: Blends
     blend_spans: Spans | None
     stress: Array  # by corner
-    station: float  # where the first leg starts
-    exit_rate: float  # of the first leg's last cell
 
 
 class Pieces(NamedTuple):

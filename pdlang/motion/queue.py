@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from pdlang.motion.cells import straight_cell
 from pdlang.motion.extension import Extension, Tail
-from pdlang.motion.joining import join_on
+from pdlang.motion.joining import drafts_of, join_on
 from pdlang.motion.legs import Leg, Route, joint_leg, plan_legs
+from pdlang.motion.memory import Memory, Plan, key_of
 from pdlang.motion.move import Move, TimeLaw, Trajectory
 from pdlang.motion.spans import straight
 from pdlang.motion.tickets import Ticket
@@ -26,6 +27,7 @@ class MotionQueue(Timeline):
         self.tickets: deque[Ticket] = deque()  # of the moves that have not ended
         self._end_station = 0.0
         self._tail: Tail | None = None
+        self._memory = Memory()
 
     def start_time(self, ticket: Ticket) -> float:
         if ticket.started_s < math.inf or ticket.cancelled:
@@ -41,10 +43,17 @@ class MotionQueue(Timeline):
         is_lone = len(moves) == 1 and not first.fly and not tail
         if is_lone and first.trajectory is Trajectory.JOINT and self.time_law is TimeLaw.TRAPEZOID:
             return self._append_lone(joint_leg(self.robot, self.end_joints, first))
-        extension = Extension(self.robot, tail, plan_legs(self.robot, self.end_joints, moves), self._end_station)
+        own_key = key_of(self.end_joints, moves)
+        key = (own_key, tail and tail.key) if own_key and (tail is None or tail.key) else None
+        plan = self._memory.recall(key)
+        route = plan.route_of(moves) if plan else plan_legs(self.robot, self.end_joints, moves)
+        extension = Extension(self.robot, tail, route, self._end_station)
         if extension.moving:
-            join_on([self], [extension])
-        return self._take(extension.tickets, extension.finish())
+            [draft] = [plan.draft] if plan else drafts_of([extension], self.time_law)
+            if key and not plan:
+                self._memory.keep(key, Plan(route, draft))
+            join_on([self], [extension], [draft])
+        return self._take(extension.tickets, extension.finish(own_key))
 
     @staticmethod
     def append_in_step(queues: Sequence["MotionQueue"], routes: Sequence[Route]) -> list[Ticket]:
@@ -62,7 +71,7 @@ class MotionQueue(Timeline):
             for queue, route in zip(queues, routes, strict=True)
         ]
         if extensions[0].moving:
-            join_on(queues, extensions)
+            join_on(queues, extensions, drafts_of(extensions, queues[0].time_law))
         for queue, extension in zip(queues, extensions, strict=True):
             queue._take(extension.tickets, extension.finish())[0].in_step = True
         return [extension.tickets[0] for extension in extensions]

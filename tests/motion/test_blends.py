@@ -10,6 +10,7 @@ from support.motions import CORNER, cartesian_fly, chain, close, fly_through, ne
 from support.running import down, load, run
 
 from pdlang.motion.cells import Cell
+from pdlang.motion.memory import Memory
 
 
 def test_a_blend_takes_at_most_half_a_leg_and_drops_no_point():
@@ -172,6 +173,22 @@ def test_a_long_run_keeps_only_what_is_ahead():
     before = sum(type(each) is Cell for each in gc.get_objects())
     done.controller.step(20)
     assert 0 < sum(type(each) is Cell for each in gc.get_objects()) < 3 * before
+
+
+@pytest.mark.parametrize("law", ["trapezoid", "s-curve"])
+def test_a_cycle_runs_the_same_from_remembered_paths(law, monkeypatch):
+    body = f"""MOVE JOINT TO {down(900, 0)}
+        CYCLE
+        MOVEFLY LINEAR RELATIVE VEC(0, 80 * ($CYCLE MOD 2), 40) IN BASE ADVANCE
+        DELAY 130 * ($CYCLE MOD 3)
+        MOVEFLY LINEAR TO {down(800, 50)} ADVANCE
+        MOVE LINEAR TO {down(900, 0)}"""
+    recalled, recall = [], Memory.recall
+    monkeypatch.setattr(Memory, "recall", lambda *given: recalled.append(recall(*given)) or recalled[-1])
+    remembering = load(body, time_law=law).run(cycles=7)
+    assert all(recalled[-4:])
+    monkeypatch.setattr(Memory, "recall", lambda *_: None)
+    assert close(remembering.q, load(body, time_law=law).run(cycles=7).q, 1e-6)
 
 
 def test_a_move_too_short_to_get_up_to_speed_has_no_note():
