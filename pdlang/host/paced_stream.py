@@ -35,7 +35,8 @@ class PacedStream(Stream):
     def flush(self) -> None:
         super().flush()
         while True:
-            while self._supervisor.needs_ticks:
+            # A move that ends on a tick, but for rounding, still has a speed there.
+            while self._supervisor.needs_ticks or self._supervisor.is_moving:
                 self._machine.advance(self._next_tick * TICK_S)
                 self._send(1)
             if fault := self._supervisor.drain():

@@ -56,7 +56,7 @@ class TestContracts(ArmContract, IoContract):
         return pdlang.Controller(SIX, backend=self.backend, enable=True, speed_cap=100)
 
 
-@pytest.mark.parametrize("backend", ["sim", "dynamic"])
+@pytest.mark.parametrize("backend", ["sim", "dynamic", "mujoco"])
 class TestSimulatedArms(ArmContract):
     @pytest.fixture(autouse=True)
     def _backend(self, backend):
@@ -103,6 +103,16 @@ def test_a_host_that_stops_stepping_leaves_the_arm_braked_on_its_path(toy, given
     assert 37 < given()[-1] == pytest.approx(controller.joints_deg[0])
     assert not violations(recording.t, recording.q, Limits.of(SIX))
     assert recording.q[-1, 0] == pytest.approx(given()[-1])
+
+
+def test_a_stop_that_ends_on_a_tick_but_for_rounding(toy, given):
+    controller = toy("MOVE TO {9, , , , , }").controller
+    for time_s in (0.05, 0.1):
+        controller.start()
+        controller.step(time_s + 0.001)
+        controller.hold()
+        controller.step(0.3)
+    assert 3 < given()[-1] <= 9
 
 
 def test_a_pause_at_rest_does_no_harm(toy, given):
