@@ -3,7 +3,9 @@
 import argparse
 import importlib
 
-_MODELS: dict[str, str] = {}
+_MODELS = {
+    "dynamics": "the inertias, the friction and the tilt of the mounting, from torques or a base sensor",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

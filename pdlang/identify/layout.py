@@ -15,7 +15,7 @@ _BLANKS = " "
 _SEPARATORS = ("\t", ";", "|", ",", _BLANKS)  # the first wins a tie
 _SAMPLED_LINES = 200
 _MAX_LINE = 100_000
-_COMMENT = re.compile(r"\s*(#|%|//)\s*")
+_COMMENT = re.compile(r"\s*(#(?![A-Z]+[/!?]|NV\b|#+[,;\t])|%|//)\s*")  # but not a spreadsheet's #DIV/0!
 _FILLED = re.compile(r"""[^\s,;|"]""")
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,'\u2019\xa0\u202f]| (?=\d{3}(?!\d)))*(?:[eE][-+]?\d+)?")
 _GROUPED = {

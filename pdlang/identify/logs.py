@@ -111,9 +111,11 @@ class Log:
 
 def read_log(path: str | Path) -> Log:
     path = Path(path)
-    source = Source(str(path), str(decode(path, read_bytes(path))))
+    source = Source(str(path), str(decode(path, read_bytes(path, MAX_LOG_BYTES))))
     layout = find_layout(source)
     indices = [i for i in range(layout.first_row, len(source.lines)) if holds_cells(source.lines[i])]
+    while not any(map(is_numeric, next(split([source.lines[indices[-1]]], layout.separator)))):  # a footer
+        indices.pop()
     blocks = [_block(source, layout, indices[i : i + _BLOCK_ROWS]) for i in range(0, len(indices), _BLOCK_ROWS)]
     values, lines = map(np.concatenate, zip(*blocks, strict=True))
     return Log(source, layout, values, lines)
@@ -137,7 +139,7 @@ def _plain(name: str) -> str:
 def _block(source: Source, layout: Layout, indices: list[int]) -> tuple[Array, Array]:
     rows, lines, width = [], [], layout.width
     for index, row in zip(indices, split((source.lines[i] for i in indices), layout.separator), strict=True):
-        if not any(map(is_numeric, row)):  # a footer, or the header again
+        if layout.names and tuple(map(str.strip, row[:width])) == layout.names:
             continue
         if len(row) < width or any(map(str.strip, row[width:])):
             hint = "a decimal comma needs another separator, such as ;" if layout.separator == "," else ""

@@ -70,6 +70,8 @@ def test_times_are_seconds_from_the_start(read, text):
         (CLEAN.replace("torque1", "q1"), None, "columns 2 and 3 are each called q1"),
         (CLEAN.replace("2.25", ""), 3, "q1 has a gap"),
         (CLEAN.replace("2.25", "NaN"), 3, "q1 holds 'NaN'"),
+        (CLEAN.replace("0.002", "#DIV/0!"), 3, "t_s holds '#DIV/0!'"),
+        (CLEAN.replace("0.002,2.25,7", "NaN,NaN,NaN"), 3, "t_s holds 'NaN'"),
         (CLEAN.replace("2.25", "2,25"), 3, "4 cells where the log has 3"),
         (CLEAN.replace(",-0.125", ""), 4, "2 cells where the log has 3"),
         (EUROPEAN.replace("2,25", "2.250"), 3, "decimal mark is ','"),

@@ -1,0 +1,69 @@
+"""Refuse a log that says too little, and warn of what a usable one leaves in doubt."""
+
+import math
+
+import numpy as np
+
+from pdlang.errors import PdlError
+from pdlang.geometry.algebra import Array
+from pdlang.identify.equations import WRIST_TERMS
+from pdlang.identify.findings import MOST_DOUBT_AT_WORK, DynamicsFit, error_percent
+from pdlang.identify.recording import Recording
+from pdlang.robots.robot import Robot
+
+EXCITE = "`pdlang identify dynamics --excite FILE.pdl` writes a program that moves the arm enough"
+
+_FEWEST_ROWS = 100
+_STILL, _WIDE = 0.5, 10.0  # degrees or mm of travel
+_DOUBTFUL_DEG, _UNKNOWN_DEG = 0.5, 4.5
+_POOR_PERCENT, _USELESS_PERCENT = 15.0, 40.0
+_CAUSES = "check the robot, the order and signs of the axes, and the units: degrees or mm, and N m or N at the axis"
+
+
+class ExcitationError(PdlError):
+    """The motion in a log does not show what was asked for."""
+
+    def __init__(self, recording: Recording, reason: str, hint: str = EXCITE) -> None:
+        super().__init__(f"the log excites too little: {reason}", recording.place, hint)
+
+
+def moving_axes(recording: Recording, robot: Robot) -> Array:
+    """Whether each axis moves by more than its encoder's noise."""
+    if len(recording.times) < _FEWEST_ROWS:
+        raise ExcitationError(recording, f"it has {len(recording.times)} rows, and {_FEWEST_ROWS} are the least")
+    travel = np.ptp(recording.joints, axis=0) / robot.units[: robot.arm_axes]
+    if travel.max() < _WIDE:
+        hint = f"{EXCITE}\nif the positions are in radians, say so in the header, as in `q1 [rad]`"
+        raise ExcitationError(recording, f"no axis travels more than {travel.max():.2g} degrees or mm", hint)
+    if not np.ptp(recording.measured, axis=0).any():
+        raise PdlError(f"{', '.join(recording.channels)} never change, so nothing was measured", recording.place)
+    return np.asarray(travel > _STILL)
+
+
+def judge(fit: DynamicsFit, recording: Recording, moving: Array) -> list[str]:
+    """The warnings, unless the fit is worthless."""
+    residual, held_out, written = (error_percent(fit.channels, kind) for kind in ("fitted", "held_out", "written"))
+    doubt_deg = math.degrees(fit.gravity_std)
+    still = "".join(f"; axis {index + 1} does not move" for index in np.flatnonzero(~moving))
+    if residual > _USELESS_PERCENT:
+        message = f"no dynamics of {fit.robot.name} explain this log: the best fit leaves {residual:.0f} % of it"
+        raise PdlError(message + still, recording.place, f"{_CAUSES}\n{EXCITE}")
+    if doubt_deg > _UNKNOWN_DEG or any(share > MOST_DOUBT_AT_WORK for _, share in fit.rivals):
+        hint = f"{EXCITE}\nif the mounting is known, give it, as in --gravity 0 0 -1"
+        raise ExcitationError(recording, f"it does not show the direction of gravity{still}", hint)
+    warnings = [
+        f"gravity may as well be {(gravity.round(3) + 0.0).tolist()}: this arm feels no difference; see --gravity"
+        for gravity, _ in fit.rivals[:1]
+    ]
+    if doubt_deg > _DOUBTFUL_DEG:
+        warnings.append(f"the log excites too little for a precise tilt: it is uncertain by {doubt_deg:.1f} degrees")
+    if fit.weak_channels:
+        names = ", ".join(channel.name for channel in fit.weak_channels)
+        warnings.append(f"the log excites too little to predict {names} on other motions{still}")
+    if held_out > _POOR_PERCENT:
+        warnings.append(f"the model misses held-out data by {held_out:.0f} %: {_CAUSES}")
+    if any(parameter.name in WRIST_TERMS for parameter in fit.parameters):
+        warnings.append(f"the wrist's motors are coupled, which a robot file cannot say: it leaves {written:.0f} %")
+    elif written > 1.5 * residual + 2:
+        warnings.append(f"a physically possible arm leaves {written:.0f} % of the log, not {residual:.1f} %: {_CAUSES}")
+    return warnings
