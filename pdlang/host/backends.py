@@ -5,19 +5,14 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import entry_points
 from typing import Any
 
-from pdlang.drives.permit import DEFAULT_SPEED_CAP, Simulated, check_dry_run, check_real_arm
-from pdlang.drives.port_map import map_ports
+from pdlang.drives.permit import check_dry_run, check_real_arm
 from pdlang.drives.protocols import ArmSetup, IoBackend, IoSetup
 from pdlang.drives.settings import SettingError
-from pdlang.drives.supervisor import Supervisor
 from pdlang.errors import Diagnostic, PdlError, UsageError, did_you_mean
 from pdlang.host.cell import Cell
-from pdlang.host.hardware import Hardware
 from pdlang.host.options import Options
-from pdlang.host.paced_stream import PacedStream
 from pdlang.host.runner import Outside, Runner
 from pdlang.host.stream import Stream, Ticks
-from pdlang.host.wiring import Connection, Wiring, bank_shapes
 from pdlang.runtime.arm import frames_of
 from pdlang.runtime.clock import TICK_S
 from pdlang.runtime.machine import Machine
@@ -35,28 +30,31 @@ def find_backend(group: str, name: str) -> Any:
 def start_runner(
     machine: Machine, cell: Cell, options: Options, outside: list[Outside], ticks: Signal[Ticks], robot_is_named: bool
 ) -> Runner:
-    """Everything that can be refused is refused before anything connects."""
-    factory = options.backend
-    factory = find_backend("pdlang.arm_backends", factory) if isinstance(factory, str) else factory
+    chosen = options.backend
+    factory: Any = find_backend("pdlang.arm_backends", chosen) if isinstance(chosen, str) else chosen
     setups = _arm_setups(machine, cell, options)
+    if options.speed_cap:
+        for arm in machine.arms:
+            arm.speed_cap = options.speed_cap / 100
+            arm.update_override()
 
-    def check_permission() -> None:
-        check_dry_run(options.stub_missing)
-        check_real_arm(options.enable, robot_is_named, len(setups))
+    def check_permission(is_physical: bool) -> None:
+        if options.io or is_physical:
+            check_dry_run(options.stub_missing)
+        if is_physical:
+            check_real_arm(options.enable, robot_is_named, len(setups))
 
-    if options.io:
-        check_dry_run(options.stub_missing)
-    if getattr(factory, "is_physical", False):
-        check_permission()  # ahead of the backend's own complaints
+    check_permission(getattr(factory, "is_physical", False))  # ahead of the backend's own complaints, if it can be
     with _placing_errors(cell), ExitStack() as undo:
         backends = [factory(setup) for setup in setups]
-        supervisor = None
-        if backends[0].is_physical:
-            check_permission()
-            supervisor = Supervisor(backends[0], setups[0])  # type: ignore[arg-type]
-        hardware = _wire(machine, cell, options, supervisor)
-        _cap_speed(machine, options, bool(supervisor))
-        for arm, backend in [] if supervisor else zip(machine.arms, backends, strict=True):
+        drive, hardware = backends[0] if backends[0].is_physical else None, None
+        check_permission(bool(drive))
+        if drive or options.io:
+            from pdlang.host.real_cell import plan_hardware  # a simulated run starts sooner without
+
+            io = _io_backend(options.io, cell) if options.io else None
+            hardware = plan_hardware(machine, cell, options, io, drive, setups[0])
+        for arm, backend in [] if drive else zip(machine.arms, backends, strict=True):
             undo.callback(backend.close)
             arm.restart_at(backend.start())
         if hardware:
@@ -64,7 +62,7 @@ def start_runner(
             hardware.start()
             outside.append(hardware)
         undo.pop_all()
-    stream = PacedStream(machine, supervisor, ticks) if supervisor else Stream(machine, backends, ticks)
+    stream = hardware.stream(ticks) if hardware and drive else Stream(machine, backends, ticks)
     return Runner(machine, stream, outside, options.realtime, hardware)
 
 
@@ -83,42 +81,12 @@ def _arm_setups(machine: Machine, cell: Cell, options: Options) -> list[ArmSetup
     return setups
 
 
-def _wire(machine: Machine, cell: Cell, options: Options, supervisor: Supervisor | None) -> Hardware | None:
-    """With --io the arm's own I/O has only the ports that the cell gives it, and those win over the defaults."""
-    if not (options.io or supervisor):
-        return None
-    banks = bank_shapes(machine)
-    simulated = Simulated(options.simulate, banks)
-    simulated.check_plants(cell.table.plants)
-    devices: list[IoBackend] = [_io_backend(options.io, cell)] if options.io else []
-    devices += [supervisor] if supervisor else []
-    connections: dict[str, Connection] = {}
-    named: set[str] = set()
-    for device in devices:
-        own = map_ports(device.settings.ports, banks, 0)
-        if twice := sorted(named & own.keys()):
-            raise SettingError("ports", f"{twice[0]} is wired to both {devices[0].name} and {device.name}")
-        named |= own.keys()
-        wires = own if device is not devices[0] else map_ports(device.settings.ports, banks, device.default_ports)
-        connections |= {name: Connection(device, wire) for name, wire in wires.items()}
-    return Hardware(machine, Wiring(machine, connections, simulated), devices, supervisor)
-
-
 def _io_backend(url: str, cell: Cell) -> IoBackend:
     scheme, separator, _ = url.partition("://")
     if not separator:
         raise UsageError(f"--io {url}: this is no URL", hint="write it as modbus://HOST:PORT")
     backend: IoBackend = find_backend("pdlang.io_backends", scheme.lower())(IoSetup(url, cell.table.io))
     return backend
-
-
-def _cap_speed(machine: Machine, options: Options, is_real: bool) -> None:
-    if is_real and not options.speed_cap:
-        message = f"the speed is capped at {DEFAULT_SPEED_CAP:.0%}; --speed-cap raises it"
-        machine.diagnostics.emit(Diagnostic("note", message))
-    for arm in machine.arms if options.speed_cap or is_real else []:
-        arm.speed_cap = options.speed_cap / 100 if options.speed_cap else DEFAULT_SPEED_CAP
-        arm.update_override()
 
 
 @contextmanager

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from pdlang.drives.protocols import IoBackend
 from pdlang.drives.supervisor import Supervisor
 from pdlang.errors import Diagnostic, RunError
+from pdlang.host.paced_stream import PacedStream
+from pdlang.host.stream import Ticks
 from pdlang.host.wiring import Wiring
 from pdlang.runtime.arm import issued_of
 from pdlang.runtime.machine import Machine
+from pdlang.runtime.signals import Signal
 
 
 class _Output(NamedTuple):
@@ -39,6 +42,10 @@ class Hardware:
         self._connect(self.devices)
         self._wiring.watch()
         self._machine.diagnostics.subscribe(self._hear)
+
+    def stream(self, ticks: Signal[Ticks]) -> PacedStream:
+        assert self.arm
+        return PacedStream(self._machine, self.arm, ticks)
 
     def acknowledge(self) -> None:
         """Start again whatever has failed. Raises if the cause is still there."""

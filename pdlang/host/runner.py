@@ -2,16 +2,18 @@
 
 import math
 import time
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pdlang.errors import BlockedError, Diagnostic, RunError
-from pdlang.host.hardware import Hardware
 from pdlang.host.results import Status
 from pdlang.host.stream import Stream
 from pdlang.runtime.arm import issued_of
 from pdlang.runtime.clock import tick_after
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.task import Task
+
+if TYPE_CHECKING:
+    from pdlang.host.hardware import Hardware
 
 _STALL_S = 3600.0  # if only plant programs have run for this long, the others wait in vain
 _MOST_LAG_S = 0.25  # a host that falls further behind the wall clock does not rush to catch up
@@ -32,7 +34,12 @@ class Outside(Protocol):
 
 class Runner:
     def __init__(
-        self, machine: Machine, stream: Stream, outside: list[Outside], realtime: bool, hardware: Hardware | None = None
+        self,
+        machine: Machine,
+        stream: Stream,
+        outside: list[Outside],
+        realtime: bool,
+        hardware: "Hardware | None" = None,
     ) -> None:
         self.machine = machine
         self.stream = stream

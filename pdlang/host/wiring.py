@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
-from pdlang.drives.permit import Simulated
 from pdlang.drives.port_map import BankShape, PortWire, Wire
 from pdlang.drives.protocols import Channel, IoBackend, Kind, Levels
+from pdlang.drives.simulated import Simulated
 from pdlang.errors import RunError
 from pdlang.runtime.arm import HANDS
 from pdlang.runtime.machine import Machine

@@ -106,13 +106,10 @@ def test_a_host_that_stops_stepping_leaves_the_arm_braked_on_its_path(toy, given
 
 
 def test_a_stop_that_ends_on_a_tick_but_for_rounding(toy, given):
-    controller = toy("MOVE TO {9, , , , , }").controller
-    for time_s in (0.05, 0.1):
-        controller.start()
-        controller.step(time_s + 0.001)
-        controller.hold()
-        controller.step(0.3)
-    assert 3 < given()[-1] <= 9
+    controller = toy("MOVE TO {9, , , , , }", options={"speed_cap": 10}).controller
+    controller.machine.clock.at(0.2, controller.hold)
+    controller.step(0.3)
+    assert 3 < given()[-1] < 9
 
 
 def test_a_pause_at_rest_does_no_harm(toy, given):
