@@ -11,7 +11,9 @@ from pdlang.cli.terminal import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("program", nargs="?", metavar="PROGRAM", help="a .pdl file to teach, run and debug")
+    parser.add_argument(
+        "program", nargs="?", metavar="PROGRAM", help="a .pdl file to teach, run and debug, or a .lsv alone"
+    )
     add_controller_arguments(parser)
     parser.add_argument("--view", action="store_true", help="show the arm live in a browser")
     parser.epilog = "Piped lines run as a script, in virtual time. At the prompt, :help lists the commands."

@@ -88,3 +88,11 @@ def test_two_arms_are_jogged_taught_and_recorded(teach):
 
 def test_where_names_a_singularity(teach):
     assert "near a singularity: wrist" in teach(":jog j5 -88\n:where").answers[-1]
+
+
+def test_a_point_of_an_arm_on_a_rail_keeps_the_rail(teach):
+    rail = 'kind = "rail"\ndirection = [0, 1, 0]\nrange = [-2000, 2000]\nspeed = 1000'
+    Path("rail.toml").write_text(f"[[auxiliary]]\n{rail}\n")
+    done = teach(":jog j7 300\n:jog z -50\n:teach p\nARM_JNTP\n:jog j7 -500\n:goto p\nARM_JNTP", cell="rail.toml")
+    assert done.answers[0] == done.answers[1]
+    assert done.answers[0].endswith(", 300}")

@@ -140,3 +140,13 @@ def test_the_view_follows_a_jog(start):
     terminal.type(":jog j1 12\rDELAY 100\r6 * 7\r", "\n42\n")
     with urlopen(url.rstrip("/") + "/state") as answer:
         assert json.load(answer)["arms"][0]["joints"][0] == pytest.approx(12)
+
+
+def test_points_without_a_program_get_a_file_on_the_way_out_and_can_be_opened_again(start):
+    terminal = start()
+    terminal.type(":teach spot\r", "1 unsaved")
+    terminal.type(CTRL_D, "Save them")
+    terminal.type("yes\r", "Name of the file")
+    terminal.child.send("cell\r")
+    assert terminal.status() == 0
+    start("cell.lsv").type("spot.z\r", r"\n1075\.0\n")

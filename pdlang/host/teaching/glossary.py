@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from pdlang.language.builtins import builtins
+from pdlang.language.builtins import Builtin, builtins
 from pdlang.language.constants import CONSTANTS
 from pdlang.language.parser import keywords
 from pdlang.language.system_variables import system_variables
@@ -41,8 +41,14 @@ class Term(NamedTuple):
 def glossary() -> tuple[Term, ...]:
     return (
         *(Term(usage.split()[0], "statement", usage, summary) for usage, summary in _STATEMENTS.items()),
-        *(Term(name, "built-in", str(form), form.summary) for name, forms in builtins().items() for form in forms),
+        *(Term(name, "built-in", _usage(form), form.summary) for name, forms in builtins().items() for form in forms),
         *(Term(f"${v.name}", "variable", f"${v.name} : {v.type}", v.summary) for v in system_variables().values()),
         *(Term(name, "constant") for name in CONSTANTS),
         *(Term(name, "keyword") for name in sorted({*keywords(), *SIMPLE, "ARRAY", "PATH"})),
     )
+
+
+def _usage(form: Builtin) -> str:
+    """A command such as OPEN HAND is no call, so its operands stand without brackets."""
+    operands = str(form).removeprefix(form.name)
+    return f"{form.name}, which takes {operands[1:-1]}" if form.topic == "Commands" and operands else str(form)

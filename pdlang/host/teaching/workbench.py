@@ -21,7 +21,7 @@ from pdlang.language.symbols import RoutineSymbol, Unit
 from pdlang.language.tokens import RESERVED
 from pdlang.language.types import POSITION
 from pdlang.runtime.linker import Program
-from pdlang.text import find_file, read_source
+from pdlang.text import find_file, read_bytes, read_source
 
 _STALL_S = 600.0  # if only plant programs have run for this long, the others wait in vain
 _LONGEST_STEP_S = 1.0
@@ -53,6 +53,11 @@ class Workbench:
         if not controller.options.debug:
             raise UsageError("a Workbench needs a controller with debug=True")
         self.controller, self._machine = controller, controller.machine
+        points_only = None
+        if program and Path(program).suffix.lower() in (".lsv", ".var"):
+            read_bytes(given := Path(program))
+            program = find_file(given.parent, f"{given.stem}.pdl")
+            points_only = None if program else given.with_suffix(".pdl")
         if program:  # first, because its cell may bring other arms
             controller.load(program)
             assert controller.first
@@ -72,6 +77,8 @@ class Workbench:
             self._adopt(controller.first.program.unit, Path(program))
         else:
             controller.loader.library.folders.append(Path())
+        if points_only:
+            self.points.open(points_only)
 
     @property
     def is_at_rest(self) -> bool:

@@ -58,12 +58,18 @@ def quit_(session: "Session", _: str) -> None:
     session.bench.debugger.hold()
     session.output.remark(f"Unsaved points: {some(point.label for point in points.unsaved.values())}.")
 
+    def save(name: str) -> None:
+        commands()["save"].action(session, name)
+        session.is_over = not points.unsaved
+
     def answer(text: str) -> None:
-        if text.lower() in ("y", "yes"):
-            commands()["save"].action(session, "")
+        if text.lower() in ("y", "yes") and points.program is None:
+            session.question = "Name of the file: ", save
+        elif text.lower() in ("y", "yes"):
+            save("")
         elif text.lower() in ("n", "no"):
             points.discard()
-        session.is_over = not points.unsaved
+            session.is_over = True
 
     session.question = "Save them? yes, no or cancel: ", answer
 
