@@ -1,0 +1,51 @@
+"""An input and an output from a log, at even times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pdlang.errors import PdlError, Place, UsageError
+from pdlang.geometry.algebra import Array
+from pdlang.identify.logs import Log, evenly
+
+_ABSURD = 1e30
+_FAINT = 1e-10  # of the strongest direction of the input, in power
+
+
+@dataclass(frozen=True)
+class Signals:
+    u: Array
+    y: Array
+    step_s: float = 1.0
+    is_timed: bool = True  # if not, time is counted in samples
+    input_name: str = "the input"
+    output_name: str = "the output"
+    place: Place | None = None
+
+    @staticmethod
+    def of(
+        log: Log, input: str | int, output: str | int, time: str | int | None = None, step_s: float | None = None
+    ) -> "Signals":
+        """The rows are `step_s` apart if that is given, and else as the log's time column says, if it has one."""
+        if log.index(input) == log.index(output):
+            raise UsageError(f"{log.name(input)} cannot be both the input and the output")
+        if step_s is not None and not 1e-9 <= step_s <= 1e9:
+            raise UsageError(f"the step must be a positive number of seconds, not {step_s}")
+        rows = np.column_stack([log.column(input), log.column(output)])
+        if (absurd := np.abs(rows).max(axis=1) > _ABSURD).any():
+            raise PdlError("this row holds a number too large to be a measurement", log.place(int(absurd.argmax())))
+        if step_s is None and (time or log.time_column):
+            step_s, rows = evenly(log.times(time), rows)
+        u, y = np.ascontiguousarray(rows.T)
+        return Signals(u, y, step_s or 1.0, step_s is not None, log.name(input), log.name(output), log.place())
+
+    @property
+    def times(self) -> Array:
+        return np.arange(len(self.u)) * self.step_s
+
+    def is_one_sine(self, rows: int) -> bool:
+        """Whether the first rows of the input follow from the three before, as a sine with an offset does."""
+        windows = sliding_window_view(self.u[:rows] - self.u[:rows].mean(), 4)
+        powers = np.linalg.eigvalsh(windows.T @ windows)
+        return bool(powers[0] < _FAINT * powers[-1])
