@@ -106,7 +106,7 @@ def triangular_factor(u: Array, y: Array, na: int, input_lags: range) -> Array:
     for start in range(0, len(inputs), _BLOCK_ROWS):
         us, ys = inputs[start : start + _BLOCK_ROWS], outputs[start : start + _BLOCK_ROWS]
         block = np.column_stack([np.ones(len(us)), ys[:, 1 : na + 1], us[:, input_lags], ys[:, 0]])
-        factor = np.linalg.qr(np.vstack([factor, block]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, block]), mode="r"))
     return factor
 
 

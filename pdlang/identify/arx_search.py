@@ -156,7 +156,7 @@ def _search(u: Array, y: Array, max_order: int, max_delay: int) -> list[Candidat
     for na in range(max_order + 1):
         for delay in range(min(max_delay, last_lag) + 1):
             columns = [*range(na + 1), *inputs[delay : delay + max_order], -1]
-            unexplained = np.linalg.qr(factor[:, columns], mode="r")[na + 2 :, -1]
+            unexplained = np.asarray(np.linalg.qr(factor[:, columns], mode="r"))[na + 2 :, -1]
             for nb, rss in enumerate(np.cumsum(unexplained[::-1] ** 2)[::-1].tolist(), 1):
                 candidate, order = _candidate(Orders(na, nb, delay), rss, rows), max(na, nb)
                 if order not in best or candidate.bic < best[order].bic:
