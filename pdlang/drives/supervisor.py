@@ -15,6 +15,8 @@ from pdlang.errors import RunError
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import RangeError
 
+_BLOCK_TICKS = 5
+_LONGEST_BLOCK_TICKS = 25
 _LEAD_AT_REST = 10  # ticks; short, so that programs and their I/O keep step with the wall clock
 _START_TIME_OUT_S = 60.0
 
@@ -22,7 +24,7 @@ _START_TIME_OUT_S = 60.0
 class Supervisor:
     """To the controller it is an arm backend and an I/O backend. After a fault only `start` lets the arm move again."""
 
-    block_ticks = 5
+    block_ticks = _BLOCK_TICKS
     is_ideal = False
     is_physical = True
 
@@ -55,6 +57,12 @@ class Supervisor:
     def needs_ticks(self) -> bool:
         """To deliver outputs, or to account for a stop that took longer than the ticks sent."""
         return self.sent < self._state.recorded or bool(self._outputs and not self._state.is_lost)
+
+    @property
+    def wanted_ticks(self) -> int:
+        """A controller that has fallen behind catches up with longer blocks, which cost it less."""
+        missing = self._lead_ticks - (self.sent - self._state.recorded) if self.is_moving else 0
+        return min(max(missing, _BLOCK_TICKS), _LONGEST_BLOCK_TICKS)
 
     def start(self) -> Joints:
         self.close()

@@ -26,6 +26,7 @@ class PacedStream(Stream):
         self._unheard: deque[Ticks] = deque()
 
     def advance(self, until_s: float) -> None:
+        self._block_ticks = self._supervisor.wanted_ticks
         super().advance(until_s)
         # What follows a move must find the real arm there, not only its set-points.
         if self._supervisor.is_moving and self._arm.queue.rest_s <= self._machine.clock.now_s:

@@ -127,7 +127,7 @@ def test_a_stalled_link_stretches_time_and_skips_no_set_point(toy, given):
 
 def test_an_exception_in_the_host_ends_in_a_controlled_stop(toy, given):
     controller = toy(FAR).controller
-    controller.ticks.subscribe(lambda ticks: 1 / int(not 0.2 <= ticks.times[0] < 0.21))
+    controller.ticks.subscribe(lambda ticks: 1 / int(100 not in np.round(ticks.times / TICK_S)))
     with pytest.raises(ZeroDivisionError):
         controller.run()
     assert 5 < given()[-1] < 100
