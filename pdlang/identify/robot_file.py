@@ -22,10 +22,12 @@ def robot_file_text(fit: DynamicsFit, extends: str, folder: Path) -> str:
         is_near = path.anchor == folder.resolve().anchor
         extends = Path(os.path.relpath(path, folder.resolve()) if is_near else path).as_posix()
     held_out = error_percent(fit.channels, "held_out")
+    unseen = ", ".join(parameter.name for parameter in fit.parameters if parameter.estimate is None)
     lines = [
         "# Identified dynamics. They hold on any mounting; for that of the log, a cell file has",
         f"# base = {fit.base}",
         "# A log shows only combinations of these values. Together they are right; one alone may not be.",
+        *[f"# The log did not show {unseen}, so those are guesses."] * bool(unseen),
         "format = 1",
         f"extends = {json.dumps(extends, ensure_ascii=False)}",
         f'estimated = "The dynamics are identified from a log, with {held_out:.2g} % of error on held-out data."',

@@ -18,6 +18,7 @@ _STILL, _WIDE = 0.5, 10.0  # degrees or mm of travel
 _DOUBTFUL_DEG, _UNKNOWN_DEG = 0.5, 4.5
 _POOR_PERCENT, _USELESS_PERCENT = 15.0, 40.0
 _CAUSES = "check the robot, the order and signs of the axes, and the units: degrees or mm, and N m or N at the axis"
+_SENSOR_SIGN = "\nif the sensor reads the force on the floor, add --known-gain base_my=-1"
 
 
 class ExcitationError(PdlError):
@@ -44,13 +45,20 @@ def judge(fit: DynamicsFit, recording: Recording, moving: Array) -> list[str]:
     """The warnings, unless the fit is worthless."""
     residual, held_out, written = (error_percent(fit.channels, kind) for kind in ("fitted", "held_out", "written"))
     doubt_deg = math.degrees(fit.gravity_std)
-    still = "".join(f"; axis {index + 1} does not move" for index in np.flatnonzero(~moving))
-    if residual > _USELESS_PERCENT:
+    idle = ", ".join(str(index + 1) for index in np.flatnonzero(~moving))
+    still = f"; {'axes' if ',' in idle else 'axis'} {idle} stood still" if idle else ""
+    is_lost = doubt_deg > _UNKNOWN_DEG or any(share > MOST_DOUBT_AT_WORK for _, share in fit.rivals)
+    if not idle and residual > (_POOR_PERCENT if is_lost else _USELESS_PERCENT):
         message = f"no dynamics of {fit.robot.name} explain this log: the best fit leaves {residual:.0f} % of it"
-        raise PdlError(message + still, recording.place, f"{_CAUSES}\n{EXCITE}")
-    if doubt_deg > _UNKNOWN_DEG or any(share > MOST_DOUBT_AT_WORK for _, share in fit.rivals):
+        raise PdlError(message, recording.place, _CAUSES)
+    if is_lost:
         hint = f"{EXCITE}\nif the mounting is known, give it, as in --gravity 0 0 -1"
         raise ExcitationError(recording, f"it does not show the direction of gravity{still}", hint)
+    if residual > _USELESS_PERCENT:
+        raise ExcitationError(recording, f"the best fit leaves {residual:.0f} % of it{still}")
+    if written > _USELESS_PERCENT and not idle:
+        message = f"only negative masses or friction explain this log: a possible arm leaves {written:.0f} % of it"
+        raise PdlError(message, recording.place, _CAUSES + _SENSOR_SIGN * (recording.torques is None))
     warnings = [
         f"gravity may as well be {(gravity.round(3) + 0.0).tolist()}: this arm feels no difference; see --gravity"
         for gravity, _ in fit.rivals[:1]
@@ -60,6 +68,10 @@ def judge(fit: DynamicsFit, recording: Recording, moving: Array) -> list[str]:
     if fit.weak_channels:
         names = ", ".join(channel.name for channel in fit.weak_channels)
         warnings.append(f"the log excites too little to predict {names} on other motions{still}")
+    if dead := [
+        name for name, span in zip(recording.channels, np.ptp(recording.measured, axis=0), strict=True) if not span
+    ]:
+        warnings.append(f"there is no change in {', '.join(dead)}: check that it was measured")
     if held_out > _POOR_PERCENT:
         warnings.append(f"the model misses held-out data by {held_out:.0f} %: {_CAUSES}")
     if any(parameter.name in WRIST_TERMS for parameter in fit.parameters):
