@@ -1,1 +1,5 @@
 """Poses and rotations, in metres and radians."""
+
+from pdlang.geometry import rotations
+
+__all__ = ["rotations"]
