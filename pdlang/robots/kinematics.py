@@ -27,6 +27,7 @@ class Kinematics(ABC):
     chain: Chain | None = None  # a parallel arm has none
     freedom = 6  # in how many independent ways the flange can move
     places_only = False  # every axis is needed for the position, and the orientation is whatever results
+    ties_orientation = False  # which orientations the flange can take depends on where it is
     method = "closed form"
 
     @abstractmethod

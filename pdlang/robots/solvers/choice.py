@@ -40,8 +40,10 @@ def solver_for(chain: Chain, ranges: Array, held_axes: Sequence[int] | None = No
         raise PdlError(f"this arm has {spare} spare axes: name so many, and such that the others can do their work")
     square = chain.axis_count == len(chain.links)
     guide = closed_form(chain.without(held_axes), _ROUGH) if square and not chain.coupled else None
-    turns = bool(np.abs(jacobians[:, 3:]).max() > _ROUGH)
-    return Numerical(chain, ranges, sorted(held_axes), guide, turns and _rank(jacobians[:, :3]) == freedom)
+    placing, turning = _rank(jacobians[:, :3]), _rank(jacobians[:, 3:])
+    solver = Numerical(chain, ranges, sorted(held_axes), guide, places_only=turning > 0 and placing == freedom)
+    solver.ties_orientation = placing + turning > freedom
+    return solver
 
 
 def _usual_ranges(chain: Chain, ranges: Array) -> Array:

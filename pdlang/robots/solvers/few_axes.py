@@ -22,6 +22,7 @@ class Planar(ChainSolver, ClosedForm):
         self.lines = chain.lines(chain.at_zero)
         self.turns = [index for index, slides in enumerate(self.slides) if not slides]
         self.turn_axes, self.places_only = tuple(self.turns[2:]), len(self.turns) == 2
+        self.ties_orientation = self.places_only
         self.method = "closed form, SCARA" if any(self.slides) else "closed form, planar"
         shoulder, elbow = (self.lines[index] for index in self.turns[:2])
         self._point = self._placed(chain.at_zero).position

@@ -1,0 +1,45 @@
+"""For an arm whose orientation is tied to its position: put one point in place, and turn as near as the axes allow."""
+
+import numpy as np
+
+from pdlang.geometry.algebra import Array, Vector
+from pdlang.geometry.pose import DEGREE, Pose
+from pdlang.geometry.rotations import turn_between
+from pdlang.geometry.tolerances import OFF_POSITION
+from pdlang.robots.robot import Robot
+
+_MOST_TILT = 30 * DEGREE
+_LARGEST_STEP = 0.25
+_SETTLED = 1e-11
+_ITERATIONS = 80
+_DAMPING = 1e-4  # it slows the turn where hardly any is possible, but does not change where it ends
+
+
+def steered(robot: Robot, flanges: Pose, point: Vector, seeds: Array) -> Array:
+    """Joints near the seeds that put `point`, of the flange's frame, where `flanges` have it; NaN if there are none."""
+    assert robot.chain, "only a serial arm ties its orientation to its position"
+    joints, count = seeds.astype(float), seeds.shape[1]
+    free = [axis for axis in range(robot.arm_axes) if axis not in robot.kinematics.held_axes]
+    targets = np.broadcast_to((robot.mount(seeds).inverse() @ flanges).to_matrix(), (count, 4, 4))
+    local = np.broadcast_to(Pose(point).to_matrix()[..., 3:], (count, 4, 1))
+    for _ in range(_ITERATIONS):
+        reached, jacobians = robot.chain.linearised(joints[: robot.arm_axes])
+        turning = jacobians[:, 3:][..., free]
+        placing = jacobians[:, :3][..., free] + np.cross(turning, reached[:, :3, :3] @ local[:, :3], axis=1)
+        shifts = ((targets - reached) @ local)[:, :3]
+        turns = turn_between(reached[:, :3, :3], targets[:, :3, :3])[..., None]
+        steps = _steps(placing, shifts, turning, turns)
+        lengths = np.abs(steps).max(axis=1)
+        joints[free] += steps.T * (_LARGEST_STEP / np.maximum(lengths, _LARGEST_STEP))
+        if lengths.max() < _SETTLED:
+            break
+    tilted = (np.linalg.norm(turns, axis=(1, 2)) > _MOST_TILT) & (not robot.kinematics.places_only)
+    return np.where((lengths < _SETTLED) & (np.abs(shifts).max(axis=(1, 2)) < OFF_POSITION) & ~tilted, joints, np.nan)
+
+
+def _steps(placing: Array, shifts: Array, turning: Array, turns: Array) -> Array:
+    """The shift comes first. The turn gets what motion leaves the point alone."""
+    inverse = np.linalg.pinv(placing, rcond=1e-9)
+    first, left = inverse @ shifts, turning - turning @ inverse @ placing
+    weights = np.linalg.solve(left @ left.swapaxes(1, 2) + _DAMPING * np.eye(3), turns - turning @ first)
+    return np.asarray(first + left.swapaxes(1, 2) @ weights)[..., 0]
