@@ -5,17 +5,18 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pdlang.errors import Diagnostic, RunError, UsageError
 from pdlang.host.keyboard import Keyboard
-from pdlang.host.sandbox import Sandbox
 from pdlang.runtime.channels import Channel
 
 if TYPE_CHECKING:
     from pdlang.host.controller import Controller
     from pdlang.host.network import Network
+    from pdlang.host.sandbox import Sandbox
 
 _DEVICE = re.compile(r"\s*(?:([A-Za-z][A-Za-z0-9]+):)?(.*?)\s*", re.DOTALL)
 _DISKS = ("UD", "TD", "")
@@ -32,7 +33,6 @@ class HostDevices:
         self.cycle_limit_is_default = False
         self._controller = controller
         self._machine = machine = controller.machine
-        self._sandbox = Sandbox(lambda: self.folder, self._files_in_use)
         self._network: Network | None = None
         if self.folder and not self.folder.is_dir():
             raise UsageError(f"--files: there is no folder {self.folder}")
@@ -84,6 +84,12 @@ class HostDevices:
         clock, self.keys.may_block = self._machine.clock, False
         if not clock.date_was_read:
             clock.epoch_s = time.time() - clock.now_s
+
+    @cached_property
+    def _sandbox(self) -> "Sandbox":
+        from pdlang.host.sandbox import Sandbox
+
+        return Sandbox(lambda: self.folder, self._files_in_use)
 
     def _start_network(self) -> "Network":
         if self._network is None:

@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import shlex
 import socket
 import threading
 import time
@@ -22,7 +23,7 @@ _CONNECT_TIME_OUT_S = 30.0
 def is_loopback(host: str) -> bool:
     """Decided from the text alone, so that no name is looked up."""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return "%" not in host and ipaddress.ip_address(host).is_loopback  # a zone may be any text
     except ValueError:
         return False
 
@@ -44,7 +45,8 @@ class Network:
     def permitted(self, host: str) -> str:
         host = LOOPBACK if host.strip().lower() == "localhost" else host.strip()
         if not is_loopback(host) and host.lower() not in self._allowed:
-            raise RunError(f"programs may reach only this computer, not {host}", f"--allow-host {host} allows it")
+            hint = f"--allow-host {shlex.quote(host)} allows it"  # users paste it, and the program chose the text
+            raise RunError(f"programs may reach only this computer, not {host}", hint)
         return host
 
     def listener(self, port: int) -> socket.socket:

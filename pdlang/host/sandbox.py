@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,21 +60,37 @@ class Sandbox:
             raise RunError(f"{name} is hidden, so programs cannot open it", "choose a name that starts with no dot")
         if path.exists() and not path.is_file():
             raise DeviceError("it is not an ordinary file")
-        if writes and (reason := self._objection_to_writing(path, parts[-1])):
+        if writes and (reason := self._objection_to_writing(path, [*path.relative_to(root).parts, *parts])):
             raise RunError(f"a program cannot write {name}: {reason}", "choose another name, such as a .txt")
         return path
 
-    def _objection_to_writing(self, path: Path, given: str) -> str:
-        names = {path.name.lower(), given.lower()}
-        suffixes = {Path(name).suffix for name in names}
-        if suffixes & {*_OF_A_CELL} or path in (Path(os.path.realpath(each)) for each in self._protected()):
+    def _objection_to_writing(self, path: Path, parts: list[str]) -> str:
+        """Folders count too: one called demo.lsv would keep the pendant from saving its points."""
+        suffixes = {Path(part).suffix.lower() for part in parts}
+        if suffixes & {*_OF_A_CELL} or any(_is_same(path, each) for each in self._in_use()):
             return "programs, taught points and cell files are protected"
         status = path.stat() if path.exists() else None
         # Some disks mark every file as executable, so a script is known by its first line.
         is_script = status and status.st_mode & stat.S_IXUSR and _starts_as_code(path)
-        if suffixes & {*_OF_A_COMPUTER} or names & {*_RUN_BY_TOOLS} or is_script:
+        names = {path.name.lower(), parts[-1].lower()}
+        if {Path(name).suffix for name in names} & {*_OF_A_COMPUTER} or names & {*_RUN_BY_TOOLS} or is_script:
             return "a computer would run it as code"
         return "it has a second name, by a hard link" if status and status.st_nlink > 1 else ""
+
+    def _in_use(self) -> Iterator[Path]:
+        """With the links beside them that give a program, its points or a cell another name."""
+        yield from (files := list(self._protected()))
+        for folder in {file.parent for file in files}:
+            with suppress(OSError), os.scandir(folder) as entries:
+                links = [Path(entry) for entry in entries if entry.is_symlink()]
+                yield from (link for link in links if link.suffix.lower() in _OF_A_CELL)
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """Also on a disk that ignores letter case, and for a file that is yet to be made."""
+    with suppress(OSError):
+        return path.samefile(other)
+    return str(path).lower() == os.path.realpath(other).lower()
 
 
 def _in_any_case(folder: Path, name: str) -> Path:

@@ -113,7 +113,20 @@ def test_nothing_outside_the_folder_is_opened(cell, name, mode):
 
 
 @pytest.mark.parametrize(
-    "name", ["a.PDL", "a.lsv", "a.var", "a.toml", "a.pdl.", "a.pdl:x", "alias.txt", "twin.txt", "tool.py", ".profile"]
+    "name",
+    [
+        "a.PDL",
+        "a.lsv",
+        "a.var",
+        "a.toml",
+        "a.pdl.",
+        "a.pdl:x",
+        "alias.txt",
+        "twin.txt",
+        "tool.py",
+        ".profile",
+        "demo.lsv/a.txt",
+    ],
 )
 def test_programs_points_cells_and_code_are_not_written(cell, name):
     (points := cell / "points.lsv").write_text("old")
@@ -129,6 +142,14 @@ def test_the_files_in_use_are_protected_under_any_name(cell, name):
     (cell / "cell.cfg").write_text("")
     done = run_in(cell, WRITING.format(name, "a"), fails=True, name="demo.txt", cell=cell / "cell.cfg")
     assert "protected" in done.error.message
+
+
+@pytest.mark.parametrize("link", ["demo.lsv", "LIBRARY.PDL"])
+def test_a_link_does_not_make_points_or_programs_writable(cell, link):
+    (cell / link).symlink_to(cell / "Notes.txt")
+    assert "protected" in run_in(cell, WRITING.format("notes.txt", "w"), fails=True).error.message
+    (cell / "Notes.txt").write_text("-- old")
+    assert "protected" in run_in(cell, WRITING.format("notes.txt", "w"), fails=True).error.message
 
 
 def test_the_user_may_name_another_folder_and_a_cell_file_may_not(cell):
