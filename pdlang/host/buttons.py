@@ -13,13 +13,13 @@ class Buttons:
     def __init__(self, machine: Machine, is_physical: Callable[[], bool]) -> None:
         self.host_is_present = False  # between two steps it may press any button itself
         self._machine = machine
-        self._is_physical = is_physical
         self._pending = 0
         self._actions: dict[str, Callable[[], None]] = {
             "START": lambda: machine.hold(False),
             "HOLD": lambda: machine.hold(True),
             "RESET": machine.alarms.reset,
         }
+        machine.alarms.is_physical = is_physical
         machine.alarms.has_operator = lambda: self.host_is_present or self._pending > 0
 
     def press(self, button: str, at_s: float | None = None) -> None:
@@ -33,7 +33,7 @@ class Buttons:
             self._schedule(name, at_s)
         elif name == "HOLD":
             raise UsageError("HOLD needs a time", hint="write HOLD@2.5")
-        elif self._is_physical():
+        elif self._machine.alarms.is_physical():
             raise UsageError(f"{name} without a time would restart a real arm with nobody watching")
         else:
             clock = self._machine.clock

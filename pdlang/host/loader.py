@@ -62,11 +62,14 @@ class Loader:
 
     def start(self, unit: Unit, is_plant: bool = False) -> Task:
         program = self.load(unit)
+        if task := self._machine.task_named(unit.name):
+            return task
         try:
-            return self._machine.task_named(unit.name) or self._machine.activate(program, is_plant)
+            self._machine.starting.append(task := self._machine.activate(program, is_plant))
         except PdlError as error:
             error.place = error.place or unit.main.place
             raise
+        return task
 
     def _refuse_namesake(self, loaded: Unit, unit: Unit) -> None:
         """Two folders may each have a library of one name, but a controller holds only one."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from pdlang.errors import RunError
+from pdlang.errors import Diagnostic, Place, RunError
 from pdlang.runtime.arm import issued_of
 from pdlang.runtime.error_numbers import TEXTS, class_of
 from pdlang.runtime.signals import Signal
@@ -31,7 +31,9 @@ class Alarms:
         self.texts = {number: (text, PAUSES + 1) for number, text in TEXTS.items()}  # the latest, with its severity
         self.stops: Signal[None] = Signal()  # something has stopped, and needs a button
         self.has_operator: Callable[[], bool] = lambda: False  # who may yet press a button
+        self.is_physical: Callable[[], bool] = lambda: False
         self._machine = machine
+        self._failures: dict[Task, tuple[RunError, list[Place]]] = {}  # with the moves that each has dropped
         self._unreported: list[RunError] = []
         self._stopped_arms: list[Arm] = []
 
@@ -46,12 +48,12 @@ class Alarms:
         task.paused = True
         if machine.survives_errors:
             machine.diagnostics.emit(error.diagnostics[0])
+            self._stop_arm(task)
         elif machine.luns.has_network:
             self._stand(Alarm(error, PAUSES + 1, task))
+            self._failures.setdefault(task, (error, []))[1].extend(self._stop_arm(task))
         else:
             machine.fault = machine.fault or error
-            return
-        self._stop_arm(task)
 
     def post(self, task: "Task", error: RunError, text: str, severity: int) -> None:
         """ERR_POST, above the severity of a warning."""
@@ -74,6 +76,7 @@ class Alarms:
         machine = self._machine
         if self.standing and self._is_hopeless():
             machine.fault = machine.fault or next(reversed(self.standing.values())).error
+            self._failures.clear()
             self.start()  # the host now brakes and ends the stopped programs, and may then load others
             machine.held = False
         unreported, self._unreported = self._unreported, []
@@ -95,12 +98,28 @@ class Alarms:
         self.reset()
         tasks = [task for task in self._machine.tasks if task.awaits_start]
         for task in tasks:
-            task.paused = task.awaits_start = False
+            self.unpause(task)
         arms, self._stopped_arms = self._stopped_arms, []
         for arm in arms:
             arm.awaits_resume = arm.locked
             arm.update_override()
         return bool(tasks or arms)
+
+    def unpause(self, task: "Task") -> None:
+        """A failed statement cannot be tried again. Leaving it out may change the path, so a real arm never does."""
+        machine = self._machine
+        if task in self._failures:
+            error, dropped = self._failures.pop(task)
+            if self.is_physical() and task.program.unit.attributes.holdable:
+                refusal = RunError(f"{task.name} cannot go on with real hardware, because this statement failed")
+                refusal.place, refusal.hint = error.place, f"correct it, and run again: {error.message}"
+                machine.fault = machine.fault or refusal
+                return
+            message = f"{task.name} goes on without this statement, which failed"
+            if dropped:
+                message += f", and without {len(dropped)} unfinished move{'s' * (len(dropped) > 1)} from {dropped[0]}"
+            machine.diagnostics.emit(Diagnostic("warning", message, error.place))
+        task.paused = task.awaits_start = False
 
     def _is_hopeless(self) -> bool:
         machine = self._machine
@@ -120,13 +139,15 @@ class Alarms:
         show_alarms(self._machine)
         self.stops.emit(None)
 
-    def _stop_arm(self, task: "Task") -> None:
-        """The moves of other programs are kept, since those would otherwise go on from the wrong place."""
+    def _stop_arm(self, task: "Task") -> list[Place]:
+        """Drop a program's moves, and say which. Those of others are kept, or they would go on from the wrong place."""
+        dropped = []
         for arm in self._machine.arms:
             owners = {issued_of(ticket).task for ticket in arm.queue.tickets}
             if owners == {task}:
-                arm.cancel_all()
+                dropped += [issued_of(ticket).place for ticket in arm.cancel_all()]
             elif owners and (arm is task.arm or task in owners) and not arm.awaits_resume:
                 self._stopped_arms.append(arm)
                 arm.awaits_resume = True
                 arm.update_override()
+        return dropped

@@ -89,7 +89,10 @@ class Handlers:
         if not armed.handler.stays_enabled:
             self.armed.remove(armed)
         task.variables.values.update(armed.context)
+        failures = task.failures
         for action in actions:
+            if task.failures > failures:
+                break
             if action.interrupts and len(task.interrupts) >= MOST_PENDING_ROUTINES:
                 message = f"{MOST_PENDING_ROUTINES:,} routines that handlers have called are still waiting to run"
                 error = RunError(message, "this handler fires faster than its routine runs; drop its NODISABLE")

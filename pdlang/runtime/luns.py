@@ -34,6 +34,7 @@ class Lun:
     def __init__(self, name: str, channel: Channel, mode: str = "rw", attributes: Attributes | None = None) -> None:
         self.name = name
         self.channel = channel
+        self.is_network = isinstance(channel, Socket)
         self.mode = mode
         self.attributes = attributes or Attributes()
         self.encoding = "latin-1" if self.attributes.binary else "utf-8"  # the first makes a character of each byte
@@ -57,7 +58,8 @@ class Lun:
             self.end = None
         except DeviceError as error:
             self.end = error
-        self.input.is_complete = self.end is not None
+        # A peer that has left may have been cut off in the middle of a number.
+        self.input.is_complete = self.end is not None and not self.is_network
         return before != (len(self.input), self.input.is_complete)
 
     def _with_line_feeds(self, text: str) -> str:
@@ -104,7 +106,7 @@ class Luns:
 
     @property
     def has_network(self) -> bool:
-        return any(isinstance(lun.channel, Socket) for lun in self.opened.values())
+        return any(lun.is_network for lun in self.opened.values())
 
     def find(self, number: int) -> Lun | None:
         return self._standard.get(number) or self.opened.get(number)
@@ -123,7 +125,7 @@ class Luns:
             raise DeviceError(f"{MOST_OPEN} files are open, which is the limit", hint="close some with CLOSE FILE")
         mode = _MODES[mode.strip().lower()]
         lun = Lun(name, self.devices.open(name, mode, attributes.binary), mode, attributes)
-        lun.input.is_file = not isinstance(lun.channel, Socket)
+        lun.input.is_file = not lun.is_network
         # A number goes back only to the program that closed it, so a stale one never names another's file.
         lun.owner, number = owner, self._last_closed.pop(owner, None) or next(self._numbers)
         self.opened[number] = lun

@@ -47,6 +47,7 @@ class Machine:
         self.luns = Luns(self.screen.emit)
         self.alarms = Alarms(self)
         self.tasks: list[Task] = []  # in the order of their turns
+        self.starting: list[Task] = []  # named by the host; their first turns go by that order, not by priority
         self.current: Task | None = None
 
         self.fault: RunError | None = None  # ends the run
@@ -152,6 +153,7 @@ class Machine:
         task.variables["ERROR"] = error.number
         if error.number in task.trapped:
             return True
+        task.failures += 1
         self.explain(error)
         self.alarms.fail(task, error)
         return False
@@ -170,10 +172,10 @@ class Machine:
                     busy = True
                     self.handlers.look(now_s)
             fired, due_s = self.handlers.look(now_s)
-            busy |= fired
+            busy |= fired or bool(self.starting)
             plants_due_s = math.inf
             ran = -math.inf  # the priority of the programs that have had a turn
-            for task in self.tasks:
+            for task in [self.starting.pop(0)] if self.starting else self.tasks:
                 if task.priority < ran:
                     break  # they may have woken one that is more urgent than this
                 if self.fault is None and (task_due_s := task.due_s()) <= now_s:

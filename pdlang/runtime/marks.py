@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pdlang.runtime.arm import Arm, Issued
     from pdlang.runtime.task import Task
 
+_ROUNDING_S = 1e-9
+
 
 class _Mark(NamedTuple):
     due_s: Callable[[], float]
@@ -122,7 +124,7 @@ class Marks:
         if trigger.kind == "AT START":
             return lambda: queue.now_s
         if trigger.kind == "TIME AFTER START":
-            return lambda: min(queue.start_time(ticket) + amount / 1000, end_s())
+            return self._after_moving(ticket, amount / 1000)
         if trigger.kind == "TIME BEFORE END":
             return lambda: end_s() - amount / 1000
         share = shape.arc.via if shape and landmark == "VIA" else float(landmark == "END")
@@ -131,6 +133,21 @@ class Marks:
             share += (amount / whole if whole else math.inf) * (1 if "AFTER" in trigger.kind else -1)
         station = ticket.station + min(max(share, 0.0), 1.0) * (ticket.end_station - ticket.station)
         return lambda: min(queue.time_at(station), end_s())
+
+    def _after_moving(self, ticket: Ticket, seconds: float) -> Callable[[], float]:
+        """The time that the arm stands still, as under a hold, does not count."""
+        queue = self._arm.queue
+        goal_s = queue.moving_s - (queue.now_s - queue.start_time(ticket)) + seconds
+
+        def due_s() -> float:
+            left_s = goal_s - queue.moving_s
+            if left_s < _ROUNDING_S:
+                return queue.now_s
+            return min(
+                queue.now_s + left_s if queue.now_s + left_s <= queue.rest_s else math.inf, queue.end_time(ticket)
+            )
+
+        return due_s
 
     def _length(self, ticket: Ticket) -> float:
         leg = ticket.leg

@@ -15,7 +15,7 @@ _AUTO, _STARTED, _ALARM, _DRIVES_OFF = (1 << (bit - 1) for bit in (16, 26, 27, 3
 
 _DRIVES_ON, _NO_ALARM, _IN_ALARM = ("SDO", 1), ("GO", 4), ("GO", 59)
 _AUTO_MODE, _NO_EMERGENCY_STOP = ("GO", 46), ("SDI", 17)
-_SAFETY_CIRCUITS = [("SLI", number) for number in (9, 10, 11, 12)]
+_SAFETY_CIRCUITS = [("SLI", number) for number in (9, 10, 12)]
 _ON_WHEN_READY = [_DRIVES_ON, _NO_ALARM, _AUTO_MODE, _NO_EMERGENCY_STOP, *_SAFETY_CIRCUITS]
 
 _UNIT_VECTORS: tuple[Vector, ...] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))

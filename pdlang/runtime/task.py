@@ -51,6 +51,7 @@ class Task:
         self.variables = Store("program", machine.warn, PROG_NAME=program.name, PROG_ARM=attributes.arm)
         self.handlers: dict[int, Handler] = {}
         self.trapped: set[int] = set()
+        self.failures = 0  # errors that nothing trapped
         self.interrupts: deque[Thread] = deque()
         self.takes_interrupts = True
         self.paused = False

@@ -72,3 +72,12 @@ def test_a_hold_and_an_override_move_an_event_in_time_only():
     done.controller.set("$GEN_OVR", 40, 4.2)
     assert switched_at(done.run()) == pytest.approx((900, 150, 600), abs=TICK_MM)
     assert done.times_of("$DOUT[1]", True)[0] > 5
+
+
+def test_the_time_under_a_hold_does_not_count():
+    done = load(handler("TIME 1500 AFTER START") + START + f"MOVE LINEAR TO {down(900, 200)} WITH CONDITION[1]")
+    done.controller.buttons.press("HOLD", 1)
+    done.controller.buttons.press("START", 4)
+    [time_s] = done.run().times_of("$DOUT[1]", True)
+    moving = [row for row in done.during("WITH") if done.t[row] <= time_s and any(done.q[row] != done.q[row - 1])]
+    assert len(moving) * 0.002 == pytest.approx(1.5, abs=0.006)

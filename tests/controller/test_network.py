@@ -87,10 +87,18 @@ def test_text_reads_the_same_however_it_is_split(bench, size):
 def test_a_client_that_has_finished_sending_still_gets_its_answer(bench):
     bench.start("ACCEPT\nREAD f (n)\nDELAY 20\nWRITE f (n * 2, NL)")
     client = bench.connect()
-    client.sendall(b"21")
+    client.sendall(b"21\n")
     client.shutdown(socket.SHUT_WR)
     bench.done.run()
     assert client.makefile().read() == " 42\n"
+
+
+@pytest.mark.parametrize("items", ["n, m", "s"])
+def test_a_message_that_a_disconnect_cuts_short_is_not_taken_for_a_whole_one(bench, items):
+    bench.start(f"ACCEPT\nERR_TRAP_ON(39990)\nREAD f ({items})\nWRITE ($ERROR, $FL_STS, EOF(f)::5)")
+    with bench.connect() as client:
+        client.sendall(b"900 6")  # of 600
+    assert bench.done.run().out == " 39990 15468 TRUE"
 
 
 def test_time_outs_disconnects_and_reconnects(bench):
@@ -165,7 +173,9 @@ def test_mistakes_are_named(bench, no_sockets, statement, words):
     assert words in bench.start(statement).run(fails=True).error.message
 
 
-@pytest.mark.parametrize("host", ["192.0.2.1", "plc.invalid", "127.0.0.1.invalid", "0.0.0.0", "", "::ffff:192.0.2.1"])
+@pytest.mark.parametrize(
+    "host", ["192.0.2.1", "plc.invalid", "127.0.0.1.invalid", "0.0.0.0", "", "::ffff:192.0.2.1", "::1%plc.invalid"]
+)
 def test_a_client_reaches_only_this_computer(bench, no_sockets, host):
     done = bench.start(f"ERR_TRAP_ON(40040)\nDV_CNTRL(30, (f), '{host}', 80)", allow_host=["other.invalid"])
     assert "--allow-host" in done.run(fails=True).error.hint
@@ -226,6 +236,31 @@ def test_an_error_stops_only_its_program_and_the_arm(bench):
     controller.start()
     bench.until_shown("arrived")
     assert (controller.joints_deg[0], done.out) == (pytest.approx(20), " 36864 reset arrived")
+
+
+BAD_MOVE = """MOVEFLY TO {20, 0, -90, 0, 90, 0} ADVANCE
+MOVE TO POS(9000, $FMI[1], 0, 0, 0, 0, '')
+WRITE ('on')
+MOVE TO {0, 5, -90, 0, 90, 0}"""
+
+
+@pytest.mark.parametrize("by", ["START", "UNPAUSE"])
+def test_going_on_after_an_error_names_what_is_left_out(bench, by):
+    done = bench.start(BAD_MOVE)
+    if by == "START":
+        bench.controller.buttons.press("START", 0.02)
+    else:
+        bench.also("DELAY 20\nUNPAUSE demo", "boss", attributes="NOHOLD")
+    [warning] = [each for each in done.run().diagnostics if each.severity == "warning"]
+    assert (warning.place.line, done.out) == (8, "on")
+    assert warning.message.endswith("which failed, and without 1 unfinished move from <source>:7:1")
+
+
+def test_real_hardware_never_goes_on_without_a_statement_that_failed(bench):
+    done = bench.start(BAD_MOVE, enable=True)
+    bench.controller.buttons.press("START", 0.02)
+    assert "cannot go on with real hardware" in done.run(fails=True).error.message
+    assert (done.error.line, done.out, bench.controller.joints_deg[1]) == (8, "", 0)
 
 
 def test_a_deadlock_is_reported_though_a_client_is_connected(bench):

@@ -103,3 +103,18 @@ def test_a_press_that_makes_no_sense_is_refused(button, at_s):
 def test_a_real_arm_is_never_restarted_unwatched():
     with pytest.raises(pdlang.UsageError, match="real arm"):
         pdlang.Controller(enable=True).buttons.press("START")
+
+
+def test_first_turns_go_in_the_order_named_and_later_ones_by_priority():
+    done = load("WRITE ('a')\nDELAY 10\nWRITE ('a')")
+    assert also(done, "WRITE ('B')\nDELAY 10\nWRITE ('B')", attributes="NOHOLD, PRIORITY = 5").run().out == "aBBa"
+
+
+def test_the_actions_after_one_that_failed_do_not_happen():
+    handler = "CONDITION[1]:\nWHEN $FMI[1] = 0 DO\n$FMO[1] := 1 DIV $FMI[1]\n$DOUT[1] := ON\nENDCONDITION"
+    assert load(f"{handler}\nENABLE CONDITION[1]\nDELAY 10").run(fails=True).events == []
+
+
+def test_bypass_ends_the_move_in_which_a_program_waits():
+    done = also(load(f"{TURN} ADVANCE\nMOVE TO {{20, 30, -90, 0, 90, 0}}"), "DELAY 100\nBYPASS demo").run()
+    assert done.controller.joints_deg[1] == 0

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from pdlang.errors import RunError
+from pdlang.runtime.arm import issued_of
 from pdlang.runtime.builtins import builtin
 from pdlang.runtime.error_numbers import SYS_CALL_FAILED
 from pdlang.runtime.requests import Frame, Wait
@@ -64,7 +65,7 @@ def pause(task: Task, name: str | None = None) -> Wait | None:
 def unpause(task: Task, name: str | None = None) -> object:
     for other in _tasks(task, name):
         if other.paused:
-            other.paused = other.awaits_start = False
+            task.machine.alarms.unpause(other)
             task.machine.alarms.reset(task=other)
             task.machine.raise_event("UNPAUSES", None, other.name)
     return after_waking(task)
@@ -76,9 +77,16 @@ def bypass(task: Task, name: str | None = None) -> None:
         # In an interrupt routine, a program's own BYPASS means the statement that was interrupted.
         thread = next((each for each in reversed(other.threads) if each is not task.thread), None)
         if thread and thread.wait and thread.wait.what == "the arm":
-            other.arm.cancel_current()
+            _cancel_awaited_move(other)
         elif thread and thread.wait:
             thread.is_bypassed = True
+
+
+def _cancel_awaited_move(task: Task) -> None:
+    """After an ADVANCE, a program waits in the MOVE that follows the one in progress."""
+    for arm in task.machine.arms:
+        if own := [issued for issued in map(issued_of, arm.queue.tickets) if issued.task is task]:
+            arm.cancel(own[:2][-1])
 
 
 @builtin("HOLD")

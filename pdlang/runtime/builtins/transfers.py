@@ -126,8 +126,10 @@ def read(task: Task, number: int | None, items: Sequence[Item]) -> Frame:
                 raise DeviceError(f"{MOST_PENDING:,} characters came without the end of an item, and are dropped", 0)
             if lun.fill():
                 continue
-            if lun.end:
-                raise lun.end
+            if end := lun.end:
+                if lun.is_network:
+                    lun.restart()  # or EOF would never come true
+                raise end
             if task.machine.clock.now_s >= deadline_s:
                 task.variables.values["FL_STS"] = TIMED_OUT
                 raise RunError(f"READ from {lun.name} timed out", "$READ_TOUT sets the time", numbers.READ_TIMED_OUT)
