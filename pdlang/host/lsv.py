@@ -12,7 +12,7 @@ from lark import Lark, Token
 from pdlang.errors import PdlError, Place, Source
 from pdlang.robots.configuration import parse_configuration
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(E[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d+)(E[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _FLAGS = ("PRIV", "GLOB", "XPORT", "NOSAVE", "CNST")
 _DETAILS = ("ARM", "AX", "LEN")
 _KINDS = {
@@ -62,10 +62,13 @@ def read_lsv(source: Source) -> list[Record]:
 
 
 def _record(source: Source, tokens: list[Token]) -> Record:
-    name, word, *items = tokens
-    record = Record(str(name), Place(source, name.line or 0, name.column or 0))
+    names = [token for token in tokens if token.type == "NAME"]
+    name, word, *items = tokens[0], *tokens[len(names) :]
+    record = Record(" ".join(names), Place(source, name.line or 0, name.column or 0))
     record = record._replace(extent=(name.start_pos or 0, tokens[-1].end_pos or 0))
     try:
+        if not re.fullmatch(r"[A-Za-z_]\w*", record.name, re.ASCII):
+            raise _UnreadableError("a name is one word of letters, digits and _, and starts with no digit")
         fields = list(_fields(items))
         if word.upper() in _KINDS or word.upper().startswith("STR["):
             return record._replace(kind=(kind := _KINDS[word.upper()[:4].rstrip("[")]), value=_value(kind, fields))
@@ -144,7 +147,7 @@ def _number(key: str, text: str | None) -> float:
     if text is None:
         raise _UnreadableError(f"{key} is missing")
     if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        advice = "; write a decimal point, not a comma" if "," in text else ""
+        advice = "; write a decimal point, not a comma" if re.search(r",\d", text) else ""
         raise _UnreadableError(f"{key} is {text[:20]}, which is not a number{advice}")
     return float(text)
 
