@@ -6,7 +6,7 @@ from typing import Any
 from lark import Token, Transformer
 
 from pdlang.language import syntax as s
-from pdlang.language.types import INTEGER, POSITION, REAL, STRING
+from pdlang.language.types import INTEGER, JOINTPOS, POSITION, REAL, STRING
 
 _ESCAPE = re.compile(r"\\(\\|\d{3})")
 _LONGEST_INTEGER = 40
@@ -205,6 +205,9 @@ class Builder(Transformer[Token, Any]):
         parts = children[0].partition("(")[2][:-1].split(",")
         configuration = parts[6].strip()[1:-1] if len(parts) > 6 else ""
         return s.Literal(at(children[0]), (*map(float, parts[:6]), configuration), type=POSITION)
+
+    def literal_joints(self, children: list[Token]) -> s.Literal:
+        return s.Literal(at(children[0]), [float(part) for part in children[0][1:-1].split(",")], type=JOINTPOS)
 
     def name(self, children: list[Token]) -> s.Name:
         return s.Name(at(children[0]), str(children[0]))

@@ -16,7 +16,7 @@ from pdlang.language.findings import Findings
 from pdlang.language.limits import MAX_LINES
 from pdlang.language.nesting import BLOCK_WORDS, Nesting
 from pdlang.language.syntax_errors import explain
-from pdlang.language.tokens import is_used_as_name, logical_lines, mark_conditions
+from pdlang.language.tokens import is_used_as_name, lacking_closer, logical_lines, mark_conditions
 
 
 @cache
@@ -41,6 +41,12 @@ def _parser() -> Lark:
 @cache
 def keywords() -> frozenset[str]:
     return frozenset(t.name for t in _parser().terminals if t.pattern.type == "str" and t.pattern.value == t.name)
+
+
+@cache
+def statement_words() -> frozenset[str]:
+    """The keywords that a line may start with."""
+    return keywords().intersection(_parser().parse_interactive(start="line").choices())
 
 
 def parse_program(findings: Findings) -> s.Program:
@@ -83,14 +89,15 @@ def _items(findings: Findings, doubtful: set[str]) -> Iterator[s.Node]:
         start = at(line[0])
         nodes: list[s.Node] | None = _parse(line, "line", findings)
         if nodes is None:
-            doubtful.update(token.upper() for token in line if token.isidentifier() and _may_declare(line))
+            if _may_declare(line):
+                doubtful.update(token.upper() for token in line if token.isidentifier())
             if line[0].type in BLOCK_WORDS:
                 yield s.Marker(start, line[0].type, broken=True)
             continue
-        closer = {"MOVE": "ENDMOVE", "MOVEFLY": "ENDMOVE", "OPEN": "ENDOPEN"}.get(line[0].type)
-        if closer and line[-1].type != closer and (line[-1] == "," or (line[-1].line != start[0] and "," in line)):
+        if lacking := lacking_closer(line):
+            verb, closer = lacking
             hint = f"a line that ends in a comma runs on until {closer}"
-            findings.error(start, f"this {line[0].type} lacks its {closer}", hint)
+            findings.error(at(verb), f"this {verb.type} lacks its {closer}", hint)
         for node in nodes:
             if node.at == UNPLACED:
                 node.at = start

@@ -135,6 +135,12 @@ class Widened(Expression):
     inner: Expression
 
 
+class Narrowed(Expression):
+    """What pdlang does not simulate, where one type is wanted. Its type is checked when it runs."""
+
+    inner: Expression
+
+
 def root_of(node: Expression) -> VariableUse | SystemUse | None:
     """The variable that an expression is, or is a part of."""
     while isinstance(node, Member | Index):

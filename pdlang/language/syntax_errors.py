@@ -1,5 +1,6 @@
 """Say in a programmer's words why a line does not parse."""
 
+import re
 from collections.abc import Mapping
 
 from lark import Token
@@ -39,12 +40,15 @@ def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapp
         return at(token), "this string has no closing quote", f"end it with {token} on the same line"
     if token in _TYPOGRAPHY:
         return at(token), f"unexpected character {token}", "a word processor changed it: type a plain ' or -"
+    if token.type == "STRAY" and token.isalpha():
+        return at(token), f"unexpected character {token}", "a name has only the letters A to Z, digits and _"
     if token.type in RESERVED and expected <= {"NAME", "SYSTEM_NAME", "$END"} and "NAME" in expected:
         return at(token), f"{token.type} is a reserved word", "choose another name"
     keywords = [word for word in expected if spellings.get(word) == word]
     misspelt = did_you_mean(token, keywords) if token.type == "NAME" else ""
     hint = _known_habit(line, token) or misspelt or hint
-    return at(token), f"unexpected {token[:40]}", hint
+    shown = {"POSITION": token[:3], "JOINTS": "{"}.get(token.type, token[:40])
+    return at(token), f"unexpected {shown}", hint
 
 
 def _known_habit(line: list[Token], token: Token) -> str:
@@ -53,6 +57,8 @@ def _known_habit(line: list[Token], token: Token) -> str:
         return "assign with :="
     if token == ":=" and ":=" in line and (first in ("IF", "WHILE", "UNTIL", "WAIT", "WHEN") or "WITH" in text.upper()):
         return "write = here; := is for assignments"
+    if token == "," and re.fullmatch(r".*:=-?\d+,\d+", text):
+        return "write a decimal point, not a comma"
     if first == "END" and len(line) > 1 and line[1].type in ("IF", "WHILE", "FOR", "SELECT"):
         return f"write END{line[1].type} as one word"
     if line[0].type == "NAME" and token is line[1 % len(line)] and first not in _HABITS:

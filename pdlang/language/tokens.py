@@ -10,7 +10,11 @@ RESERVED = frozenset(
     ENDRECORD ENDSELECT ENDTRY ENDWHILE ERRORCLASS ERRORNUM EXPORTED FOR GOTO IF MOD MOVEFLY NOT OF OR PROGRAM
     REPEAT RETURN ROUTINE THEN UNTIL WHEN WHILE WITH XOR""".split()
 )
-_EVENT_WORDS = frozenset("AT TIME DISTANCE PERCENT EVENT SEGMENT ACTIVATES DEACTIVATES PAUSES UNPAUSES CYCLES".split())
+_EVENTS_WITH_OPERAND = frozenset("AT TIME DISTANCE PERCENT EVENT SEGMENT".split())
+_EVENT_WORDS = _EVENTS_WITH_OPERAND | frozenset("ACTIVATES DEACTIVATES PAUSES UNPAUSES CYCLES".split())
+_NO_OPERAND = frozenset(["", *"AND OR XOR DIV MOD SHL SHR ROL ROR ** DO WITH ADVANCE ENDMOVE SYNCMOVE".split()])
+_BEFORE_A_STATEMENT = frozenset(": :: THEN ELSE DO BEGIN REPEAT TRY CATCH".split())
+_CLOSERS = {"MOVE": "ENDMOVE", "MOVEFLY": "ENDMOVE", "OPEN": "ENDOPEN"}
 _AFTER_A_NAME = frozenset(":= += -= :: : , = <> < <= > >= [ . ) ] * /".split())
 _AFTER_AN_EDGE = frozenset("DO AND OR ) , WITH ADVANCE ENDMOVE SYNCMOVE".split())
 _CONTINUING = frozenset("WITH TIL ENDMOVE ENDOPEN SYNCMOVE SYNCMOVEFLY".split())
@@ -34,19 +38,33 @@ def logical_lines(tokens: Iterable[Token]) -> Iterator[list[Token]]:
 
 def _physical_lines(tokens: Iterable[Token]) -> Iterator[list[Token]]:
     line: list[Token] = []
+    brackets = 0
     for token in tokens:
-        if token.type == "NEWLINE" or (token.type == "SEMICOLON" and not _in_parameter_list(line)):
+        kind = token.type
+        if kind == "NEWLINE" or (kind == "SEMICOLON" and not (brackets > 0 and line[0].type == "ROUTINE")):
             if line:
                 yield line
-            line = []
+            line, brackets = [], 0
         else:
             line.append(token)
+            brackets += (kind == "LPAR") - (kind == "RPAR")
     if line:
         yield line
 
 
-def _in_parameter_list(line: list[Token]) -> bool:
-    return bool(line) and line[0].type == "ROUTINE" and line.count("(") > line.count(")")  # type: ignore[arg-type]
+def _block_verb(line: list[Token]) -> Token | None:
+    """The MOVE or OPEN that starts the statement of a line, which may follow a label or a CASE."""
+    for index, token in enumerate(line):
+        if token.type in _CLOSERS and (index == 0 or line[index - 1].upper() in _BEFORE_A_STATEMENT):
+            return token
+    return None
+
+
+def lacking_closer(line: list[Token]) -> tuple[Token, str] | None:
+    """The verb of a statement that runs on after a comma and is never closed, and the word that closes it."""
+    last = line[-1]
+    verb = _block_verb(line) if last == "," or (last.line != line[0].line and "," in line) else None
+    return (verb, _CLOSERS[verb.type]) if verb and last.type != _CLOSERS[verb.type] else None
 
 
 def _continues(pending: list[Token], line: list[Token]) -> bool:
@@ -54,7 +72,7 @@ def _continues(pending: list[Token], line: list[Token]) -> bool:
     if pending[-1].type == "COMMA" and first in ("SYSTEM_NAME", "CONDITION", "ADVANCE"):
         return pending[0].type != "SYSTEM_NAME" and ":=" not in line and line[-1] != ":"
     closed = pending[-1].type in ("ENDMOVE", "ENDOPEN")
-    return first in _CONTINUING and not closed and pending[0].type in ("MOVE", "MOVEFLY", "OPEN")
+    return first in _CONTINUING and not closed and _block_verb(pending) is not None
 
 
 def mark_conditions(line: list[Token]) -> bool:
@@ -82,7 +100,8 @@ def is_used_as_name(line: list[Token], index: int, expected: Container[str], has
         return True
     following = _following(line, index)
     if kind in _EVENT_WORDS and (index == 0 or line[index - 1].type != "SIGNAL"):
-        return not has_condition or following in _AFTER_A_NAME or following in ("+", "-")
+        lacks_operand = kind in _EVENTS_WITH_OPERAND and following in _NO_OPERAND
+        return not has_condition or lacks_operand or following in _AFTER_A_NAME or following in ("+", "-")
     if kind == "CATCH" and following == ":":
         return False
     return following in _AFTER_A_NAME and not (kind == "ARM" and following == "[")

@@ -1,11 +1,12 @@
 """The types of PDL2."""
 
 import math
+from functools import cached_property
 
 from msgspec import Struct
 
 
-class Type(Struct, frozen=True):
+class Type(Struct, frozen=True, dict=True):
     kind: str
     sizes: tuple[int | None, ...] = ()  # of an array or a string; None where a parameter takes any
     element: "Type | None" = None  # of an array; the node of a path
@@ -33,7 +34,17 @@ class Type(Struct, frozen=True):
         """The element of an array; any other type itself."""
         return self.element if self.kind == "ARRAY" and self.element else self
 
-    @property
+    @cached_property
+    def depth(self) -> int:
+        """How many levels of fields and elements it has."""
+        parts = [self.element] if self.element else [field for _, field in self.fields]
+        return max((part.depth + 1 for part in parts), default=0)
+
+    @cached_property
+    def is_assignable(self) -> bool:
+        return self.leaf.kind not in ("PATH", "SEMAPHORE") and all(part.is_assignable for _, part in self.leaf.fields)
+
+    @cached_property
     def weight(self) -> int:
         """How many elements a variable of this type holds."""
         if self.kind == "ARRAY":
@@ -58,6 +69,8 @@ VECTOR = Type("VECTOR", fields=tuple((name, REAL) for name in "XYZ"))
 POSITION = Type("POSITION", fields=tuple((name, REAL) for name in "XYZAER"))
 JOINTPOS = Type("JOINTPOS")
 XTNDPOS = Type("XTNDPOS", fields=(("POS", POSITION), ("AUX", array_of(REAL, None))))
+TARGET = Type("TARGET", name="point")  # of a move
+TARGET_KINDS = ("POSITION", "JOINTPOS", "XTNDPOS")
 
 SIMPLE = {t.kind: t for t in (INTEGER, REAL, BOOLEAN, STRING, SEMAPHORE, VECTOR, POSITION, JOINTPOS, XTNDPOS)}
 
@@ -69,7 +82,7 @@ def path_of(node: Type) -> Type:
 
 def matches(wanted: Type, given: Type) -> bool:
     """Whether a variable of one type can stand for the other. Records match by their fields."""
-    if "ANY" in (wanted.kind, given.kind):
+    if wanted is given or "ANY" in (wanted.kind, given.kind):
         return True
     if wanted.kind != given.kind:
         return False
@@ -81,7 +94,7 @@ def matches(wanted: Type, given: Type) -> bool:
         return matches(wanted.element, given.element)
     if wanted.kind == "RECORD" and wanted.fields:
         return len(wanted.fields) == len(given.fields) and all(
-            name == other_name and matches(field, other)
+            name == other_name and field.leaf.sizes == other.leaf.sizes and matches(field, other)
             for (name, field), (other_name, other) in zip(wanted.fields, given.fields, strict=True)
         )
     return True

@@ -86,8 +86,17 @@ class Calls:
                 passed.append(self.error(argument.at, f"{what} must be {a_or_an(wanted)} variable", usage))
             else:
                 target = self.expressions.written(argument) if parameter.passing == "variable" else argument
-                passed.append(Reference(argument.at, target, type=argument.type))
-        return Invocation(at, form, passed, type=form.result or ANY)
+                target = target if wanted.is_scalar else self.expressions.convert(target, wanted, what)
+                passed.append(Reference(argument.at, target, type=target.type))
+        return _as_literal(at, form, passed) or Invocation(at, form, passed, type=form.result or ANY)
+
+
+def _as_literal(at: s.At, form: Builtin, arguments: list[s.Expression]) -> s.Literal | None:
+    """A point made of constants is a literal however it is spelt, so that the planner can look ahead to it."""
+    values = [argument.value for argument in arguments if isinstance(argument, s.Literal)]
+    if form.name not in ("POS", "JNT") or form.result is None or len(values) < len(arguments):
+        return None
+    return s.Literal(at, (*values, "")[:7] if form.name == "POS" else values, type=form.result)
 
 
 def _parameters_for(form: Builtin, arguments: list[s.Expression]) -> list[Parameter] | None:

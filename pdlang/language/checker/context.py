@@ -1,7 +1,7 @@
 """What the parts of the checker share: the names in scope, and the mistakes found."""
 
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import chain
 
 from pdlang.errors import Diagnostic, Place, did_you_mean
 from pdlang.language import syntax as s
@@ -13,8 +13,6 @@ from pdlang.language.limits import MAX_ERRORS
 from pdlang.language.symbols import RoutineSymbol, Symbol, Unit
 
 Importer = Callable[[str], Unit | None]
-
-_HINT_CANDIDATES = 2000  # bounds the cost of a hint in a generated file
 
 
 class Context:
@@ -64,7 +62,7 @@ class Context:
     def undeclared(self, at: s.At, name: str) -> s.Mistake:
         if self.import_failed or name.upper() in self.doubtful_names:
             return s.Mistake(at)
-        symbols = (*(self.locals or {}).values(), *islice(self.unit.symbols.values(), _HINT_CANDIDATES))
-        hint = did_you_mean(name, (symbol.name for symbol in symbols))
+        symbols = chain((self.locals or {}).values(), self.unit.symbols.values())
+        hint = self.findings.nearest(name, (symbol.name for symbol in symbols))
         hint = hint or did_you_mean(name, [*CONSTANTS, *builtins()])
         return self.error(at, f"{name} is not declared", hint or "declare it above BEGIN")

@@ -8,7 +8,8 @@ from pdlang.errors import PdlError, did_you_mean
 from pdlang.language import syntax as s
 from pdlang.language.checker.context import Importer
 from pdlang.language.checker.expressions import Expressions
-from pdlang.language.limits import MAX_ELEMENTS, MAX_STRING
+from pdlang.language.limits import MAX_ELEMENTS, MAX_NESTING, MAX_STRING
+from pdlang.language.parser import statement_words
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, TypeSymbol, Variable
 from pdlang.language.types import ANY, INTEGER, SIMPLE, Type, a_or_an, matches, path_of
 
@@ -156,7 +157,10 @@ class Declarations:
                 if variable and not (node.is_node and ("n" in variable.traits or variable.type is ANY)):
                     self.error(field.at, f"{field.text} cannot be a field of {node.name}")
                 add(field.at, field.text, self._for_arm(variable.type if variable else ANY, arm))
-        return Type("RECORD", name=node.name, fields=tuple(fields.items()))
+        record = Type("RECORD", name=node.name, fields=tuple(fields.items()))
+        if record.depth > MAX_NESTING:
+            self.context.findings.give_up(node.at, f"types nest deeper than the limit of {MAX_NESTING}")
+        return record
 
     def _type(self, node: s.TypeName, sized: bool) -> Type:
         """`sized` is for variables; parameters and results may leave their sizes open."""
@@ -171,7 +175,7 @@ class Declarations:
         elif sized and kind in ("ARRAY", "STRING") and (not sizes or None in sizes):
             self.error(node.at, f"this {kind} needs a size", f"write {kind}[80], for example")
         elif node.element:
-            return self._container(node.at, kind, sizes or (None,), self._type(node.element, sized))
+            return self._container(node.at, kind, sizes or (None,), node.element, sized)
         elif kind in SIMPLE:
             return Type(kind, sizes) if sizes else self._for_arm(SIMPLE[kind], node.arm)
         elif isinstance(symbol, TypeSymbol):
@@ -184,13 +188,15 @@ class Declarations:
             self.error(node.at, f"there is no type {node.name}", did_you_mean(kind, [*SIMPLE, *own]))
         return ANY
 
-    def _container(self, at: s.At, kind: str, sizes: tuple[int | None, ...], element: Type) -> Type:
-        if kind == "PATH" and element.kind not in ("RECORD", "ANY"):
+    def _container(self, at: s.At, kind: str, sizes: tuple[int | None, ...], inner: s.TypeName, sized: bool) -> Type:
+        if kind == "PATH":
+            if inner.element is None and (element := self._type(inner, sized)).kind in ("RECORD", "ANY"):
+                return path_of(element)
             self.error(at, "a PATH is made of a NODEDEF type")
-        elif element.kind == "ARRAY":
+        elif inner.name.upper() == "ARRAY":
             self.error(at, "an ARRAY cannot hold arrays", "give it two dimensions: ARRAY[n, m]")
         else:
-            return path_of(element) if kind == "PATH" else Type(kind, sizes, element)
+            return Type(kind, sizes, self._type(inner, sized))
         return ANY
 
     def _size(self, node: s.Expression | None, limit: int) -> int | None:
@@ -203,6 +209,8 @@ class Declarations:
 
     def _for_arm(self, type_: Type, arm: s.Expression | None) -> Type:
         number = self.expressions.constant(arm, "an arm", INTEGER) if arm else None
+        if number and number.value < 1:
+            self.error(number.at, f"there is no arm {number.value}: they count from 1")
         return replace(type_, arm=number.value) if number and type_.kind in ("JOINTPOS", "XTNDPOS") else type_
 
     def _routine(self, node: s.Routine) -> None:
@@ -212,6 +220,9 @@ class Declarations:
             if earlier.optional and not later.optional:
                 self.error(later.place[1:], f"{later.name} must be optional, as the parameter before it is")
         result = self._type(node.result, sized=False) if node.result else None
+        if result is None and node.name.upper() in statement_words():
+            message = f"{node.name.upper()} is a word of PDL2, so a line that starts with it cannot call this routine"
+            self.error(node.at, message, "choose another name")
         routine = RoutineSymbol(node.name, context.place(node.at), given.owner or context.unit.name, parameters, result)
         routine.exported, routine.is_global = bool(given.owner), given.is_global
         header = context.scope.get(node.name.upper())

@@ -16,6 +16,7 @@ from pdlang.language.symbols import (
     ConstantSymbol,
     Invocation,
     Member,
+    Narrowed,
     SystemUse,
     TypeSymbol,
     Variable,
@@ -64,13 +65,14 @@ class Expressions:
             if isinstance(node, s.Literal):
                 return s.Literal(node.at, float(node.value), type=REAL)
             return Widened(node.at, node, type=REAL)
-        return node
+        is_untyped = node.type is ANY and not self.context.findings.errors and not isinstance(node, s.Mistake)
+        return Narrowed(node.at, node, type=wanted) if is_untyped and wanted is not ANY else node
 
     def constant(self, node: s.Expression, what: str, wanted: Type = ANY) -> s.Literal | None:
         self._wants_constant = True
         value = self.expect(node, wanted, what)
         self._wants_constant = False
-        if not isinstance(value, s.Literal) and value.type is not ANY:
+        if not isinstance(value, s.Literal | s.Mistake):
             self.error(node.at, f"{what} must be a constant")
         return value if isinstance(value, s.Literal) else None
 
@@ -85,6 +87,11 @@ class Expressions:
     def target(self, node: s.Expression) -> s.Expression:
         """Check something that is written to."""
         return self.written(self.check(node))
+
+    def variable(self, node: s.Expression, wanted: Type, what: str) -> s.Expression:
+        """Check something of the wanted type that is written to."""
+        target = self.convert(self.target(node), wanted, what)
+        return target.inner if isinstance(target, Narrowed) else target
 
     def written(self, node: s.Expression) -> s.Expression:
         root, context = root_of(node), self.context
@@ -101,7 +108,7 @@ class Expressions:
                 context.unportable(node.at, f"{name} is an input, which only a plant program of pdlang can assign")
             context.routine.assigns_settings |= root.variable.shapes_moves
             context.unit.handlers_assign_settings |= root.variable.shapes_moves and context.in_handler
-        elif node.type is not ANY:
+        elif node.type is not ANY or not context.findings.errors:
             return self.error(node.at, "only a variable can be written to")
         return node
 
@@ -128,8 +135,10 @@ class Expressions:
                 hint = "put each comparison in brackets, as in (a > 1) AND (b < 2)"
                 return self.error(node.at, "AND and OR bind tighter than comparisons", hint)
             case s.Binary():
-                node.left, node.right = self.check(node.left), self.check(node.right)
+                left, right = node.left, node.right
+                node.left, node.right = self.check(left), self.check(right)
                 self.guesses.settle_operands(node)
+                operators.warn_of_binding(self.context, node, left, right)
                 return operators.binary(self.context, node)
             case s.Unary(operator="-", operand=s.Literal(value=int() as value)):
                 return s.Literal(node.at, -value, type=INTEGER)  # MININT has no positive twin

@@ -3,32 +3,36 @@
 from pdlang.language import syntax as s
 from pdlang.language.checker.expressions import Expressions
 from pdlang.language.constants import CONSTANTS
+from pdlang.language.limits import MAX_NESTING
 from pdlang.language.symbols import VariableUse, root_of
-from pdlang.language.types import ANY, INTEGER, JOINTPOS, POSITION, REAL, VECTOR, Type, a_or_an
+from pdlang.language.types import ANY, INTEGER, JOINTPOS, POSITION, REAL, TARGET, TARGET_KINDS, VECTOR, Type, a_or_an
 
-_TARGET = Type("TARGET")
 _OPERANDS: dict[str, list[tuple[Type, str]]] = {
-    "TO": [(_TARGET, "the target")],
-    "TO VIA": [(_TARGET, "the target"), (_TARGET, "the VIA point")],
-    "NEAR BY": [(_TARGET, "the target"), (REAL, "the distance")],
+    "TO": [(TARGET, "the target")],
+    "TO VIA": [(TARGET, "the target"), (TARGET, "the VIA point")],
+    "NEAR BY": [(TARGET, "the target"), (REAL, "the distance")],
     "AWAY": [(REAL, "the distance")],
     "RELATIVE IN": [(VECTOR, "the shift"), (INTEGER, "the frame")],
     "ABOUT BY IN": [(VECTOR, "the axis"), (REAL, "the angle"), (INTEGER, "the frame")],
     "BY": [(JOINTPOS, "the increments")],
-    "FOR TO": [(REAL, "the distance"), (_TARGET, "the target")],
+    "FOR TO": [(REAL, "the distance"), (TARGET, "the target")],
 }
-_FRAMES = [CONSTANTS[name] for name in ("BASE", "TOOL", "UFRAME")]
+_FRAMES = {name: CONSTANTS[name] for name in ("BASE", "TOOL", "UFRAME")}
 
 
-def check_move(expressions: Expressions, move: s.Move) -> None:
-    error = expressions.error
+def check_move(expressions: Expressions, move: s.Move, depth: int = 0) -> None:
+    if depth > MAX_NESTING:
+        expressions.context.findings.give_up(move.at, f"SYNCMOVE clauses go beyond the limit of {MAX_NESTING}")
+    error, last = expressions.error, move.operands[-1]
+    if move.kind.endswith("IN") and isinstance(last, s.Name) and last.text.upper() in _FRAMES:
+        move.operands[-1] = s.Literal(last.at, _FRAMES[last.text.upper()], type=INTEGER)  # no variable hides these
     if move.kind == "ALONG":
         move.operands = _path_and_range(expressions, move.operands[0])
     else:
         operands = zip(move.operands, _OPERANDS[move.kind], strict=True)
         move.operands = [_operand(expressions, node, wanted, what) for node, (wanted, what) in operands]
     last = move.operands[-1]
-    if move.kind.endswith("IN") and isinstance(last, s.Literal) and last.value not in _FRAMES:
+    if move.kind.endswith("IN") and isinstance(last, s.Literal) and last.value not in _FRAMES.values():
         error(last.at, "the frame must be BASE, TOOL or UFRAME")
     if move.trajectory == "CIRCULAR" and move.kind not in ("TO VIA", "ALONG"):
         error(move.at, "a CIRCULAR move needs a VIA point", "write MOVE CIRCULAR TO goal VIA point")
@@ -39,7 +43,7 @@ def check_move(expressions: Expressions, move: s.Move) -> None:
     move.handlers = [expressions.expect(number, INTEGER, "a handler's number") for number in move.handlers]
     check_settings(expressions, move.settings, "MOVE")
     if move.sync:
-        check_move(expressions, move.sync)
+        check_move(expressions, move.sync, depth + 1)
 
 
 def check_settings(expressions: Expressions, settings: list[s.Setting], statement: str) -> None:
@@ -56,16 +60,16 @@ def check_settings(expressions: Expressions, settings: list[s.Setting], statemen
 
 
 def _operand(expressions: Expressions, node: s.Expression, wanted: Type, what: str) -> s.Expression:
-    if wanted is not _TARGET:
+    if wanted is not TARGET:
         return expressions.expect(node, wanted, what)
     target = expressions.guesses.settle(expressions.check(node), POSITION)
-    if target.type.kind not in ("POSITION", "JOINTPOS", "XTNDPOS", "ANY"):
+    if target.type.kind not in (*TARGET_KINDS, "ANY"):
         hint = "write MOVE ALONG" if target.type.kind == "PATH" else ""
         message = f"{what} must be a POSITION, a JOINTPOS or an XTNDPOS, not {a_or_an(target.type)}"
         return expressions.error(node.at, message, hint)
     if isinstance(root := root_of(target), VariableUse) and root.variable.owner:
         expressions.context.unit.move_targets.append(root.variable)
-    return target
+    return expressions.convert(target, TARGET, what) if target.type is ANY else target
 
 
 def _path_and_range(expressions: Expressions, node: s.Expression) -> list[s.Expression]:

@@ -9,7 +9,8 @@ from pdlang.language.types import ANY, BOOLEAN, INTEGER, POSITION, REAL, VECTOR,
 _NUMBERS = [(a, b) for a in ("INTEGER", "REAL") for b in ("INTEGER", "REAL")]
 _INTEGERS = ("INTEGER", "INTEGER")
 _VECTORS = ("VECTOR", "VECTOR")
-_RESULTS: dict[tuple[str, str, str], Type] = {
+_LOGICAL = ("AND", "OR", "XOR")
+RESULTS: dict[tuple[str, str, str], Type] = {
     **{(op, *kinds): REAL for op in ("+", "-", "*", "/", "**") for kinds in _NUMBERS},
     **{(op, *_INTEGERS): INTEGER for op in "+ - * ** DIV MOD AND OR XOR SHL SHR ROL ROR".split()},
     **{(op, *kinds): BOOLEAN for op in COMPARISONS for kinds in (*_NUMBERS, ("STRING", "STRING"))},
@@ -36,18 +37,37 @@ def mixes_comparisons(node: s.Binary) -> bool:
 
 
 def _is_logical(node: s.Expression) -> bool:
-    return isinstance(node, s.Binary) and (
-        node.operator in ("AND", "OR", "XOR") or _is_logical(node.left) or _is_logical(node.right)
-    )
+    pending = [node]
+    while pending:
+        if isinstance(node := pending.pop(), s.Binary):
+            if node.operator in _LOGICAL:
+                return True
+            pending += [node.left, node.right]
+    return False
+
+
+def warn_of_binding(context: Context, node: s.Binary, *written: s.Expression) -> None:
+    """`a AND b = OFF` and `NOT n > 5` are valid, and seldom mean what their writer thinks."""
+    if node.operator not in COMPARISONS:
+        return
+    for operand in written:
+        if isinstance(operand, s.Binary) and operand.operator in _LOGICAL and operand.type is BOOLEAN:
+            message = f"{operand.operator} binds tighter than {node.operator}, so it is worked out first"
+            context.findings.warning(operand.at, message, "put the comparison in brackets, as in a AND (b = OFF)")
+    if isinstance(left := written[0], s.Unary) and left.operator == "NOT" and left.type is INTEGER:
+        message = f"NOT binds tighter than {node.operator}, so it inverts the bits of the INTEGER"
+        context.findings.warning(left.at, message, "put the comparison in brackets, as in NOT (n > 5)")
 
 
 def binary(context: Context, node: s.Binary) -> s.Expression:
     """`node`, whose operands are checked, with its type."""
     left, right, operator = node.left, node.right, node.operator
+    if isinstance(left, s.Mistake) or isinstance(right, s.Mistake):
+        return s.Mistake(node.at)
     if "ANY" in (left.type.kind, right.type.kind):
         node.type = BOOLEAN if operator in COMPARISONS else ANY
         return node
-    result = _RESULTS.get((operator, left.type.kind, right.type.kind))
+    result = RESULTS.get((operator, left.type.kind, right.type.kind))
     if result is None:
         message = f"{operator} cannot take {a_or_an(left.type)} and {a_or_an(right.type)}"
         return context.error(node.at, message, _hint(operator, left.type.kind, right.type.kind))
@@ -61,7 +81,7 @@ def binary(context: Context, node: s.Binary) -> s.Expression:
 
 
 def _hint(operator: str, left: str, right: str) -> str:
-    if operator in ("AND", "OR", "XOR"):
+    if operator in _LOGICAL:
         return f"{operator} binds tighter than a comparison: put each comparison in brackets"
     if operator in ("DIV", "MOD") and "REAL" in (left, right):
         return "use / for REALs, or ROUND them"
@@ -74,6 +94,8 @@ def _hint(operator: str, left: str, right: str) -> str:
 
 def unary(context: Context, node: s.Unary) -> s.Expression:
     operand = node.operand
+    if isinstance(operand, s.Mistake):
+        return operand
     takes = ("BOOLEAN", "INTEGER", "ANY") if node.operator == "NOT" else ("INTEGER", "REAL", "VECTOR", "ANY")
     if operand.type.kind not in takes:
         return context.error(node.at, f"{node.operator} cannot take {a_or_an(operand.type)}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pdlang.language import syntax as s
 from pdlang.language.arithmetic import COMPARISONS
 from pdlang.language.checker.context import Context
-from pdlang.language.symbols import Invocation, Symbol, Widened, root_of
+from pdlang.language.symbols import Invocation, Narrowed, Symbol, Widened, root_of
 
 _JOINERS = ("AND", "OR")
 
@@ -69,6 +69,6 @@ def _is_comparison(node: s.Expression) -> bool:
 
 
 def _is_plain(node: s.Expression) -> bool:
-    while isinstance(node, s.Bracketed | Widened):
+    while isinstance(node, s.Bracketed | Widened | Narrowed):
         node = node.inner
     return isinstance(node, s.Literal | s.Mistake) or root_of(node) is not None

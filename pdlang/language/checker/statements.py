@@ -1,6 +1,5 @@
 """Check the statements of a body."""
 
-from pdlang.errors import did_you_mean
 from pdlang.language import syntax as s
 from pdlang.language.checker import portability
 from pdlang.language.checker.expressions import Expressions
@@ -29,7 +28,7 @@ class Statements:
                 self.error(jump.at, f"GOTO cannot jump into a block, where {label.name} is (line {label.at[0]})")
             else:
                 names = (label.name for label in self._labels.values())
-                self.error(jump.at, f"there is no label {jump.label}", did_you_mean(jump.label, names))
+                self.error(jump.at, f"there is no label {jump.label}", self.context.findings.nearest(jump.label, names))
 
     def _block(self, block: s.Block) -> None:
         self._visible.append({label.name.upper() for label in block if isinstance(label, s.Label)})
@@ -53,7 +52,7 @@ class Statements:
             case s.Transfer():
                 self._transfer(node)
             case s.OpenFile():
-                node.lun = self.expressions.convert(self.expressions.target(node.lun), INTEGER, "the unit")
+                node.lun = self.expressions.variable(node.lun, INTEGER, "the unit")
                 node.device, node.mode = (
                     expect(node.device, STRING, "the device"),
                     expect(node.mode, STRING, "the mode"),
@@ -91,8 +90,9 @@ class Statements:
         target = node.target = self.expressions.target(node.target)
         if node.operator != ":=" and target.type.kind not in ("INTEGER", "REAL", "ANY"):
             self.error(node.at, f"{node.operator} needs a number, not {a_or_an(target.type)}")
-        elif target.type.leaf.kind in ("PATH", "SEMAPHORE"):
-            self.error(node.at, f"{a_or_an(target.type)} cannot be assigned")
+        elif not target.type.is_assignable:
+            hint = "it holds a PATH or a SEMAPHORE" * (target.type.leaf.kind == "RECORD")
+            self.error(node.at, f"{a_or_an(target.type)} cannot be assigned", hint)
         elif target.type.kind == "ARRAY" and name.startswith("$"):
             self.error(node.at, f"{name} needs an index", f"write {name}[1], for example")
             target = s.Mistake(node.at)
@@ -100,6 +100,8 @@ class Statements:
         self.expressions.guesses.settle(target, value.type, is_written=True)
         node.value = self.expressions.convert(value, target.type, f"the value of {name}" if name else "the value")
         portability.check_assignment(self.context, node)
+        if node.operator != ":=" and target.type is ANY:
+            node.operator, node.value = ":=", s.Binary(node.at, node.operator[0], target, node.value)
 
     def _as_transfer(self, statement: s.Statement, call: s.Call) -> s.Statement:
         kind = call.name.upper()
@@ -111,8 +113,8 @@ class Statements:
     def _transfer(self, node: s.Transfer) -> None:
         expressions = self.expressions
         if node.channel and node.kind in ("ENCODE", "DECODE"):
-            text = expressions.target(node.channel) if node.kind == "ENCODE" else expressions.check(node.channel)
-            node.channel = expressions.convert(text, STRING, f"the first argument of {node.kind}")
+            check = expressions.variable if node.kind == "ENCODE" else expressions.expect
+            node.channel = check(node.channel, STRING, f"the first argument of {node.kind}")
         elif node.channel:
             node.channel = expressions.expect(node.channel, INTEGER, "the unit")
         for index, item in enumerate(node.items):
@@ -131,6 +133,8 @@ class Statements:
         selector = node.selector = self.expressions.check(node.selector)
         if selector.type.kind not in ("INTEGER", "STRING", "ANY"):
             selector = self.error(selector.at, f"SELECT needs an INTEGER or a STRING, not {a_or_an(selector.type)}")
+        elif selector.type is ANY and not self.context.findings.errors:
+            selector = node.selector = self.expressions.convert(selector, INTEGER, "the selector")
         lines: dict[object, int] = {}
         for case in node.cases:
             constants = [self.expressions.constant(value, "a CASE value", selector.type) for value in case.values]
@@ -150,7 +154,7 @@ class Statements:
         elif isinstance(node, s.Repeat):
             node.until = expect(node.until, BOOLEAN, "the condition of UNTIL")
         elif isinstance(node, s.For):
-            node.variable = self.expressions.convert(self.expressions.target(node.variable), INTEGER, "the counter")
+            node.variable = self.expressions.variable(node.variable, INTEGER, "the counter")
             node.first, node.last = expect(node.first, INTEGER, "the start"), expect(node.last, INTEGER, "the end")
             node.step = node.step and expect(node.step, INTEGER, "the step")
         self._loops += 1

@@ -16,6 +16,7 @@ from pdlang.language.limits import MAX_STRING
 from pdlang.language.symbols import (
     Invocation,
     Member,
+    Narrowed,
     Reference,
     RoutineSymbol,
     SystemUse,
@@ -63,6 +64,12 @@ class ExpressionCompiler:
             case s.Bracketed() | Widened():
                 inner = self.value(node.inner)
                 return ast.BinOp(inner, ast.Add(), py.value(0.0)) if isinstance(node, Widened) else inner
+            case Narrowed():
+                return py.call(self.output.builtin("NARROW"), self.value(node.inner), self.output.constant(node.type))
+            case s.Unary(operand=operand) if operand.type is ANY:
+                return self._untyped(node.operator, operand)
+            case s.Binary(left=left, right=right) if left.type is ANY or right.type is ANY:
+                return self._untyped(node.operator, left, right)
             case s.Unary():
                 return self._unary(node)
             case s.Binary():
@@ -106,9 +113,12 @@ class ExpressionCompiler:
                 return Location(self.value(node.base), py.value(node.index))
             case s.Index() if node.base.type is ANY:
                 base = py.item(*self.location(node.base)) if root_of(node.base) else self.value(node.base)
+                base = py.call(self.output.builtin("PARTS OF"), base)
                 return Location(base, py.row([self.defined(index) for index in node.indexes]))
             case s.Index():
                 return self._element(node)
+            case Narrowed():
+                return Location(py.cell(self.value(node)), py.value(0))
         return Location(py.cell(py.call("copy", self.defined(node))), py.value(0))
 
     def capacity(self, node: s.Expression) -> ast.expr:
@@ -172,6 +182,9 @@ class ExpressionCompiler:
                 location = Location(container, ast.IfExp(inside, py.name(kept), complaint))
         assert location
         return location
+
+    def _untyped(self, operator: str, *operands: s.Expression) -> ast.expr:
+        return py.call(self.output.builtin("OPERATE"), py.value(operator), *map(self.defined, operands))
 
     def _unary(self, node: s.Unary) -> ast.expr:
         kind = node.type.kind

@@ -39,6 +39,7 @@ class _RoutineCompiler:
         self.locals = [variable for variable in routine.locals if not variable.owner]
         self.variables = [*self.parameters, *map(output.name_of, self.locals)]
         self.depth = 0
+        self.length = 0  # of the function being compiled, in statements
         self.in_part = False
         self.loop_jumps: set[str] = set()
 
@@ -68,10 +69,10 @@ class _RoutineCompiler:
 
     def _part(self, block: s.Block) -> ast.expr:
         """A function of the task that runs the block as a generator."""
-        outer = self.depth, self.in_part
-        self.depth, self.in_part = 0, True
+        outer = self.depth, self.length, self.in_part
+        self.depth, self.length, self.in_part = 0, 0, True
         body = [*self._block(block), ast.Return(), py.yielding()]
-        self.depth, self.in_part = outer
+        self.depth, self.length, self.in_part = outer
         return self._enclose(body)
 
     def _delegating(self, at: s.At, function: str | ast.expr, *arguments: ast.expr) -> ast.stmt:
@@ -124,6 +125,9 @@ class _RoutineCompiler:
         return self._delegating(block[0].at, "run_labelled", functions, self.output.constant(labels))
 
     def _statement(self, node: s.Statement) -> list[ast.stmt]:
+        self.length += 1
+        if self.length > _CHUNK and isinstance(node, s.If | s.Select | s.Loop):
+            return [self._delegating(node.at, self._part([node]))]
         match node:
             case s.If():
                 test = py.let("test", self._truth(node.condition))

@@ -11,6 +11,7 @@ from pdlang.language.compiler import py
 from pdlang.language.compiler.expressions import TASK, ExpressionCompiler
 from pdlang.language.compiler.output import Compiled, MoveOrder
 from pdlang.language.symbols import Invocation, VariableUse
+from pdlang.language.types import ANY
 
 # Makes a function of the task from Python statements, with the routine's variables in reach.
 Enclose = Callable[[list[ast.stmt], Sequence[str]], ast.expr]
@@ -82,7 +83,8 @@ class StatementCompiler:
         expressions, target = self.expressions, node.target
         if node.operator == ":=":
             compile_value = expressions.defined if node.value.type.is_scalar else expressions.value
-            return [self.store(target, compile_value(node.value))]
+            content = compile_value(node.value)
+            return [self.store(target, py.call("copy", content) if target.type is ANY else content)]
         container, key = expressions.location(target)
         operator = ast.Add() if node.operator == "+=" else ast.Sub()
         total = ast.BinOp(py.item(py.name("container"), py.name("key")), operator, py.name("change"))

@@ -29,7 +29,7 @@ def geometry(operator: str, left: Any, right: Any) -> Any:
     if operator == "@":
         return checked(algebra.dot(left, right))
     if operator == ":" and isinstance(right, Position):
-        return Position.of(left.pose @ right.pose, right[6])
+        return Position(map(checked, Position.of(left.pose @ right.pose, right[6])))
     if operator == ":":
         result = algebra.add(_three(left), algebra.rotate(left.pose.rotation, right))
     elif operator == "/":
