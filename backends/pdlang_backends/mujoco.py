@@ -1,6 +1,7 @@
 """The axis controllers of the dynamic backend, on an independent engine."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class MujocoArm(ServoArm):
 class MujocoPlant:
     """Its degrees of freedom are the links' joints, and then a rotor for each elastic axis."""
 
-    def __init__(self, dynamics: Dynamics) -> None:
+    def __init__(self, dynamics: Dynamics, springs: Sequence[float] = ()) -> None:
         count, elastic = len(dynamics.axes), _elastic_axes(dynamics)
         self._coupling, self._elastic = dynamics.chain.coupling, elastic
         self._to_links = np.pad(np.linalg.inv(self._coupling), [(0, 0), (0, len(elastic))])
@@ -40,11 +41,12 @@ class MujocoPlant:
         self._viscous, self._coulomb = np.array([(axis.viscous, axis.coulomb) for axis in dynamics.axes]).T
         self._slip, self._count = dynamics.slip_speeds, count
         self._gravity = np.array(dynamics.gravity_in_base)
-        self._model = build_model(dynamics)
+        self._springs, self._driven = springs, count - len(springs)
+        self._model = build_model(dynamics, springs)
         self._data = mujoco.MjData(self._model)
 
     def carry(self, dynamics: Dynamics) -> None:
-        before, self._model = self._data, build_model(dynamics)
+        before, self._model = self._data, build_model(dynamics, self._springs)
         self._data = mujoco.MjData(self._model)
         self._data.qpos, self._data.qvel = before.qpos, before.qvel
 
@@ -71,15 +73,15 @@ class MujocoPlant:
                 # MuJoCo's own dry friction sticks and creeps, so the friction of the model is given as damping.
                 speeds = np.maximum(np.abs(self._to_motors @ data.qvel), self._slip)
                 model.tendon_damping[: self._count] = self._viscous + self._coulomb / speeds
-                data.qfrc_applied = torques @ self._to_motors
+                data.qfrc_applied = torques @ self._to_motors[: self._driven]
                 mujoco.mj_step(model, data, inner_steps)
                 # Semi-implicit Euler keeps its positions half a step ahead of its speeds.
                 positions = data.qpos - data.qvel * model.opt.timestep / 2
                 read_encoders(loops, self._to_motors @ positions)
-                row[TORQUE] += torques / steps
-            row[ENCODER], row[LINK] = encoders, self._to_links @ positions
+                row[TORQUE, : self._driven] += torques / steps
+            row[ENCODER, : self._driven], row[LINK] = encoders, self._to_links @ positions
             if not (np.abs(setpoints[tick + 1, 0] - encoders) <= loops["following_limit"]).all():
-                return tick + 1
+                return tick
         return len(log)
 
 
@@ -102,7 +104,7 @@ def links_spec(dynamics: Dynamics) -> Any:
     return spec
 
 
-def build_model(dynamics: Dynamics) -> Any:
+def build_model(dynamics: Dynamics, springs: Sequence[float] = ()) -> Any:
     """Each drive is a tendon, so that its rotor and its friction stay with its axis where a linkage couples joints."""
     spec, elastic = links_spec(dynamics), _elastic_axes(dynamics)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
@@ -118,9 +120,10 @@ def build_model(dynamics: Dynamics) -> Any:
     for tendon, axis in zip(spec.tendons, dynamics.axes, strict=False):
         tendon.armature = axis.armature
     model = spec.compile()
-    springs = [dynamics.axes[index] for index in elastic]
-    model.tendon_stiffness[len(motors) :] = [axis.stiffness for axis in springs]
-    model.tendon_damping[len(motors) :] = [transmission_damping(axis) for axis in springs]
+    model.tendon_stiffness[len(motors) - len(springs) : len(motors)] = springs
+    transmissions = [dynamics.axes[index] for index in elastic]
+    model.tendon_stiffness[len(motors) :] = [axis.stiffness for axis in transmissions]
+    model.tendon_damping[len(motors) :] = [transmission_damping(axis) for axis in transmissions]
     return model
 
 

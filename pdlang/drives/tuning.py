@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeAlias, get_args
 
 from msgspec import Meta, Struct, field
 
+from pdlang.drives.vibration import BeamTable, DampingTable, WristSensorTable
 from pdlang.errors import RunError
 from pdlang.robots.inertia import BodyTable, Finite, NotNegative, Positive
 
@@ -65,3 +66,6 @@ class ServoTable(Struct, forbid_unknown_fields=True):
     model: ModelTable = field(default_factory=ModelTable)
     parts: tuple[PartTable, ...] = ()
     base_sensor: BaseSensorTable | None = None
+    beam: BeamTable | None = None
+    wrist_sensor: WristSensorTable | None = None  # a beam or a damping loop brings an ideal one
+    damping: DampingTable | str | None = None  # the table, or the file that `pdlang tune` wrote

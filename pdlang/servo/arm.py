@@ -1,9 +1,9 @@
 """An arm backend made of axis controllers and a simulated plant."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from pdlang.robots.dynamics import Dynamics
 from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
 from pdlang.servo.base_sensor import BaseSensor
+from pdlang.servo.beam import Beam
 from pdlang.servo.controllers import Controllers
 from pdlang.servo.gains import ASSUMED_ARMATURE, with_some_inertia
 from pdlang.servo.kernel import ENCODER, LINK, TORQUE
 from pdlang.servo.plant import Plant, announcing_compilation
+from pdlang.servo.wrist import Run, Wrist
 from pdlang.text import place_of_key
 
 _ABSURD = 1e9  # what is left of an unstable loop
@@ -29,19 +31,24 @@ class ServoArm:
     """After a fault the brakes hold the arm, until its set-points come to rest where it stands.
 
     Auxiliary axes follow their set-points exactly, and the arm feels a rail's acceleration.
+    The plant has further axes after the arm's own for the modes of a beam.
     """
 
     block_ticks = 5000
     is_ideal = False
     is_physical = False
 
-    def __init__(self, setup: ArmSetup, engine: Callable[[Dynamics], Plant]) -> None:
+    def __init__(self, setup: ArmSetup, engine: Callable[[Dynamics, Sequence[float]], Plant]) -> None:
         self._setup = setup
-        self._bare = self._arm = _simulated_arm(setup)
-        self._count = len(self._arm.axes)
-        self.controllers = Controllers(setup, self._arm)
+        self._bare, table = _simulated_arm(setup), setup.servo
+        self._count = len(self._bare.axes)
+        self._beam = Beam(table.beam) if table.beam else None
+        _, self._arm = self._with_load(Load())
+        springs = self._beam.springs.tolist() if self._beam else []
+        self._compliance = 1 / np.array([*(axis.stiffness for axis in self._bare.axes), *springs])
+        self.controllers = Controllers(setup, self._bare)
         self.law = self.controllers.law
-        self.plant = engine(self._arm)
+        self.plant = engine(self._arm, springs)
         self._base_sensor = BaseSensor(setup)
         self._loaded = lru_cache(maxsize=16)(self._with_load)
         self._load: Load | None = None
@@ -50,8 +57,23 @@ class ServoArm:
         self._last_setpoint = np.array([setup.joints[: self._count], np.zeros(self._count)])
         robot = setup.robot
         self._rails = np.array([robot.rails.get(index, ZERO) for index in range(len(robot.axes))], dtype=float)
-        self._last_row = np.zeros((3, self._count))
-        self._last_row[[ENCODER, LINK]] = self._last_setpoint[0]
+        self._last_row = np.zeros((3, len(self._arm.axes)))
+        self._last_row[[ENCODER, LINK], : self._count] = self._last_setpoint[0]
+        has_sensor = table.wrist_sensor or table.beam or table.damping is not None
+        self._wrist = Wrist(setup, self._bare, self._beam, self._rails) if has_sensor else None
+
+    @property
+    def is_correcting(self) -> bool:
+        """Whether the damping loop may still move the arm, though its set-points are at rest."""
+        return bool(self._wrist and self._wrist.is_correcting)
+
+    def wrist_force(self, load: Load) -> list[float] | None:
+        """In newtons, in the flange frame."""
+        if self._wrist is None:
+            return None
+        if self._load is None and not _mistake_in(Body(*load[:3])):  # no tick has passed yet
+            self._wrist.sensor.carry(self._loaded(load)[0])
+        return [float(part) for part in self._wrist.sensor.force]
 
     def start(self) -> Joints:
         with announcing_compilation(self._setup.notify):
@@ -61,16 +83,19 @@ class ServoArm:
     def advance(self, block: Block) -> Feedback:
         fault = self._take_load(block)
         ticks, count = 1 if fault else len(block.times), self._count
-        setpoints, log = np.empty((ticks + 1, 2, count)), np.zeros((ticks, 3, count))
+        setpoints, log = np.empty((ticks + 1, 2, count)), np.zeros((ticks, *self._last_row.shape))
         setpoints[1:, 0], setpoints[1:, 1] = block.positions[:ticks, :count], block.velocities[:ticks, :count]
         if self._is_braked:
             fault = self._release_brakes(*setpoints[1]) or fault
         if self._is_braked:
             log[:] = self._last_row
             self._is_stopping = bool(setpoints[-1, 1].any())
-            return self._feedback(log, block, fault)
+            return self._feedback(log, setpoints, block, fault)
         setpoints[0] = self._last_setpoint
-        log = log[: self.plant.run(self.controllers, setpoints, block.accelerations @ self._rails, log)]
+        run: Run = partial(self.plant.run, self.controllers)
+        if self._wrist:
+            run = partial(self._wrist.drive, run, block)
+        log = log[: run(setpoints, block.accelerations @ self._rails, log) + 1]
         lost = self._following_error(setpoints[len(log), 0], log[-1])
         if lost and not (np.abs(log[-1]) < _ABSURD).all():
             log[-1] = log[-2] if len(log) > 1 else self._last_row
@@ -78,7 +103,9 @@ class ServoArm:
         if lost:
             self._is_braked = self._is_stopping = True
             self._last_row[TORQUE] = 0.0
-        return self._feedback(log, block, lost or fault)
+            if self._wrist:
+                self._wrist.restart()
+        return self._feedback(log, setpoints, block, lost or fault)
 
     def close(self) -> None:
         """It holds nothing."""
@@ -92,6 +119,8 @@ class ServoArm:
         payload, self._arm = self._loaded(block.load)
         self.plant.carry(self._arm)
         self.controllers.expect(payload)
+        if self._wrist:
+            self._wrist.sensor.carry(payload)
         self._load = block.load
         return None
 
@@ -100,7 +129,10 @@ class ServoArm:
         for part in self._setup.servo.parts:
             if "closed" in load.hands[part.hand - 1 : part.hand]:
                 payload = payload.joined(part.body)
-        return payload, self._bare.carrying(payload)
+        if self._beam is None:
+            return payload, self._bare.carrying(payload)
+        payload = payload.joined(self._beam.body)
+        return payload, self._beam.loosened(self._bare.carrying(payload))
 
     def _release_brakes(self, wanted: Array, speeds: Array) -> FollowingError | None:
         if self._is_stopping and speeds.any():
@@ -108,18 +140,20 @@ class ServoArm:
         motors, loops = self._last_row[ENCODER], self.controllers.loops
         if fault := self._following_error(wanted, self._last_row):
             return None if self._is_stopping else fault
-        compliance, links = np.array([1 / axis.stiffness for axis in self._arm.axes]), motors
-        for _ in range(4 if compliance.any() else 0):  # the links sag on their transmissions
-            links = motors - compliance * self._arm.gravity(links)
+        links = motors
+        for _ in range(4 if self._compliance.any() else 0):  # the links sag on their transmissions, and so does a beam
+            links = motors - self._compliance * self._arm.gravity(links)
         self.plant.rest_at(motors, links)
-        loops["encoder"] = motors
-        self.controllers.engage(wanted, self._arm.gravity(links))
+        loops["encoder"] = motors[: self._count]
+        self.controllers.engage(wanted, self._arm.gravity(links)[: self._count])
+        if self._wrist:
+            self._wrist.restart()
         self._last_setpoint = np.array([wanted, speeds])
         self._is_braked = self._is_stopping = False
         return None
 
     def _following_error(self, wanted: Array, row: Array) -> FollowingError | None:
-        loops, errors = self.controllers.loops, np.abs(wanted - row[ENCODER])
+        loops, errors = self.controllers.loops, np.abs(wanted - row[ENCODER, : self._count])
         if (errors <= loops["following_limit"]).all():
             return None
         index = int(np.argmax(errors / loops["following_limit"]))
@@ -132,14 +166,16 @@ class ServoArm:
             return FollowingError(message, "lighten the payload, or lower the speed and acceleration")
         return FollowingError(message, "check the gains and the model in the cell's [servo] table, or lower the speed")
 
-    def _feedback(self, log: Array, block: Block, fault: RunError | None) -> Feedback:
-        positions, torques, channels = log[:, ENCODER], log[:, TORQUE], {}
+    def _feedback(self, log: Array, setpoints: Array, block: Block, fault: RunError | None) -> Feedback:
+        positions, torques, channels = log[:, ENCODER, : self._count], log[:, TORQUE, : self._count], {}
         if (auxiliary := block.positions[: len(log), self._count :]).size:
             positions, torques = np.hstack([positions, auxiliary]), np.hstack([torques, np.zeros_like(auxiliary)])
         if self._setup.servo.elastic:
-            links = log[:, LINK] / self._setup.robot.units[: self._count]
+            links = log[:, LINK, : self._count] / self._setup.robot.units[: self._count]
             channels = {f"link{axis}": column for axis, column in enumerate(links.T, 1)}
         channels |= self._base_sensor.read(self._arm, log[:, LINK])
+        if self._wrist:
+            channels |= self._wrist.channels(block, setpoints[1 : len(log) + 1], log)
         return Feedback(positions, torques, channels, fault)
 
 

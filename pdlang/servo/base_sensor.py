@@ -15,14 +15,14 @@ class BaseSensor:
     def __init__(self, setup: ArmSetup) -> None:
         self._table = setup.servo.base_sensor
         self._tick_s = setup.tick_s
-        self._before = np.array([setup.joints[: setup.robot.arm_axes]] * 2)
+        self._before: Array | None = None
         self._random = np.random.default_rng(0)
 
     def read(self, arm: Dynamics, links: Array) -> dict[str, Array]:
         """Columns for the trace, given the links' positions at the next ticks. None if the cell has no sensor."""
         if self._table is None:
             return {}
-        path = np.vstack([self._before, links])
+        path = np.vstack([links[[0, 0]] if self._before is None else self._before, links])
         self._before = path[-2:]
         speeds = (path[2:] - path[:-2]) / (2 * self._tick_s)
         wrenches = arm.base_wrench(path[1:-1], speeds, np.diff(path, 2, axis=0) / self._tick_s**2)

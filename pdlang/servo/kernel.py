@@ -187,7 +187,10 @@ def _rotor(joint: Any, state: Any, torque: float, step_s: float) -> tuple[float,
 
 @_inner
 def _step(states: Array, loops: Array, joints: Array, coupling: Array, gravity: Vector, work: Array, h: float) -> None:
-    """The midpoint rule under constant torques: second order, from one evaluation of the dynamics."""
+    """The midpoint rule under constant torques: second order, from one evaluation of the dynamics.
+
+    Joints beyond the loops have a spring in place of a drive.
+    """
     for i in range(len(joints)):
         joint, state = joints[i], states[i]
         state.position += state.speed * h / 2
@@ -197,7 +200,8 @@ def _step(states: Array, loops: Array, joints: Array, coupling: Array, gravity: 
     _inertia_matrix(joints, coupling, work)
     for i in range(len(joints)):
         joint = joints[i]
-        inertia, torque, spring, give = _rotor(joint, states[i], loops[i].torque, h)
+        driving = loops[i].torque if i < len(loops) else -joint.spring * joint.q
+        inertia, torque, spring, give = _rotor(joint, states[i], driving, h)
         share = give / (inertia + give) if joint.stiffness else 1.0
         work[0, i, i] += share * inertia
         joint.effort = share * torque + spring - joint.effort
@@ -212,7 +216,8 @@ def _step(states: Array, loops: Array, joints: Array, coupling: Array, gravity: 
         state.position += state.speed * h / 2
         state.motor_speed += motor_acceleration * h
         state.motor += state.motor_speed * h / 2
-        loops[i].encoder = _counted(state.motor, loops[i].resolution)
+    for i in range(len(loops)):
+        loops[i].encoder = _counted(states[i].motor, loops[i].resolution)
 
 
 @_inner
@@ -288,8 +293,9 @@ def simulate(
     tick_s: float,
     log: Array,
 ) -> int:
-    """Drive the plant from each set-point to the next. Says how many ticks passed: it stops at a following error.
+    """Drive the plant from each set-point to the next. Says for how many ticks it followed.
 
+    It stops after the first tick that ends in a following error, which is logged too.
     `setpoints` is indexed by tick, position or speed, and axis, and starts with the tick before the first.
     `sway` is the acceleration of the arm's foot in each tick. `log` comes in as zeros.
     """
@@ -302,11 +308,13 @@ def simulate(
             _step(states, loops, plant[0], plant[1], add(plant[2], pull), work, h)
             for i in range(len(loops)):
                 log[tick, TORQUE, i] += loops[i].torque / steps
+        for i in range(len(states)):
+            log[tick, LINK, i] = states[i].position
         follows = True
         for i in range(len(loops)):
             loop = loops[i]
-            log[tick, ENCODER, i], log[tick, LINK, i] = loop.encoder, states[i].position
+            log[tick, ENCODER, i] = loop.encoder
             follows &= abs(setpoints[tick + 1, 0, i] - loop.encoder) <= loop.following_limit
         if not follows:
-            return tick + 1
+            return tick
     return len(log)

@@ -1,6 +1,6 @@
 """The simulated arm, as the axis controllers meet it, and pdlang's own engine for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, Protocol
@@ -16,7 +16,10 @@ from pdlang.servo.records import STATE, Bodies
 
 
 class Plant(Protocol):
-    """An engine that moves an arm under torques. An axis of finite stiffness has a motor position of its own."""
+    """An engine that moves an arm under torques. An axis of finite stiffness has a motor position of its own.
+
+    It is made from the arm and from `springs`, which take the place of drives on the last axes.
+    """
 
     def carry(self, dynamics: Dynamics) -> None:
         """Become this arm, which differs from the last in its payload. The motion goes on."""
@@ -28,15 +31,18 @@ class Plant(Protocol):
 
 
 class CompiledPlant:
-    def __init__(self, dynamics: Dynamics) -> None:
+    def __init__(self, dynamics: Dynamics, springs: Sequence[float] = ()) -> None:
         count = len(dynamics.axes)
+        self._springs = np.pad(np.array(springs), (count - len(springs), 0))
         self.states = np.zeros(count, STATE)
         self._work = np.zeros((2, count, count))
         self._bodies_of = lru_cache(maxsize=16)(Bodies.of)
         self.carry(dynamics)
 
     def carry(self, dynamics: Dynamics) -> None:
-        self._bodies = tuple(self._bodies_of(dynamics))
+        bodies = self._bodies_of(dynamics)
+        bodies.joints["spring"] = self._springs
+        self._bodies = tuple(bodies)
 
     def rest_at(self, motors: Array, links: Array) -> None:
         self.states[:] = 0

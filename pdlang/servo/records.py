@@ -20,7 +20,7 @@ def _record(numbers: str, **arrays: int) -> np.dtype[np.void]:
 
 
 JOINT = _record(
-    "slides mass armature viscous coulomb slip stiffness damping q v a effort",
+    "slides mass armature viscous coulomb slip stiffness damping spring q v a effort",
     origin=12,  # the columns of its rotation, and its position, in the previous link's frame
     inertia=9,  # mass times centre, and the tensor about the origin
     # What Newton-Euler leaves behind, in the base frame:

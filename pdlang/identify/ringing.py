@@ -1,0 +1,116 @@
+"""A logged move that leaves a load ringing, and the model of that load."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pdlang.errors import PdlError
+from pdlang.geometry.algebra import Array
+from pdlang.identify.arx import Mode
+from pdlang.identify.arx_search import ArxFit, identify_arx
+from pdlang.identify.signals import Signals
+
+_AT_REST = 1e-3  # of the top speed
+_LEAST_PERIODS = 3
+_LEAST_ROWS_PER_PERIOD = 8
+_ROWS_PER_PERIOD = 80, 50, 30, 20  # many show the fast modes, but let noise bias the slow one
+_MAX_ORDER, _MAX_DELAY = 30, 12
+_FILTER_ROWS = 10  # that the filter of a thinned log reaches to either side
+_LEAD_ROWS = _MAX_ORDER + _MAX_DELAY + _FILTER_ROWS
+_LEAST_FIT_PERCENT, _AS_GOOD_PERCENT = 75.0, 2.0
+_PROMINENCE = 8.0  # of a resonance, over the median of the spectrum
+_LOG_HINT = "log one straight move along the bending direction, from rest, with a DELAY of some seconds after it"
+
+
+@dataclass(frozen=True)
+class Ringing:
+    """Made from a commanded velocity in m/s and a force in N.
+
+    The ARX model takes the velocity's difference from row to row, over the step. That builds in that a steady speed
+    gives no force, and spares the model a derivative, which it could not form at a longer step without looking ahead.
+    """
+
+    fit: ArxFit
+    mode: Mode  # the one that rings most
+    end_s: float  # of the move, on the fit's own clock
+    log_step_s: float
+
+    @staticmethod
+    def of(signals: Signals) -> "Ringing":
+        start, end = _move_in(signals)
+        peak_hz = _loudest_hz(signals, end)
+        factors = sorted({max(1, int(1 / (rows * peak_hz * signals.step_s))) for rows in _ROWS_PER_PERIOD})
+        fits = [identify_arx(_thinned(signals, start, factor), _MAX_ORDER, _MAX_DELAY, 0) for factor in factors]
+        best = max(0, *(fit.fit_percent or 0 for fit in fits))
+        if best < _LEAST_FIT_PERCENT:
+            message = f"{signals.input_name} explains only {best:.0f} % of {signals.output_name} in free run"
+            raise PdlError(f"{message}, which is too little to tune on", signals.place, _LOG_HINT)
+        fit = next(fit for fit in fits if (fit.fit_percent or 0) >= best - _AS_GOOD_PERCENT)
+        mode = min(fit.model.modes, key=lambda each: abs(each.pole - 1j * math.tau * peak_hz), default=None)
+        if mode is None or not 0.8 < mode.frequency_hz / peak_hz < 1.25:
+            message = f"the move does not explain why {signals.output_name} rings at {peak_hz:.3g} Hz"
+            raise PdlError(message, signals.place, _LOG_HINT)
+        return Ringing(fit, mode, _LEAD_ROWS * fit.signals.step_s + end * signals.step_s, signals.step_s)
+
+    @property
+    def difference(self) -> Array:
+        """From the velocity to the model's input, as a quotient of polynomials in s."""
+        return np.array([[0, 1, 0], [0, self.log_step_s / 2, 1]])
+
+    @property
+    def swinging_mass(self) -> float:
+        """Of the mode. Like `mass`, it is negative if the sensor reads the force of the flange on the load."""
+        return math.copysign(2 * abs(self.mode.residue / self.mode.pole), self.mode.residue.imag)
+
+    @cached_property
+    def mass(self) -> float:
+        """Of the whole load, as it shows well below the resonance."""
+        ratio = 1 / 4
+        apparent = -complex(self.fit.model.response(np.array(self.mode.frequency_hz * ratio)))
+        return math.copysign(abs(apparent), apparent.real) - self.swinging_mass * ratio**2 / (1 - ratio**2)
+
+    def residual(self, force: Array) -> float:
+        """The RMS of a force after the move, about its level at rest."""
+        return float(force[self.fit.signals.times >= self.end_s].std())
+
+
+def _move_in(signals: Signals) -> tuple[int, int]:
+    """The first row of the motion, and the first after it."""
+    speeds = np.abs(signals.u)
+    moving = np.flatnonzero(speeds > _AT_REST * speeds.max())
+    if speeds.max() < 1e-6:
+        raise PdlError(f"{signals.input_name} shows no move", signals.place, _LOG_HINT)
+    if moving[0] == 0 or moving[-1] >= len(speeds) - _LEAST_PERIODS * _LEAST_ROWS_PER_PERIOD:
+        what = "start at rest" if moving[0] == 0 else "go on after the move"
+        raise PdlError(f"by {signals.input_name}, the log does not {what}", signals.place, _LOG_HINT)
+    return int(moving[0]), int(moving[-1]) + 1
+
+
+def _loudest_hz(signals: Signals, end: int) -> float:
+    tail = signals.y[end:]
+    spectrum = np.abs(np.fft.rfft(tail - tail.mean(), 8 * len(tail)))
+    periods = int(spectrum.argmax()) / 8
+    if spectrum.max() <= _PROMINENCE * np.median(spectrum) or tail.std() < _AT_REST * signals.y.std():
+        raise PdlError(f"{signals.output_name} does not ring after the move", signals.place, _LOG_HINT)
+    if periods < _LEAST_PERIODS:
+        message = f"the log holds fewer than {_LEAST_PERIODS} periods of the vibration after the move"
+        raise PdlError(message, signals.place, "lengthen the DELAY after the move")
+    if len(tail) < _LEAST_ROWS_PER_PERIOD * periods:
+        message = f"the log has fewer than {_LEAST_ROWS_PER_PERIOD} rows in a period of the vibration"
+        raise PdlError(message, signals.place, "log at a higher rate")
+    return periods / (len(tail) * signals.step_s)
+
+
+def _thinned(signals: Signals, start: int, factor: int) -> Signals:
+    """With rows of rest in front, so that the search sees the move begin, and zero for the force at rest.
+
+    Both signals pass the same filter, which leaves the relation between them as it is.
+    """
+    from scipy.signal import resample_poly
+
+    accelerations = np.diff(signals.u, prepend=signals.u[0]) / signals.step_s
+    rows = np.pad([accelerations, signals.y - signals.y[:start].mean()], [(0, 0), (_LEAD_ROWS * factor, 0)])
+    u, y = resample_poly(rows, 1, factor, axis=1)[:, :-_FILTER_ROWS] if factor > 1 else rows
+    return replace(signals, u=u, y=y, step_s=signals.step_s * factor)
