@@ -16,6 +16,7 @@ _COMMANDS = {
     "teach": "the teach pendant: jog, teach points, run and debug",
     "robots": "list the arms, or describe one",
     "identify": "fit a model of the real machine to a log",
+    "tune": "design the loop that damps a vibrating load, from the log of a move",
     "examples": "copy the example programs into a folder",
 }
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from pdlang.drives.tuning import ServoTable
+from pdlang.drives.vibration import with_reserve
 from pdlang.errors import PdlError, Place, Source
 from pdlang.robots.catalogue import DEFAULT_ROBOT, load_robot
 from pdlang.robots.draft import with_auxiliary
@@ -81,7 +82,7 @@ class Cell:
             if error.line:
                 raise
             raise PdlError(f"{key}: {error.message}", self.place(key), error.hint) from None
-        return robot, start
+        return robot if table.servo.damping is None else with_reserve(robot), start
 
 
 def load_cell(path: str | Path) -> Cell:
