@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -54,6 +55,8 @@ class Sandbox:
             raise RunError(f"'{name}' is not the name of a file")
         for part in parts:
             path = Path(os.path.realpath(_in_any_case(path, part)))
+            if any(each.is_symlink() for each in (path, *path.parents)):  # realpath gives up at a loop
+                raise DeviceError("its symbolic links form a loop")
             if not path.is_relative_to(root):
                 raise RunError(f"{name} lies outside {folder}, where programs keep their files", _FILES_HINT)
         if any(part.startswith(".") and part != ".." for part in (*parts, *path.relative_to(root).parts)):
@@ -71,7 +74,7 @@ class Sandbox:
             return "programs, taught points and cell files are protected"
         status = path.stat() if path.exists() else None
         # Some disks mark every file as executable, so a script is known by its first line.
-        is_script = status and status.st_mode & stat.S_IXUSR and _starts_as_code(path)
+        is_script = status and status.st_mode & stat.S_IXUSR and _starts_with(path, b"#!", b"\x7fELF")
         names = {path.name.lower(), parts[-1].lower()}
         if {Path(name).suffix for name in names} & {*_OF_A_COMPUTER} or names & {*_RUN_BY_TOOLS} or is_script:
             return "a computer would run it as code"
@@ -100,9 +103,9 @@ def _in_any_case(folder: Path, name: str) -> Path:
     return min((path for path in folder.iterdir() if path.name.lower() == name.lower()), default=folder / name)
 
 
-def _starts_as_code(path: Path) -> bool:
+def _starts_with(path: Path, *marks: bytes) -> bool:
     with path.open("rb") as file:
-        return file.read(4).startswith((b"#!", b"\x7fELF"))
+        return file.read(max(map(len, marks))).startswith(marks)
 
 
 class DiskFile:
@@ -115,6 +118,8 @@ class DiskFile:
         self._sandbox = sandbox
         self._unread = bytearray()
         self._is_read = "r" in mode
+        if mode in ("a", "rw") and not binary and path.exists() and _starts_with(path, BOM_UTF16_LE, BOM_UTF16_BE):
+            raise DeviceError("it is UTF-16, and adding UTF-8 would spoil it", hint="save it as UTF-8")
         if mode == "r" or (mode == "rw" and path.exists()):
             try:
                 self._unread += read_bytes(path) if binary else read_source(path).text.removesuffix("\x1a").encode()

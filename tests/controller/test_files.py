@@ -144,6 +144,21 @@ def test_the_files_in_use_are_protected_under_any_name(cell, name):
     assert "protected" in done.error.message
 
 
+def test_a_loop_of_links_hides_no_way_out(cell):
+    (cell / "loop").symlink_to("loop")
+    (cell / "door").symlink_to(cell.parent)
+    (cell / "log.txt").symlink_to("loop/../door/out.txt")
+    run_in(cell, WRITING.format("log.txt", "w"), fails=True)
+    assert not (cell.parent / "out.txt").exists()
+
+
+@pytest.mark.parametrize("mode", ["a", "rw"])
+def test_text_is_not_added_to_a_file_in_utf_16(cell, mode):
+    (cell / "log.txt").write_text("old", "utf-16")
+    assert "UTF-16" in run_in(cell, WRITING.format("log.txt", mode), fails=True).error.message
+    assert (cell / "log.txt").read_text("utf-16") == "old"
+
+
 @pytest.mark.parametrize("link", ["demo.lsv", "LIBRARY.PDL"])
 def test_a_link_does_not_make_points_or_programs_writable(cell, link):
     (cell / link).symlink_to(cell / "Notes.txt")
