@@ -4,6 +4,7 @@ import argparse
 import importlib
 
 _MODELS = {
+    "arx": "a linear model from one column to another, such as the vibration of a load",
     "dynamics": "the inertias, the friction and the tilt of the mounting, from torques or a base sensor",
 }
 
