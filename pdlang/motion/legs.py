@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, STANDSTILL
 from pdlang.motion.branches import Way, other_ways, wrong_flags, wrong_turn
+from pdlang.motion.leeway import steering_sampler, swings
 from pdlang.motion.move import Move, MoveError, Orientation, Trajectory
 from pdlang.motion.shapes import Shape, Shapes, half_turns, shape_of
 from pdlang.motion.spans import LARGEST_JUMP, Spans, fit, jump_error, straight
@@ -131,7 +133,26 @@ def _next_legs(robot: Robot, start: Joints, run: Sequence[Move]) -> tuple[list[L
         for way in other_ways(robot, start, move, goal.shape, goal.configuration):
             with suppress(RunError):
                 return _cartesian_legs(robot, start, [move], way)
+        if robot.kinematics.ties_orientation:
+            with suppress(RunError):
+                return _steered_leg(robot, start, goal)
+        for joints in swings(robot, move.style.frames, goal.shape, start, goal.joints) if move.pose else ():
+            with suppress(RunError):
+                [leg], spans = _cartesian_legs(robot, start, [replace(move, joints=joints)], Way(start))
+                return [replace(leg, move=move)], spans
         raise
+
+
+def _steered_leg(robot: Robot, start: Joints, goal: "_Goal") -> tuple[list[Leg], Spans | None]:
+    move, end = goal.move, goal.joints
+    if move.pose is not None:
+        wanted = goal.configuration or robot.configuration(start)
+        end = robot.reach(move.style.frames.flange_at(move.pose), wanted, end, count_turns=False)
+    spans, failures = fit(steering_sampler(robot, move.style.frames, goal.shape, start, end), np.ones(1, int), robot)
+    if failures:
+        raise failures[0]
+    end = tuple(spans.coefficients[-1, :, : len(start)].sum(axis=0).tolist())
+    return [Leg(move, start, end, goal.shape, by_wrist=True)], spans
 
 
 def _wrist_leg(robot: Robot, start: Joints, move: Move) -> tuple[list[Leg], Spans | None]:

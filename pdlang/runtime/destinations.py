@@ -10,6 +10,7 @@ from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
 from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.language.constants import CONSTANTS
+from pdlang.motion.leeway import as_placed
 from pdlang.motion.move import Move, Trajectory
 from pdlang.robots.configuration import parse_configuration
 from pdlang.robots.kinematics import ReachError
@@ -39,6 +40,8 @@ def make_move(arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, opera
         _aim_from_here(move, arm, frozen, kind, operands)
     if move.pose and not max(map(abs, (*move.pose.position, *(move.via or ())))) < _FARTHEST_MM * MM:
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
+    if move.pose and move.configuration is None and move.turn is None:  # it states no orientation of its own
+        move.pose = as_placed(arm.robot, frozen.style.frames, move.pose, arm.queue.end_joints)
     return move
 
 
