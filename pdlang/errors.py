@@ -119,6 +119,7 @@ class CheckError(PdlError):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
         first = next(found for found in diagnostics if found.severity == "error")
         super().__init__(first.message, first.place, first.hint)
+        self.args = (diagnostics,)  # from which pickle makes it again, for a pool of processes
         self._diagnostics = diagnostics
 
     @property
