@@ -31,6 +31,8 @@ _LOGIC = {"AND": ast.BitAnd, "OR": ast.BitOr, "XOR": ast.BitXor}
 _COMPARISONS = {"=": ast.Eq, "<>": ast.NotEq, "<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE}
 TASK = py.name("task")
 
+_ONE_DIGIT = 2**30 - 1  # CPython compares integers this small on a fast path
+
 
 class Location(NamedTuple):
     """Where a value lives. The container is evaluated before the key."""
@@ -151,9 +153,17 @@ class ExpressionCompiler:
 
     def within_range(self, result: ast.expr, kind: str) -> ast.expr:
         kept = self.temporary()
-        low, high = (MININT, MAXINT) if kind == "INTEGER" else (-math.inf, math.inf)
-        below = ast.LtE() if kind == "INTEGER" else ast.Lt()
-        inside = ast.Compare(py.value(low), [below, below], [py.keep(kept, result), py.value(high)])
+        low, high = (-_ONE_DIGIT, _ONE_DIGIT) if kind == "INTEGER" else (-math.inf, math.inf)
+        inside: ast.expr = ast.BoolOp(
+            ast.And(),
+            [
+                py.compare(py.keep(kept, result), ast.Gt(), py.value(low)),
+                py.compare(py.name(kept), ast.Lt(), py.value(high)),
+            ],
+        )
+        if kind == "INTEGER":
+            in_32_bits = ast.Compare(py.value(MININT), [ast.LtE(), ast.LtE()], [py.name(kept), py.value(MAXINT)])
+            inside = ast.BoolOp(ast.Or(), [inside, in_32_bits])
         return ast.IfExp(inside, py.name(kept), py.call("overflow", py.name(kept)))
 
     def _literal(self, node: s.Literal) -> ast.expr:
