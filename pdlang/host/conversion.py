@@ -4,6 +4,7 @@ Aggregates are lists: a POSITION is [x, y, z, a, e, r, configuration]. A record 
 uninitialised is None.
 """
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -63,15 +64,21 @@ def _filled(current: Any, value: Any, type_: Type) -> Any:
         value = [given.get(name) for name, _ in type_.fields]
     if type_.kind in ("PATH", "SEMAPHORE") or not isinstance(current, list):
         raise RunError(f"{a_or_an(type_)} cannot be assigned as a whole")
-    if isinstance(value, str) or not isinstance(value, Sequence | np.ndarray):
+    if not _is_row(value):
         raise RunError(f"{value!r} is not {a_or_an(type_)}")
     parts = [*value, ""] if type_.kind == "POSITION" and len(value) == 6 else list(value)
-    if type_.kind == "XTNDPOS" and len(parts) == 2:
+    if type_.kind == "XTNDPOS" and len(parts) == 2 and _is_row(parts[1]):
         parts[1] = parts[1][: len(current[1])]  # an arm without a gun can still go to the points of one with it
     if len(parts) != len(current):
         raise RunError(f"{a_or_an(type_)} has {len(current)} values here, not {len(parts)}")
     current[:] = map(_filled, current, parts, _part_types(type_, len(parts)))
     return current
+
+
+def _is_row(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
 def scalar(value: Any, type_: Type) -> Any:
@@ -81,7 +88,8 @@ def scalar(value: Any, type_: Type) -> Any:
     if type_.kind == "INTEGER" and isinstance(value, Integral) and not is_flag:
         return checked(int(value))
     if type_.kind == "REAL" and isinstance(value, Real) and not is_flag:
-        return checked(float(value))
+        with contextlib.suppress(OverflowError, RunError):  # too large, infinite or not a number
+            return checked(float(value))
     if type_.kind == "STRING" and isinstance(value, str):
         return value[: type_.sizes[0] or MAX_STRING]
     if type_ is ANY:
