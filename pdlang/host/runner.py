@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pdlang.host.hardware import Hardware
 
 _STALL_S = 3600.0  # if only plant programs have run for this long, the others wait in vain
+_ASK_AGAIN_S = 0.1
 _MOST_LAG_S = 0.25  # a host that falls further behind the wall clock does not rush to catch up
 
 
@@ -84,7 +85,7 @@ class Runner:
         is_cut_short = self.machine.fault or not all(task.is_plant for task in self.machine.tasks)
         if hardware and is_cut_short:
             hardware.make_safe()
-        while (rest_s := max(arm.queue.rest_s for arm in self.machine.arms)) > clock.now_s:
+        while (rest_s := self._rest_s()) > clock.now_s:
             self._pass_time(min(rest_s, clock.due_s))
             while clock.run_next():
                 pass
@@ -111,6 +112,11 @@ class Runner:
         error = BlockedError(first.message, first.place, first.hint)
         error.stack, error.related = first.stack, others
         return error
+
+    def _rest_s(self) -> float:
+        """When the arms are at rest, or when to ask again."""
+        planned_s = max(arm.queue.rest_s for arm in self.machine.arms)
+        return max(planned_s, self.machine.clock.now_s + _ASK_AGAIN_S) if self.stream.is_correcting else planned_s
 
     def _set_halted(self, halted: bool) -> None:
         for arm in self.machine.arms:

@@ -11,6 +11,7 @@ from pdlang.drives.protocols import ArmBackend, Block, Feedback, Load
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import MM
+from pdlang.host.wrist_force import connect_wrist_force
 from pdlang.motion.move import Frames
 from pdlang.motion.profile import Samples
 from pdlang.robots.robot import Robot
@@ -61,6 +62,13 @@ class Stream:
         self._block_ticks = min(backend.block_ticks for backend in backends)
         self._are_ideal = all(backend.is_ideal for backend in backends)
         self._faulted: set[Arm] = set()
+        for arm, backend in zip(machine.arms, backends, strict=False):
+            connect_wrist_force(arm, backend, partial(_load, arm))
+
+    @property
+    def is_correcting(self) -> bool:
+        """Whether a backend's own loop has yet to bring its arm back to the set-points."""
+        return any(getattr(backend, "is_correcting", False) for backend in self.backends)
 
     def advance(self, until_s: float) -> None:
         """Let the machine's time pass, by one block at most."""
