@@ -81,3 +81,13 @@ def test_the_time_under_a_hold_does_not_count():
     [time_s] = done.run().times_of("$DOUT[1]", True)
     moving = [row for row in done.during("WITH") if done.t[row] <= time_s and any(done.q[row] != done.q[row - 1])]
     assert len(moving) * 0.002 == pytest.approx(1.5, abs=0.006)
+
+
+def test_a_handler_on_one_of_many_short_moves_does_not_slow_them():
+    def bead(rider):
+        moves = "".join(f"MOVEFLY LINEAR TO {down(900, y)} ADVANCE {rider * (y == 0)}\n" for y in range(-195, 200, 5))
+        return run(f"{handler('AT END')}{START}$LIN_SPD := 1\n{moves}MOVE LINEAR TO {down(900, 200)}")
+
+    done = bead("WITH CONDITION[1]")
+    assert switched_at(done) == pytest.approx((900, 0, 600), abs=0.1)
+    assert done.q == pytest.approx(bead("").q, abs=1e-6)

@@ -65,15 +65,16 @@ class StatementCompiler:
         """The entry of a table, for a move whose operands need no code."""
         if not isinstance(node, s.Move) or node.kind not in ("TO", "TO VIA"):
             return None
-        if node.til or node.sync or node.handlers or any(setting.index for setting in node.settings):
+        if node.til or node.sync or any(setting.index for setting in node.settings):
             return None
         operands = [_tabled(operand) for operand in node.operands]
-        values = [setting.value for setting in node.settings] + ([node.arm] if node.arm else [])
+        values = [setting.value for setting in node.settings] + node.handlers + ([node.arm] if node.arm else [])
         if None in operands or not all(isinstance(value, s.Literal) for value in values):
             return None
         settings = tuple((setting.name[1:], None, _tabled(setting.value)) for setting in node.settings)
         place, arm = Place(self.output.unit.source, *node.at), _tabled(node.arm) if node.arm else None
-        return MoveOrder(place, node.kind, node.fly, node.advance, node.trajectory, operands, arm, settings)
+        handlers = tuple(map(_tabled, node.handlers))
+        return MoveOrder(place, node.kind, node.fly, node.advance, node.trajectory, operands, arm, settings, handlers)
 
     def _requesting(self, call: ast.expr) -> list[ast.stmt]:
         """A procedure that cannot finish at once returns what to wait for, or a generator to run."""
