@@ -42,6 +42,8 @@ def steering_sampler(robot: Robot, frames: Frames, shape: Shape, start: Joints, 
 
 def swings(robot: Robot, frames: Frames, shape: Shape, start: Joints, end: Joints) -> Iterator[Joints]:
     """`end` with one spare axis moved, least first, where a rough look finds the path in reach and in range."""
+    if robot.kinematics.singular_flags(start[: robot.arm_axes]):  # no gradual swing helps at the very start
+        return
     low, high = np.array([axis[:2] for axis in robot.axes]).T[..., None]
     for notches in _NOTCHES:
         for spare in robot.kinematics.held_axes:

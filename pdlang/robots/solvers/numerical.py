@@ -26,6 +26,12 @@ _ITERATIONS = 80
 _LOOK_AHEAD = 2048
 _THINNING = 8
 _STARTS = 128
+_NUDGE = 0.1
+_IN_SINGULARITY = 1e-7  # the least singular value
+_BESIDE_SINGULARITY = 1e-4  # where the rounded angles of a file leave an arm that is meant to be in one
+_CLEAR = 2e-3  # a pose this far from a singular one, as a share of the arm's size, is solved with ease
+_ROUNDING = 1e-15
+_MOST_STUMBLES = 12
 _SINE_PER_SINGULAR_VALUE = 5  # about what it is at the elbow of a usual arm
 _NEARLY = 5e-3  # what the rounded angles of a file can do to a flag, or to the tilt of a SCARA
 
@@ -95,12 +101,28 @@ class Numerical(ChainSolver):
 
     def follow_with(self, flanges: Pose, seed: Sequence[float], held: Array) -> Array:
         targets, here = flanges.to_matrix(), np.array(seed, dtype=float)[:, None]
+        flange, jacobian = self.chain.linearised(here)
+        ease = np.linalg.svd(jacobian[0][:, self._free] * self._weights[:, None], compute_uv=False)[-1]
+        if ease > _IN_SINGULARITY:
+            return self._walk(targets, here, held, singular=ease < _BESIDE_SINGULARITY)
+        # No step leads out of a singularity. So find the path a little way along, and solve its start from there.
+        distances = np.linalg.norm(_errors(flange, targets) * self._weights, axis=1)
+        clear = int(np.argmax(distances >= min(_CLEAR, distances.max())))
+        outside = here.copy()
+        outside[list(self.held_axes), 0] = held[:, clear]
+        outside = self._nudged(targets[clear], outside)
+        path = self._walk(targets, outside if outside.size else here, held, singular=True)
+        return np.where((distances < _ROUNDING) & (held == here[list(self.held_axes)]).all(axis=0), here, path)
+
+    def _walk(self, targets: Array, here: Array, held: Array, singular: bool = False) -> Array:
+        """Stride by stride. It gives up where it gets on only pose by pose, which is inside a singularity."""
         path = np.full((len(here), len(targets)), np.nan)
-        done = 0
-        while done < len(targets):
+        done = stumbles = 0
+        while done < len(targets) and stumbles < _MOST_STUMBLES:
             ahead = slice(done, done + _LOOK_AHEAD)
-            seeds = self._predict(targets[ahead], here, held[:, ahead])
-            joints, misses = self._converge(targets[done : done + seeds.shape[1]], seeds)
+            seeds, errors = self._predict(targets[ahead], here, held[:, ahead])
+            seeds = seeds if singular else self._improved(targets[ahead], seeds, errors)
+            joints, misses = self._converge(targets[done : done + seeds.shape[1]], seeds, singular=singular)
             arrived = self._arrived(misses, self.places_only)
             if arrived[0]:
                 count = _leading(arrived & (np.abs(joints - here).max(axis=0) < 2 * _STRIDE))
@@ -110,20 +132,21 @@ class Numerical(ChainSolver):
                     break
             path[:, done : done + count], here = joints[:, :count], joints[:, count - 1 : count]
             done += count
+            stumbles += np.abs(errors[:, count - 1]).max() < _CLEAR and count < seeds.shape[1]
         return path
 
-    def _predict(self, targets: Array, here: Array, held: Array) -> Array:
-        """First guesses for as many of the targets as lie within a stride, and at least for one."""
+    def _predict(self, targets: Array, here: Array, held: Array) -> tuple[Array, Array]:
+        """First guesses for as many of the targets as lie within a stride, and at least for one; and their errors."""
         flange, jacobian = self.chain.linearised(here)
         changes = np.zeros((len(here), len(targets)))
         changes[list(self.held_axes)] = held - here[list(self.held_axes)]
         weighted = jacobian[0] * self._weights[:, None]
         errors = (_errors(flange, targets) * self._weights).T - weighted @ changes
-        changes[self._free] = np.linalg.lstsq(weighted[:, self._free], errors, rcond=1e-9)[0]
-        within = (np.abs(changes).max(axis=0) < _STRIDE) & (np.abs(errors).max(axis=0) < _STRIDE)
-        if not within[0]:
-            changes[self._free] = 0
-        return self._improved(targets, here + changes[:, : _leading(within)], errors)
+        steps = np.linalg.lstsq(weighted[:, self._free], errors, rcond=1e-9)[0]
+        short, distances = np.abs(steps).max(axis=0) < _STRIDE, np.abs(errors).max(axis=0)
+        changes[self._free] = np.where(short, steps, 0.0)
+        within = (np.abs(changes).max(axis=0) < _STRIDE) & (distances < np.where(short, _STRIDE, _CLEAR))
+        return here + changes[:, : _leading(within)], errors
 
     def _improved(self, targets: Array, seeds: Array, errors: Array) -> Array:
         """Where the poses are dense, solve a few, and interpolate what that adds to their seeds."""
@@ -137,7 +160,9 @@ class Numerical(ChainSolver):
         way = np.linalg.norm(np.diff(errors[:, :count], prepend=0.0), axis=0).cumsum()
         return np.asarray(seeds + [np.interp(way, way[few], gain) for gain in gains])
 
-    def _converge(self, targets: Array, seeds: Array, release: bool = False) -> tuple[Array, Array]:
+    def _converge(
+        self, targets: Array, seeds: Array, release: bool = False, singular: bool = False
+    ) -> tuple[Array, Array]:
         """The joints that come nearest to each target, and by how much they miss it.
 
         With `release` the held axes move too, and all keep to their ranges.
@@ -153,9 +178,12 @@ class Numerical(ChainSolver):
             misses[active] = errors = _errors(flanges, targets[active])
             weighted, pull = jacobians * self._weights[:, None], (errors * self._weights)[..., None]
             # Damping that fades with the error is steady far away, and costs no accuracy at the end.
-            damping = 0.01 * (pull * pull).sum(axis=1, keepdims=True) + self._least_damping
-            transposed = weighted.swapaxes(1, 2)
-            steps = np.linalg.solve(transposed @ weighted + damping * np.eye(len(free)), transposed @ pull)
+            damping = 0.01 * (pull * pull).sum(axis=1, keepdims=True)
+            steps = (
+                _careful_steps(weighted, pull, damping)
+                if singular
+                else _steps(weighted, pull, damping + self._least_damping)
+            )
             lengths = np.abs(steps).max(axis=(1, 2))
             joints[free[:, None], active] += steps[..., 0].T * (_LARGEST_STEP / np.maximum(lengths, _LARGEST_STEP))
             if release:
@@ -172,12 +200,18 @@ class Numerical(ChainSolver):
         return np.asarray((distance <= OFF_POSITION) & (any_orientation | (angle <= self.off_angle)))
 
     def _nudged(self, target: Array, seed: Array) -> Array:
-        """The nearest solution from seeds close by: exactly at a singularity, no step leads anywhere."""
-        seeds = seed.repeat(8, axis=1)
-        seeds[self._free] += np.random.default_rng(0).uniform(-0.1, 0.1, (len(self._free), 8))
-        joints, misses = self._converge(np.broadcast_to(target, (8, 4, 4)), seeds)
+        """A solution from seeds with one axis moved. Of the nearest it takes one in range, with the fewest flags."""
+        nudges = _NUDGE * np.eye(len(seed))[:, self._free]
+        seeds = np.hstack([seed, seed + nudges, seed - nudges])
+        joints, misses = self._converge(np.broadcast_to(target, (seeds.shape[1], 4, 4)), seeds, singular=True)
         joints = joints[:, self._arrived(misses, self.places_only)]
-        return np.asarray(joints[:, np.linalg.norm(joints - seed, axis=0).argsort()[:1]])
+        if not joints.size:
+            return joints
+        moved = np.abs(joints - seed)
+        distances, axes = np.linalg.norm(moved, axis=0), (moved > 1e-8).sum(axis=0)
+        flags = sum((side < -self.singular for side in self.sides(list(joints)).values()), 0 * axes)
+        order = np.lexsort((flags, axes, ~self._inside(joints), distances > 1.5 * distances.min()))
+        return np.asarray(joints[:, order[:1]])
 
     def _starts(self, flange: Pose, flags: str, here: Array) -> list[tuple[Array, bool]]:
         """Seeds to try in turn: the likeliest, then any with the held axes as they are, then any with them released."""
@@ -216,6 +250,21 @@ class Numerical(ChainSolver):
         shift = math.tau * ((turned < self._low - RANGE_SLACK) * 1.0 - (turned > self._high + RANGE_SLACK))
         fits = (turned + shift >= self._low - RANGE_SLACK) & (turned + shift <= self._high + RANGE_SLACK)
         return np.where(self.turning, turned + shift * fits, joints)
+
+
+def _steps(jacobians: Array, errors: Array, damping: Array) -> Array:
+    transposed = jacobians.swapaxes(1, 2)
+    return np.asarray(
+        np.linalg.solve(transposed @ jacobians + damping * np.eye(jacobians.shape[2]), transposed @ errors)
+    )
+
+
+def _careful_steps(jacobians: Array, errors: Array, damping: Array) -> Array:
+    """Slower, but rounding does not move the axes that a singularity leaves free."""
+    left, values, right = np.linalg.svd(jacobians, full_matrices=False)
+    values, parts = values[..., None], left.swapaxes(1, 2) @ errors
+    useful = (values > 1e-9) & (np.abs(parts) > _ROUNDING)
+    return np.asarray(right.swapaxes(1, 2) @ (parts * values * useful / (values**2 + damping + 1e-30)))
 
 
 def _errors(flanges: Array, targets: Array) -> Array:
