@@ -1,6 +1,5 @@
 """A robot while its files are being read, each adding to the one that it extends."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,10 +14,8 @@ from pdlang.geometry.algebra import Array
 from pdlang.robots.chain import Chain
 from pdlang.robots.families import Structure, sliding_axes, structure_of
 from pdlang.robots.inertia import AxisDynamics
-from pdlang.robots.kinematics import Kinematics
+from pdlang.robots.kinematics import Joints, Kinematics
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
-from pdlang.robots.solvers.base import ChainSolver, Solver
-from pdlang.robots.solvers.delta import Delta
 from pdlang.robots.tables import USUAL_RAMP_S, AuxiliaryTable, CoupledRange, JointTable, RobotFile
 from pdlang.text import place_of_key
 
@@ -89,12 +86,8 @@ class Draft:
             raise PdlError("dynamics: only a serial arm with one link for each axis can have them", place)
         if settings.home:
             home = tuple(value * axis.unit for value, axis in zip(settings.home, self.axes, strict=True))
-        elif isinstance(kinematics, ChainSolver):
-            from pdlang.robots.solvers.start import start_pose
-
-            home = start_pose(kinematics, ranges)
         else:
-            raise PdlError("missing key `home`", Place(source))
+            home = _chosen_home(kinematics, ranges, source)
         robot = Robot(
             name=name,
             description=settings.description or "",
@@ -119,14 +112,11 @@ class Draft:
                 raise PdlError(f"the arm has no spare axis {max(held)}")
             held_axes = [number - 1 for number in held] if held else None
             kinematics = _solver(structure, ranges, held_axes) if isinstance(structure, Chain) else structure
-        if isinstance(kinematics, Delta):
-            grid = np.array(list(itertools.product(*np.linspace(ranges[:, 0], ranges[:, 1], 7).T))).T
-            if not kinematics.is_sound(grid).all():
-                place = place_of_key(self.places["axes"], "axes")
-                raise PdlError("axes: the rods do not meet all over these ranges", place, "narrow the ranges")
+        with _blaming("axes", self.places.get("axes", source)):
+            kinematics.check_ranges(ranges)
         if self.settings.ignore_orientation:
             with _blaming("ignore_orientation", self.places["ignore_orientation"]):
-                if not (isinstance(kinematics, Solver) and kinematics.places_only):
+                if not kinematics.places_only:
                     raise PdlError("this is only for an arm whose orientation follows from its position")
             kinematics.ignores_orientation = True
         return kinematics
@@ -167,6 +157,15 @@ def _solver(chain: Chain, ranges: Array, held_axes: Sequence[int] | None) -> Kin
     from pdlang.robots.solvers.choice import solver_for  # the Comau arms start sooner without the solvers
 
     return solver_for(chain, ranges, held_axes)
+
+
+def _chosen_home(kinematics: Kinematics, ranges: Array, source: Source) -> Joints:
+    from pdlang.robots.solvers.base import ChainSolver
+    from pdlang.robots.solvers.start import start_pose
+
+    if not isinstance(kinematics, ChainSolver):
+        raise PdlError("missing key `home`", Place(source))
+    return start_pose(kinematics, ranges)
 
 
 @contextmanager

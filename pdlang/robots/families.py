@@ -8,7 +8,7 @@ from pdlang.errors import PdlError
 from pdlang.geometry.pose import DEGREE, MM
 from pdlang.robots.chain import Chain, DhRow, Link, from_dh
 from pdlang.robots.comau import QUARTER, ComauKinematics
-from pdlang.robots.solvers.delta import Delta
+from pdlang.robots.kinematics import Kinematics
 from pdlang.robots.tables import ComauGeometry, DeltaGeometry, DhGeometry, Geometry, unit_vector
 
 
@@ -16,6 +16,7 @@ class ComauArm(ComauKinematics):
     """Comau's own closed form and flags, with the chain that they stand for."""
 
     chain: Chain
+    slides = (False,) * 6
     method = "closed form, spherical wrist"
 
     def __init__(self, shape: ComauGeometry) -> None:
@@ -38,13 +39,15 @@ class ComauArm(ComauKinematics):
         return {"shoulder": shoulder / self.a2, "elbow": elbow, "wrist": wrist}
 
 
-Structure = Chain | ComauArm | Delta
+Structure = Chain | Kinematics
 
 
 def structure_of(shape: Geometry) -> Structure:
     if isinstance(shape, ComauGeometry):
         return ComauArm(shape)
     if isinstance(shape, DeltaGeometry):
+        from pdlang.robots.solvers.delta import Delta  # the Comau arms start sooner without the solvers
+
         return Delta(
             *(MM * size for size in (shape.height, shape.base_radius, shape.platform_radius, shape.arm, shape.rod))
         )
@@ -70,6 +73,4 @@ def structure_of(shape: Geometry) -> Structure:
 
 
 def sliding_axes(structure: Structure) -> tuple[bool, ...]:
-    if isinstance(structure, Delta):
-        return structure.slides
-    return (structure if isinstance(structure, Chain) else structure.chain).axis_slides
+    return structure.axis_slides if isinstance(structure, Chain) else structure.slides

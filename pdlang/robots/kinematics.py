@@ -22,12 +22,14 @@ class ReachError(RunError):
 class Kinematics(ABC):
     """Between joints and the flange in the base frame. Arrays of joints have one row per axis."""
 
+    slides: tuple[bool, ...]  # by axis
     turn_axes: tuple[int, ...] = ()  # the axes, from 0, whose turns T1, T2 and T3 count
     held_axes: tuple[int, ...] = ()  # the spare axes of a redundant arm, which a pose does not move
     chain: Chain | None = None  # a parallel arm has none
     freedom = 6  # in how many independent ways the flange can move
     places_only = False  # every axis is needed for the position, and the orientation is whatever results
     ties_orientation = False  # which orientations the flange can take depends on where it is
+    ignores_orientation = False  # the targets of an arm that only places may state any orientation
     method = "closed form"
 
     @abstractmethod
@@ -49,6 +51,10 @@ class Kinematics(ABC):
     def margins(self, joints: Sequence[float]) -> dict[str, float]:
         """By name, how far each singularity is: about the sine of the angle that is left."""
         return {}
+
+    def check_ranges(self, ranges: Array) -> None:
+        """Raise if the mechanism would come apart within these rows of low and high."""
+        return
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         """Raise if the arm has too few axes to end a Cartesian move here. `tool` is None if it is remote."""

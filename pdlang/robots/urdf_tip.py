@@ -6,7 +6,7 @@ from typing import Any
 from pdlang.errors import PdlError, Place
 from pdlang.robots.urdf_tree import Tree
 
-_USUAL_NAMES = ("tool0", "flange", "tcp", "ee(_link)?|end_effector(_link)?")
+_USUAL_NAMES = ("tool0", "flange", "tcp", "(ee|end_?effector|ee_gripper|gripper_frame)(_link)?")
 _GRIPPER = re.compile("finger|grip|jaw|knuckle|claw", re.IGNORECASE)
 _ARM_AXES = 3  # a branch with fewer, beside one with so many, is a wheel, a camera or a linkage
 _FINGER_AXES = 4
@@ -58,9 +58,18 @@ class TipFinder:
         for name in _USUAL_NAMES:
             if len(named := [member for member in rigid if re.search(rf"(?i)(^|[_/-])({name})$", member)]) == 1:
                 return named[0]
-        while len(below := self.tree.below[link]) == 1 and self._is_passive(below[0]):
+        while True:
+            below = self.tree.below[link]
+            if len(below) > 1:
+                below = [joint for joint in below if not self._is_shell(joint)]
+            if len(below) != 1 or not self._is_passive(below[0]):
+                return link
             link = below[0].child
-        return link
+
+    def _is_shell(self, joint: Any) -> bool:
+        """A link that only adds a shape to its parent, as those for self-collision on a Panda do."""
+        moved = joint.origin and any(joint.origin.xyz or ())
+        return bool(joint.type == "fixed" and not moved and not self.tree.below[joint.child])
 
     def _children(self, link: str) -> list[str]:
         return [joint.child for joint in self.tree.below[link]]

@@ -4,7 +4,7 @@ import io
 import math
 import re
 from collections import defaultdict
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped, unused-ignore]
@@ -12,6 +12,7 @@ from urdf_parser_py import urdf  # type: ignore[import-untyped, unused-ignore]
 
 from pdlang.errors import PdlError, Place, Source, did_you_mean
 
+_EXPAND = "expand it first: xacro FILE > arm.urdf"
 _READ = {"link": {"inertial"}, "joint": {"origin", "parent", "child", "axis", "limit", "dynamics", "mimic"}}
 
 
@@ -69,18 +70,20 @@ class Tree:
 
 def _parse(source: Source) -> Any:
     text = re.sub(r"\A(\s*)<\?xml.*?\?>", r"\1", source.text)  # it is decoded already
-    try:
-        robot = etree.fromstring(text.encode(), etree.XMLParser(resolve_entities=False, remove_comments=True))
-    except etree.XMLSyntaxError as error:
-        raise PdlError(f"this is not valid XML: {error.msg}", Place(source, *error.position)) from None
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, recover=True)
+    with suppress(etree.XMLSyntaxError):  # it is in the log
+        robot = etree.fromstring(text.encode(), parser)
+    # ROS reads files whose Gazebo tags have prefixes that were never declared.
+    for error in parser.error_log.filter_from_errors():
+        if error.type_name != "NS_ERR_UNDEFINED_NAMESPACE":
+            raise PdlError(f"this is not valid XML: {error.message}", Place(source, error.line, error.column))
     if robot.tag != "robot":
         raise PdlError(
             f"this is not a URDF: it starts with <{robot.tag}>, not <robot>", Place(source, robot.sourceline)
         )
-    for element in robot.iter("{*}*"):
-        if "xacro}" in element.tag:
-            hint = "expand it first: xacro FILE > arm.urdf"
-            raise PdlError("this is a xacro template, not a URDF", Place(source, element.sourceline), hint)
+    for element in (*robot.iterfind("*"), *robot.iterfind("link/*"), *robot.iterfind("joint/*")):
+        if re.search("xacro[}:]", element.tag):
+            raise PdlError("this is a xacro template, not a URDF", Place(source, element.sourceline), _EXPAND)
     return robot
 
 
@@ -116,5 +119,5 @@ def _check_numbers(element: Any, owner: str, source: Source) -> None:
             abs(n) < 1e9 or (element.tag == "limit" and not math.isnan(n)) for n in numbers
         ):
             message = f'{owner}: {key}="{text}" must be {"three numbers" if count > 1 else "a number"}'
-            raise PdlError(message, Place(source, element.sourceline))
+            raise PdlError(message, Place(source, element.sourceline), _EXPAND * ("$" in text))
         element.set(key, " ".join(text.split()))

@@ -12,10 +12,10 @@ from pdlang.robots.chain import Chain
 from pdlang.robots.kinematics import Kinematics, ReachError
 
 SINGULARITIES = {"S": "shoulder", "E": "elbow", "W": "wrist"}
+_ANY_ORIENTATION = "\nto let targets state any orientation, write ignore_orientation = true in a robot file"
 
 
 class Solver(Kinematics):
-    ignores_orientation = False  # the targets of an arm that only places may state any orientation
     off_angle = OFF_ANGLE
     singular = SINGULAR
 
@@ -75,7 +75,8 @@ class Solver(Kinematics):
         numbers = ", ".join(f"{round(float(number), 3) + 0.0:.10g}" for number in nearest.to_mm_deg())
         raise ReachError(
             f"an arm with {len(self.slides)} axes cannot take this pose: {', and '.join(faults)}",
-            f"the flange can go to POS({numbers}) in the base frame",
+            f"the flange can go to POS({numbers}) in the base frame"
+            + _ANY_ORIENTATION * bool(self.places_only and distance <= OFF_POSITION),
         )
 
     def _swings(self, tool: Pose, joints: Sequence[float]) -> bool:

@@ -1,10 +1,12 @@
 """The delta robot: three motors above, each with an arm and a pair of rods, carry a level platform."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Z_AXIS, Array, Number, Vector, add, cross, dot, maths_for, scale, subtract
 from pdlang.geometry.pose import Pose
 from pdlang.robots.solvers.closed import Branch, ClosedForm, Equation
@@ -52,9 +54,11 @@ class Delta(ClosedForm):
         rods, pushes = self._rods(joints)
         return {"elbow": float(np.abs(pushes).min()), "platform": float(abs(np.linalg.det(rods)))}
 
-    def is_sound(self, joints: Array) -> Array:
-        """Whether the rods meet, with every knee outwards."""
-        return np.asarray((self._rods(list(joints))[1] > 0).all(axis=0))
+    def check_ranges(self, ranges: Array) -> None:
+        """The rods must meet, with every knee outwards."""
+        grid = np.array(list(itertools.product(*np.linspace(ranges[:, 0], ranges[:, 1], 7).T))).T
+        if not (self._rods(list(grid))[1] > 0).all():
+            raise PdlError("the rods do not meet all over these ranges", hint="narrow the ranges")
 
     def skeleton(self, joints: Sequence[Number]) -> list[list[Vector]]:
         flange, shifts = self.flange(joints).position, [scale(out, self.platform_radius) for out in _OUTWARD]
