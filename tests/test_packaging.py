@@ -9,6 +9,6 @@ def test_every_package_is_listed_for_the_wheel():
         ".".join(path.parent.relative_to(top.parent).parts)
         for top in (ROOT / "pdlang", ROOT / "backends/pdlang_backends")
         for path in top.rglob("*.*")
-        if path.suffix != ".pyc" and path.parent.name != "pytest_plugin"  # which installs as pytest_pdlang
+        if path.parent.name not in ("__pycache__", "pytest_plugin")  # the latter installs as pytest_pdlang
     }
     assert found <= set(listed)
