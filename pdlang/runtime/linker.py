@@ -116,6 +116,13 @@ class Linker:
             raise PdlError(message, variable.place, "declare it the same way in both")
         return cell
 
+    def forget_retyped(self, unit: Unit) -> None:
+        """Before an edited program is loaded again. A shared variable must still match its other users."""
+        for variable in unit.variables:
+            first, _ = self._cells.get(variable.key, (variable, None))
+            if not (first.exported or matches(first.type, variable.type)):
+                del self._cells[variable.key]
+
     def _first_call(
         self, routine: RoutineSymbol, namespace: dict[str, Any], identifier: str, task: "Task", *arguments: Any
     ) -> Any:
