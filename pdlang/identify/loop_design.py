@@ -15,17 +15,22 @@ from pdlang.geometry.pose import MM
 from pdlang.identify.ringing import Ringing
 from pdlang.runtime.clock import TICK_S
 
-DEFAULT_EFFORT = 0.5
+DEFAULT_EFFORT = 0.1
 DEFAULT_OFFSET_MM = 20.0
 
 _MOST_SENSITIVITY = 2.0  # which leaves a gain margin of 2 and a phase margin of 29 degrees
+_MOST_UNMODELLED_GAIN = 0.6
 _MISTUNINGS = (1.0, 0.85, 1.15)  # the loop must be stable if the load's frequencies are off by these
+_SATURATED_GAIN = 0.3  # and if the limits of the arm cut its gain to this
+_MOST_PUSH = 1.25  # its acceleration, against that of the logged move
 _RETURN = 0.25  # of the frequency of the mode
 _USABLE_OFFSET = 0.7  # the rest is for braking
 _ACTIVE_PERIODS, _LEAST_ACTIVE_S = 10, 1.0
-_PENALTY = 30.0
-_STARTS = [(gain, 0.0, lead, corner) for gain in (0.02, 0.1, 0.4) for lead in (0.0, 0.3) for corner in (0.3, 1.2, 2.2)]
-_DESCENTS = 3
+_FADING = 5.0  # signals are faded before their transform, so that only exp(-5) of a lasting ring wraps round
+_PENALTY = 5.0
+_WORTHWHILE = 0.8  # of the cost without a loop
+_CORNERS = (0.0, 0.7, 1.4, 2.2)  # a descent starts from the best of the gains at each
+_GAINS = [(kp, ki, kp * lead) for kp in (0.02, 0.15, 0.4, 1) for ki in (0, 0.15, 0.4) for lead in (0, 0.3)]
 
 
 @dataclass(frozen=True)
@@ -63,26 +68,26 @@ class LoopDesign:
 def design_loop(
     ringing: Ringing, axis: FlangeAxis, effort: float = DEFAULT_EFFORT, max_offset_mm: float = DEFAULT_OFFSET_MM
 ) -> LoopDesign:
-    """By Nelder-Mead, for the least mean square force error. `effort` weighs the acceleration that this takes."""
+    """By Nelder-Mead, for the least mean square force error. `effort` weighs the motion that this takes."""
     from scipy.optimize import minimize
 
     if not (0.01 <= effort <= 100 and 0.01 <= max_offset_mm <= 500):
         raise UsageError("the effort is from 0.01 to 100, and the offset from 0.01 to 500 mm")
     problem = _Problem(ringing, axis, effort, max_offset_mm)
-    starts = sorted((cost, start) for start in _STARTS if (cost := problem.cost(np.array(start))) < math.inf)
+    starts = [min((np.array([*gains, corner]) for gains in _GAINS), key=problem.cost) for corner in _CORNERS]
     results = [
         minimize(
             problem.cost,
             start,
             method="Nelder-Mead",
-            options={"initial_simplex": start + 0.2 * np.eye(5, 4, -1), "xatol": 0.01, "fatol": 1e-3, "maxfev": 400},
+            options={"initial_simplex": start + 0.2 * np.eye(5, 4, -1), "xatol": 0.01, "fatol": 3e-3, "maxfev": 300},
         )
-        for _, start in starts[:_DESCENTS]
+        for start in starts
+        if problem.cost(start) < math.inf
     ]
-    if results:
-        design = problem.design(min(results, key=lambda result: result.fun).x)
-        if design.residuals[1] < 0.9 * design.residuals[0]:
-            return design
+    best = min(results, key=lambda result: result.fun, default=None)
+    if best is not None and best.fun < math.log(_WORTHWHILE):
+        return problem.design(best.x)
     hint = "log a slower move, or allow a larger --max-offset; a load that rings this fast may be beyond the axis loops"
     raise PdlError("no stable loop was found that damps this load", ringing.fit.signals.place, hint)
 
@@ -93,26 +98,35 @@ class _Problem:
     def __init__(self, ringing: Ringing, axis: FlangeAxis, effort: float, max_offset_mm: float) -> None:
         self._ringing, self._axis, self._effort, self._max_offset_mm = ringing, axis, effort, max_offset_mm
         self._model, acceleration = ringing.fit.model, ringing.fit.signals.u
-        self._rows, self._padded = len(acceleration), 2 * len(acceleration)
-        frequencies = np.fft.rfftfreq(self._padded, self._model.step_s)[1:]
-        self._s, self._plant = self._response(frequencies)
-        self._command = np.fft.rfft(acceleration, self._padded)[1:] / _at(ringing.difference, self._s)
+        self._most_acceleration = _MOST_PUSH * np.abs(acceleration).max()
+        self._padded = 2 ** math.ceil(math.log2(1.25 * len(acceleration)))
+        frequencies = np.fft.rfftfreq(self._padded, self._model.step_s)
+        fading = _FADING * frequencies[1]  # 1/s
+        self._growth = np.exp(fading * ringing.fit.signals.times)
+        self._s, self._plant = self._response(frequencies - 1j * fading / math.tau)
+        self._command = np.fft.rfft(acceleration / self._growth, self._padded) / _at(ringing.difference, self._s)
         self._open_error = (self._plant + ringing.mass * self._s * np.exp(-self._s * TICK_S)) * self._command
-        self._open_cost = self._power(self._open_error)
+        self._open_cost = np.mean(self._in_time(self._open_error) ** 2)
         resonances = [mode.frequency_hz * (1 + mode.damping * np.linspace(-9, 9, 37)) for mode in self._model.modes]
-        grid = np.concatenate([np.geomspace(frequencies[0], frequencies[-1], 300), *resonances])
+        grid = np.concatenate([np.geomspace(frequencies[1], frequencies[-1], 300), *resonances])
         grid = grid[(grid > 0) & (grid <= frequencies[-1])]
         self._grid_s, self._grid_plant = self._response(grid)
 
     def cost(self, unknowns: Array) -> float:
         table = self._table(unknowns)
-        if not all(self._is_stable(table, mistuning) for mistuning in _MISTUNINGS):
+        cases = [*((mistuning, mistuning) for mistuning in _MISTUNINGS), (1.0, _SATURATED_GAIN)]
+        if not all(self._is_stable(table, *case) for case in cases):
             return math.inf
         error, correction = self._closed(table)
-        push = self._ringing.swinging_mass * self._s * correction
-        offset_mm = np.abs(self._in_time(correction / self._s)).max() / MM
-        excesses = self._sensitivity(table) / _MOST_SENSITIVITY, offset_mm / (_USABLE_OFFSET * self._max_offset_mm)
-        cost = (self._power(error) + self._effort * self._power(push)) / self._open_cost
+        error, acceleration, offset = map(self._in_time, (error, correction * self._s, correction / self._s))
+        excesses = (
+            self._sensitivity(table) / _MOST_SENSITIVITY,
+            self._unmodelled_gain(table) / _MOST_UNMODELLED_GAIN,
+            np.abs(acceleration).max() / self._most_acceleration,
+            np.abs(offset).max() / (_USABLE_OFFSET * self._max_offset_mm * MM),
+        )
+        effort = acceleration**2 + (offset * abs(self._ringing.mode.pole) ** 2) ** 2
+        cost = np.mean(error**2 + self._effort * effort * self._ringing.swinging_mass**2) / self._open_cost
         return float(math.log(cost) + _PENALTY * sum(max(excess - 1, 0) for excess in excesses))
 
     def design(self, unknowns: Array) -> LoopDesign:
@@ -146,7 +160,12 @@ class _Problem:
         loops = (self._grid_plant * _law(table, self._grid_s * mistuning) * mistuning for mistuning in _MISTUNINGS)
         return float(1 / min(np.abs(1 - loop).min() for loop in loops))
 
-    def _is_stable(self, table: DampingTable, mistuning: float) -> bool:
+    def _unmodelled_gain(self, table: DampingTable) -> float:
+        """Of the loop where the model ends. What does not swing is taken as rigid there, and its phase as unknown."""
+        s = 1j * math.pi / self._model.step_s * np.array([0.5, 1, 100])
+        return float(np.abs(_law(table, s) * s * (self._ringing.mass - self._ringing.swinging_mass)).max())
+
+    def _is_stable(self, table: DampingTable, mistuning: float, gain: float) -> bool:
         """By the poles of the closed loop. The law is sampled by the trapezoid rule, its delay by Pade's quotient."""
         delay = [[0, -TICK_S / 2, 1], [0, TICK_S / 2, 1]]
         rate = 2 / self._model.step_s
@@ -154,16 +173,12 @@ class _Problem:
         sections.append(sampled(self._ringing.difference, rate))
         above, below = (reduce(np.convolve, parts) for parts in zip(*sections, strict=True))
         closed = np.polynomial.polynomial.polysub(
-            np.convolve(self._model.a, below), mistuning * np.convolve(self._model.b, above)
+            np.convolve(self._model.a, below), gain * np.convolve(self._model.b, above)
         )
         return bool((np.abs(np.roots(closed)) < 1).all())
 
     def _in_time(self, spectrum: Array) -> Array:
-        return np.fft.irfft(np.append(0, spectrum), self._padded)[: self._rows]
-
-    @staticmethod
-    def _power(spectrum: Array) -> float:
-        return float(np.vdot(spectrum, spectrum).real)
+        return np.asarray(np.fft.irfft(spectrum, self._padded)[: len(self._growth)] * self._growth)
 
 
 def _law(table: DampingTable, s: Array) -> Array:

@@ -15,12 +15,12 @@ from pdlang.identify.signals import Signals
 _AT_REST = 1e-3  # of the top speed
 _LEAST_PERIODS = 3
 _LEAST_ROWS_PER_PERIOD = 8
-_ROWS_PER_PERIOD = 80, 50, 30, 20  # many show the fast modes, but let noise bias the slow one
+_ROWS_PER_PERIOD = 120, 80, 50, 30, 20  # many show the fast modes, but let noise bias the slow one
 _MAX_ORDER, _MAX_DELAY = 30, 12
-_FILTER_ROWS = 10  # that the filter of a thinned log reaches to either side
-_LEAD_ROWS = _MAX_ORDER + _MAX_DELAY + _FILTER_ROWS
+_LEAD_ROWS = _MAX_ORDER + _MAX_DELAY
 _LEAST_FIT_PERCENT, _AS_GOOD_PERCENT = 75.0, 2.0
-_PROMINENCE = 8.0  # of a resonance, over the median of the spectrum
+_PADDING = 8  # points of the spectrum for each period in the log
+_PROMINENCE = 6.0  # of a resonance, over the median of the spectrum
 _LOG_HINT = "log one straight move along the bending direction, from rest, with a DELAY of some seconds after it"
 
 
@@ -90,27 +90,24 @@ def _move_in(signals: Signals) -> tuple[int, int]:
 
 def _loudest_hz(signals: Signals, end: int) -> float:
     tail = signals.y[end:]
-    spectrum = np.abs(np.fft.rfft(tail - tail.mean(), 8 * len(tail)))
-    periods = int(spectrum.argmax()) / 8
-    if spectrum.max() <= _PROMINENCE * np.median(spectrum) or tail.std() < _AT_REST * signals.y.std():
-        raise PdlError(f"{signals.output_name} does not ring after the move", signals.place, _LOG_HINT)
-    if periods < _LEAST_PERIODS:
+    spectrum = np.abs(np.fft.rfft(tail - tail.mean(), _PADDING * len(tail)))
+    peak = int(spectrum[: _PADDING * len(tail) // _LEAST_ROWS_PER_PERIOD].argmax())
+    if spectrum[peak] <= _PROMINENCE * np.median(spectrum) or tail.std() < _AT_REST * signals.y.std():
+        most_hz = 1 / (_LEAST_ROWS_PER_PERIOD * signals.step_s)
+        message = f"{signals.output_name} does not ring after the move, up to the {most_hz:.3g} Hz that the log shows"
+        raise PdlError(message, signals.place, _LOG_HINT)
+    if peak < _LEAST_PERIODS * _PADDING:
         message = f"the log holds fewer than {_LEAST_PERIODS} periods of the vibration after the move"
         raise PdlError(message, signals.place, "lengthen the DELAY after the move")
-    if len(tail) < _LEAST_ROWS_PER_PERIOD * periods:
-        message = f"the log has fewer than {_LEAST_ROWS_PER_PERIOD} rows in a period of the vibration"
-        raise PdlError(message, signals.place, "log at a higher rate")
-    return periods / (len(tail) * signals.step_s)
+    return peak / (_PADDING * len(tail) * signals.step_s)
 
 
 def _thinned(signals: Signals, start: int, factor: int) -> Signals:
     """With rows of rest in front, so that the search sees the move begin, and zero for the force at rest.
 
-    Both signals pass the same filter, which leaves the relation between them as it is.
+    Rows are averaged, which leaves noise white. After a sharper filter, least squares finds unstable poles in it.
     """
-    from scipy.signal import resample_poly
-
     accelerations = np.diff(signals.u, prepend=signals.u[0]) / signals.step_s
     rows = np.pad([accelerations, signals.y - signals.y[:start].mean()], [(0, 0), (_LEAD_ROWS * factor, 0)])
-    u, y = resample_poly(rows, 1, factor, axis=1)[:, :-_FILTER_ROWS] if factor > 1 else rows
+    u, y = rows[:, : rows.shape[1] // factor * factor].reshape(2, -1, factor).mean(axis=2)
     return replace(signals, u=u, y=y, step_s=signals.step_s * factor)
