@@ -15,8 +15,6 @@ from pdlang.identify.logs import read_log
 from pdlang.identify.plots import Panel, write_plots
 from pdlang.identify.signals import Signals
 
-_RESONANT = 0.2  # a pair of poles with more damping than this is not worth naming
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -65,8 +63,7 @@ def describe(fit: ArxFit) -> list[str]:
         f"Orders: na {na}, nb {nb}, delay {delay}; RSS/SSS {fit.chosen.rss_over_sss:.3g}",
         *(
             f"Resonance: {mode.frequency_hz:.4g} {_frequency_unit(signals)}, damping {100 * mode.damping:.3g} %"
-            for mode in model.modes
-            if mode.damping < _RESONANT
+            for mode in model.resonances
         ),
         f"Residuals: {'white' if white.is_white else 'not white'} "
         f"(Ljung-Box over {len(white.correlations)} lags, p = {white.p_value:.2g})",

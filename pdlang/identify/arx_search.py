@@ -110,7 +110,7 @@ class ArxFit:
             "held_out_fit_percent": self.held_out_fit_percent,
             "stable": model.is_stable,
             "whiteness": {"white": white.is_white, "ljung_box": white.statistic, "p_value": white.p_value},
-            "modes": [{"frequency": mode.frequency_hz, "damping": mode.damping} for mode in model.modes],
+            "resonances": [{"frequency": mode.frequency_hz, "damping": mode.damping} for mode in model.resonances],
             "search": list(map(_described, self.search)),
             "warnings": self.warnings,
         }

@@ -162,6 +162,8 @@ class _Problem:
 
     def _unmodelled_gain(self, table: DampingTable) -> float:
         """Of the loop where the model ends. What does not swing is taken as rigid there, and its phase as unknown."""
+        if self._model.step_s < 1.01 * TICK_S:
+            return 0.0
         s = 1j * math.pi / self._model.step_s * np.array([0.5, 1, 100])
         return float(np.abs(_law(table, s) * s * (self._ringing.mass - self._ringing.swinging_mass)).max())
 

@@ -1,0 +1,69 @@
+"""Whatever its gains, the damping loop keeps the arm's limits and ends on the target."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support.beams import STRIP, channel, keys, run_in_cell, sideways
+from support.checker import Limits, comau_flange, violations
+from support.running import SIX_LENGTHS
+
+import pdlang
+from pdlang.drives.vibration import with_reserve
+from pdlang.servo.offset import Offset
+
+LOOP = {"axis": "y", "kp": 25, "ki": 0, "kd": 0.5, "filter_hz": 5, "return_hz": 2, "feedforward_kg": 1.2}
+SIX = pdlang.load_robot("comau-six")
+LIMITS = Limits.of(SIX)
+
+
+def cell(start="", **changes):
+    return f"{start}\n[servo.beam]\n{keys(STRIP)}[servo.damping]\n{keys(LOOP | {'active_s': 0.3} | changes)}"
+
+
+def corrected(done):
+    return np.column_stack([channel(done, f"corrected{axis}") for axis in range(1, 7)])
+
+
+@pytest.mark.parametrize("kp", [25, -3000, 3000])
+def test_at_full_speed_into_an_end_stop(tmp_path, kp):
+    stop = LIMITS.high[0]
+    start = f"start = [{stop - 100}, 0, -90, 0, 90, 0]"
+    done = run_in_cell(tmp_path, cell(start, kp=kp, max_offset_mm=5), f"MOVE TO {{{stop}, 10, -80, 0, 80, 30}}")
+    sent = corrected(done)
+    assert not violations(done.t, sent, LIMITS, done.start)
+    assert (sent[-1] == done.q[-1]).all()
+    assert_allclose(done.controller.joints_deg, done.q[-1], atol=0.05)  # the beam still shakes the wrist
+    offsets = np.linalg.norm(comau_flange(SIX_LENGTHS, sent)[:, :3, 3] - done.xyz, axis=1)
+    assert 0.5 < offsets.max() < 5.25
+
+
+def test_it_keeps_the_range_of_a_linkage():
+
+    robot = next(each for each in map(pdlang.load_robot, pdlang.robot_names()) if each.coupled_ranges)
+    limit, offset = robot.coupled_ranges[0], Offset(with_reserve(robot), pdlang.TICK_S)
+    weights, home, rest, sums = np.array(limit.weights), np.array(robot.home), np.zeros(6), []
+    for _ in range(2000):
+        offset.advance(offset.towards(0.5 * weights, rest), home, rest)
+        sums.append(weights @ (home + offset.position))
+    assert max(sums) == pytest.approx(limit.high, abs=1e-6)
+
+
+def test_a_bias_and_the_weight_of_the_load_do_not_move_the_arm(tmp_path):
+    text = f"{cell()}[servo.wrist_sensor]\nbias = [0, 40, 0]"
+    done = run_in_cell(
+        tmp_path, text, "$ARM_SPD_OVR := 15\n$ARM_ACC_OVR := 2\n$ARM_DEC_OVR := 2\nMOVE TO {0, 0, -90, 25, 90, 0}"
+    )
+    assert np.ptp(channel(done, "wrist_fy")) > 4
+    assert np.abs(corrected(done) - done.q).max() < 0.03
+
+
+def test_a_following_error_ends_the_loop_too(tmp_path):
+    done = run_in_cell(tmp_path, cell("[servo]\nfollowing_error = 0.002"), sideways(), fails=True)
+    assert "following error" in done.error.message
+    assert done.result.time_s < 1
+
+
+def test_a_missing_loop_file_names_the_line_and_the_command(tmp_path):
+    with pytest.raises(pdlang.PdlError, match="cannot read") as caught:
+        run_in_cell(tmp_path, "[servo]\ndamping = 'strip.toml'", "")
+    assert (caught.value.line, "pdlang tune" in caught.value.hint) == (2, True)
