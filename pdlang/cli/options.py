@@ -12,23 +12,27 @@ _SETTING = re.compile(r"(?P<name>[^=]+?):?=(?P<value>.+?)(?:@\s*(?P<time>[^'@()]
 
 
 def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group("the cell").add_argument
     add("--robot", metavar="NAME|FILE", help="a built-in arm, a robot TOML or a URDF (default: comau-six)")
     add("--cell", metavar="FILE", help="the work cell (default: the .toml named like the first program)")
     add("--set", action="append", default=[], metavar="NAME=VALUE[@SECONDS]", help="set a port or a variable")
-    add("--time-law", metavar="LAW", help="trapezoid (the default), s-curve, cubic or cycloidal")
     add("--stub-missing", action="store_true", help="dry run: routines of absent programs do nothing, and are listed")
-    add("--files", metavar="FOLDER", help="where programs may keep files (default: the first program's folder)")
+
+    add = parser.add_argument_group("motion").add_argument
+    add("--time-law", metavar="LAW", help="trapezoid (the default), s-curve, cubic or cycloidal")
+    add("--backend", metavar="NAME", help="sim (the default), dynamic, mujoco, hal or ur")
+    add("--control", metavar="LAW", choices=pdlang.LAWS, help="the axis controllers of dynamic and mujoco: %(choices)s")
+
+    add = parser.add_argument_group("what programs may reach").add_argument
+    add("--files", metavar="FOLDER", help="where they keep files (default: the first program's folder)")
     add("--listen", metavar="ADDRESS", help="where TCP servers listen (default: 127.0.0.1, this computer only)")
-    add("--allow-host", action="append", metavar="HOST", help="let programs connect to another computer")
-    add("--backend", metavar="NAME", help="what carries out the motion (default: sim)")
+    add("--allow-host", action="append", metavar="HOST", help="let them connect to another computer")
+
+    add = parser.add_argument_group("real hardware").add_argument
     add("--io", metavar="modbus://HOST:PORT", help="connect the ports and hands to a PLC or an I/O module")
     add("--enable", action="store_true", help="allow a real arm to move")
     add("--speed-cap", type=float, metavar="PERCENT", help="the highest override (default: 10 for a real arm)")
-    add(
-        "--simulate", action="append", metavar="WHAT", help="with hardware, keep these simulated: plants,DIN[1..4],HAND"
-    )
-    add("--control", choices=pdlang.LAWS, help="the axis controllers of the dynamic and mujoco backends")
+    add("--simulate", action="append", metavar="WHAT", help="keep these simulated: plants,DIN[1..4],HAND")
 
 
 def make_controller(arguments: argparse.Namespace, **options: Any) -> pdlang.Controller:
@@ -52,8 +56,16 @@ def apply_setting(controller: pdlang.Controller, text: str) -> None:
         if found is None or found["name"].lstrip().startswith("["):
             hint = "write --set 'DIN[1]=ON'; outside single quotes the shell eats a $name"
             raise pdlang.UsageError("this is not NAME=VALUE", hint=hint)
-        controller.set(found["name"], controller.variables.evaluate(found["value"]), float(found["time"] or 0))
+        controller.set(found["name"], _value(controller, found["value"]), float(found["time"] or 0))
     except pdlang.PdlError as error:
         raise pdlang.UsageError(f"--set {text}: {error.message}", hint=error.hint) from None
     except ValueError:
         raise pdlang.UsageError(f"--set {text}: what follows @ must be a number of seconds") from None
+
+
+def _value(controller: pdlang.Controller, text: str) -> Any:
+    try:
+        return controller.variables.evaluate(text)
+    except pdlang.CheckError as error:
+        hint = """a value is ON, OFF, a number or any PDL2 expression; a string needs quotes: "name='text'" """
+        raise pdlang.UsageError(error.message, hint=hint.strip()) from None

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import pdlang
 from pdlang.cli.options import add_controller_arguments, apply_setting, make_controller
@@ -14,15 +15,17 @@ from pdlang.cli.terminal import show
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("programs", nargs="+", metavar="PROGRAM", help="a .pdl file; all of them start at once")
-    add_controller_arguments(parser)
     add("--cycles", type=int, metavar="N", help="end after N rounds of the first CYCLE (default 10; 0 is for ever)")
     add("--duration", type=float, metavar="SECONDS", help="brake and end at this controller time")
     add("--press", action="append", default=[], metavar="BUTTON[@SECONDS]", help="press START, HOLD or RESET")
     add("--realtime", action="store_true", help="follow the wall clock")
+
+    add = parser.add_argument_group("what to keep and show").add_argument
     add("--trace", metavar="FILE.csv", help="write the set-points of every tick")
     add("--summary", metavar="FILE.json", help="write the outcome, the cycle times and the I/O events")
     add("--report", metavar="FILE.html", help="write a page with a 3D replay, plots and times")
     add("--view", action="store_true", help="show the arm live in a browser; implies --realtime")
+    add_controller_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -66,5 +69,8 @@ def _recorders(arguments: argparse.Namespace) -> list[pdlang.Recorder]:
         pdlang.SummaryFile: arguments.summary,
         pdlang.TraceFile: arguments.trace,
     }
+    paths = [Path(path).resolve() for path in files.values() if path]
+    if len(set(paths)) < len(paths):
+        raise pdlang.UsageError("--trace, --summary and --report each need a file of their own")
     view = [open_view()] if arguments.view else []
     return [*view, *(recorder(path) for recorder, path in files.items() if path), Progress()]

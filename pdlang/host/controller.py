@@ -1,15 +1,14 @@
 """The virtual controller, as a host program sees it."""
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from pdlang.errors import Diagnostic, PdlError, Source, UsageError
-from pdlang.host.axis_figures import AxisFigures
 from pdlang.host.backends import start_runner
 from pdlang.host.buttons import Buttons
 from pdlang.host.cell import Cell, cell_beside, load_cell
@@ -22,6 +21,7 @@ from pdlang.host.recorders import Recorder
 from pdlang.host.results import Result
 from pdlang.host.runner import Outside, Runner
 from pdlang.host.stream import Ticks
+from pdlang.host.surroundings import start_surroundings
 from pdlang.host.variables import PortView, VariableView
 from pdlang.language.symbols import Unit
 from pdlang.motion.move import TimeLaw
@@ -63,6 +63,7 @@ class Controller:
 
         self.first: Task | None = None  # the program whose cycles count
         self._robot = load_robot(robot) if isinstance(robot, str | Path) else robot
+        self._time_is_passing = False
         self._cell_is_settled = cell is not None
         self._install(load_cell(cell) if cell else Cell())
 
@@ -147,13 +148,10 @@ class Controller:
     def step(self, seconds: float) -> None:
         """Let this much controller time pass. After an error the arms brake, and then it is raised."""
         _check_time("a step", seconds)
-        self.buttons.host_is_present = True
-        runner = self.runner
-        runner.stop_requested = False
-        runner.resume()
-        if runner.run(self.time_s + seconds, to_the_end=False) == "faulted":
-            runner.halt()
-            raise self._take_fault()
+        with self._passing_time(host_is_present=True) as runner:
+            if runner.run(self.time_s + seconds, to_the_end=False) == "faulted":
+                runner.halt()
+                raise self._take_fault()
 
     def run(
         self, cycles: int | None = None, duration: float | None = None, recorders: Iterable[Recorder] = ()
@@ -164,21 +162,17 @@ class Controller:
         """
         _check_time("the duration", duration or 0)
         _check_time("the number of cycles", cycles or 0)
-        runner, machine = self.runner, self.machine
-        self.buttons.host_is_present = False
-        result = self.result = Result("faulted")
-        if self.loader.stubs:
-            result.figures["stubs"] = self.loader.stubs.used
-        with ExitStack() as cleanup:
+        with self._passing_time(host_is_present=False) as runner, ExitStack() as cleanup:
+            result = self.result = Result("faulted")
+            if self.loader.stubs:
+                result.figures["stubs"] = self.loader.stubs.used
             cleanup.enter_context(deferring_interrupt(self.stop))
-            for recorder in (*recorders, AxisFigures()):  # they finish in reverse, so the others have its figures
+            for recorder in (*recorders, *self._own_recorders()):  # they finish in reverse, so ours come first
                 recorder.start(self)
                 cleanup.callback(recorder.finish, result)
-            cleanup.callback(machine.moves.subscribe(result.add_move))
-            cleanup.callback(machine.cycles.subscribe(self._count_cycle))
+            cleanup.callback(self.moves.subscribe(result.add_move))
+            cleanup.callback(self.cycles.subscribe(self._count_cycle))
             self._limit_cycles(cycles, duration)
-            runner.stop_requested = False
-            runner.resume()
             try:
                 result.status = runner.run(self.time_s + (math.inf if duration is None else duration), to_the_end=True)
                 result.error = runner.blockage() if result.status == "blocked" else None
@@ -208,6 +202,27 @@ class Controller:
             self.devices.follow_wall_clock()
         return runner
 
+    @contextmanager
+    def _passing_time(self, host_is_present: bool) -> Iterator[Runner]:
+        if self._time_is_passing:
+            raise UsageError("a listener or a Python routine cannot call run or step: time is passing already")
+        runner = self.runner
+        self.buttons.host_is_present = host_is_present
+        runner.stop_requested = False
+        runner.resume()
+        self._time_is_passing = True
+        try:
+            yield runner
+        finally:
+            self._time_is_passing = False
+
+    def _own_recorders(self) -> list[Recorder]:
+        if all(backend.is_ideal for backend in self.runner.stream.backends):
+            return []
+        from pdlang.host.axis_figures import AxisFigures  # with the dynamics, which an ideal arm does not need
+
+        return [AxisFigures()]
+
     def _install(self, cell: Cell) -> None:
         self.cell, self._cell_is_applied = cell, False
         chosen = [self._robot, None]
@@ -225,36 +240,17 @@ class Controller:
         self._settle_cell()
 
     def _settle_cell(self) -> None:
-        """Start the cell's plant programs and make its settings, which may name the first program's variables."""
+        """Not before the first program is loaded, because the cell's settings may name its variables."""
         if self._cell_is_applied:
             return
         self._cell_is_settled = self._cell_is_applied = True
-        cell, library = self.cell, self.loader.library
-        for name in cell.table.plants:
-            library.folders.append(cell.folder)
-            unit = library.find(name)
-            if unit is None or unit.attributes.holdable:
-                problem = (
-                    f"the plant program {name} must be NOHOLD" if unit else f"cannot find the plant program {name}"
-                )
-                raise PdlError(problem, cell.place("plants"))
-            self.loader.start(unit, is_plant=True).is_plant = True
-        for name, value in cell.table.set.items():
-            try:
-                self.variables[name] = value
-            except PdlError as error:
-                raise PdlError(f"{name}: {error.message}", cell.place(name), error.hint) from None
+        start_surroundings(self.cell, self.loader, self.variables)
 
     def _limit_cycles(self, cycles: int | None, duration: float | None) -> None:
         first = self.first
         self.devices.cycle_limit_is_default = cycles is None
-        if (
-            cycles is None
-            and duration is None
-            and not self.runner.is_realtime
-            and first
-            and first.program.unit.has_cycle
-        ):
+        has_no_end = cycles is None and duration is None and first is not None and first.program.unit.has_cycle
+        if has_no_end and not self.runner.is_realtime:
             cycles = DEFAULT_CYCLES
             self.diagnostics.emit(Diagnostic("note", f"stopping after {cycles} cycles; --cycles 0 runs for ever"))
         self.machine.cycle_limit = (first, first.variables["CYCLE"] + cycles) if first and cycles else None

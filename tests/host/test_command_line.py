@@ -70,6 +70,8 @@ def test_settings_apply_at_their_time(tmp_path):
         (["--set", "DIN[1]=ON@-1"], "0 or more"),
         (["--set", "GEN_OVR=0@2"], "from 1 to 100"),
         (["--set", "nothing=1"], "not declared"),
+        (["--set", "GEN_OVR=half"], "a string needs quotes"),
+        (["--trace", "out", "--summary", "./out"], "a file of their own"),
         (["--robot", "comau-sx"], "did you mean comau-six?"),
         (["--backend", "simm"], "did you mean sim?"),
         (["--cycles", "-1"], "0 or more"),

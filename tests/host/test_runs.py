@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from support.running import load, run
@@ -60,3 +62,16 @@ def test_a_value_that_does_not_fit_changes_nothing():
     with pytest.raises(pdlang.PdlError, match="not a REAL"):
         variables["p"] = (9, 9, 9, 9, 9, "x")
     assert variables["p"] == [1, 2, 3, 4, 5, 6, ""]
+
+
+def test_a_listener_cannot_step_the_controller():
+    controller = load("$DOUT[1] := ON").controller
+    controller.events.subscribe(lambda _: controller.step(1))
+    with pytest.raises(pdlang.PdlError, match="cannot call run or step"):
+        controller.run()
+
+
+def test_an_error_can_pass_between_processes():
+    with pytest.raises(pdlang.CheckError) as caught:
+        load("MOVE TO nowhere")
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
