@@ -74,6 +74,7 @@ class Arm:
         self.awaits_resume = False
         self.halted = False  # by the host, at the end of a run
         self.is_lent = False  # to the operator, who may move it under a hold
+        self._owed_cancels: list[Callable[[], object]] = []  # for the moves that are set aside meanwhile
         self.group: tuple[Arm, ...] = ()  # this arm and those that move in step with it, while any do
         self.owner: Task | None = None
         self.styles: dict[object, Any] = {}
@@ -119,6 +120,9 @@ class Arm:
             self.group = group if queue.tickets else ()
             if not any(arm.is_lent for arm in group):
                 self.update_override()
+                for arm in group or (self,):
+                    while arm._owed_cancels:
+                        arm._owed_cancels.pop(0)()
 
         return take_back
 
@@ -175,11 +179,18 @@ class Arm:
 
     def cancel_all(self) -> list[Ticket]:
         """Arms that move in step with this one lose their moves too."""
+        self._owe(self.cancel_all)
         return self._drop_moves()[self]
 
     def cancel_current(self, whole_statement: bool = True) -> None:
+        self._owe(lambda: self.cancel_current(whole_statement))
         if self.queue.tickets:
             self.cancel(issued_of(self.queue.tickets[0]), whole_statement)
+
+    def _owe(self, cancel: Callable[[], object]) -> None:
+        """A cancel also means the moves that are set aside, unless the operator cancels a move of their own."""
+        if self.is_lent and not any(issued_of(each).task is self.machine.current for each in self.queue.tickets):
+            self._owed_cancels.append(cancel)
 
     def cancel(self, issued: Issued, whole_statement: bool = True) -> None:
         """Drop a move and those before it. The ones after it are planned again from where the arm stops."""
