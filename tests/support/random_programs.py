@@ -114,16 +114,17 @@ class _Writer:
         return f"{action}; pause_ms := {self.random.randrange(1, 1500)}"
 
 
-def random_program(robot, seed, moves=25, disturbed=True, cancels=True):
+def random_program(robot, seed, moves=25, disturbed=True, cancels=True, rounds=1):
     """The text of a program. With the same seed, the moves are the same whatever the options."""
     writer = _Writer(robot, seed)
     body = [f"ERR_TRAP_ON({pdlang.RunError.EXECUTION})", *[_ARMING] * disturbed]
-    for _ in range(moves):
-        body += [*writer.between_moves(), writer.move()]
+    walk = [line for _ in range(moves) for line in (*writer.between_moves(), writer.move())]
+    body += walk if rounds == 1 else [f"FOR lap := 1 TO {rounds} DO", *walk, "MOVE JOINT TO $HOME", "ENDFOR"]
     # This one must succeed, whatever was refused before. It waits for any disturbance that is under way.
     body += ["DISABLE CONDITION[1]"] * disturbed + ["ERR_TRAP_OFF(36864)", "MOVE JOINT TO $HOME"]
     cases = [f"  CASE ({case}):\n    {writer.disturbance(cancels)}" for case in range(12)]
-    return program("\n".join(body), _DISTURBER.format(count=len(cases), cases="\n".join(cases)) * disturbed)
+    disturber = _DISTURBER.format(count=len(cases), cases="\n".join(cases)) * disturbed
+    return program("\n".join(body), "VAR lap : INTEGER" + disturber)
 
 
 def run_random(robot, seed, moves=25, time_law="trapezoid", **choices):
