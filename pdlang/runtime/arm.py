@@ -24,6 +24,7 @@ from pdlang.runtime.values import JointPos, Position, complete
 if TYPE_CHECKING:
     from pdlang.runtime.handlers import Handler
     from pdlang.runtime.machine import Machine
+    from pdlang.runtime.styles import Frozen
     from pdlang.runtime.task import Task
 
 HANDS = 2
@@ -69,6 +70,8 @@ class Arm:
         self.variables.on_change["ARM_OVR"] = self.update_override
         self.hands = ["relaxed"] * HANDS
         self.measured: Joints | None = None  # from a backend that does not follow its set-points exactly
+        self.unsettled: tuple[Issued, Frozen] | None = None  # a move with ADVANCE that the next must see settle
+        self.clearings = 0  # how often all its moves were cancelled
         self.speed_cap = 1.0  # the operator's, which no program can raise
         self.locked = False
         self.awaits_resume = False
@@ -110,11 +113,13 @@ class Arm:
         self.queue.now_s, self.queue.moving_s, self.is_lent = queue.now_s, queue.moving_s, True
         self.queue.time_law = queue.time_law
         group, self.group = self.group, ()
+        unsettled, self.unsettled = self.unsettled, None
         self.update_override()
 
         def take_back() -> None:
             now_s = self.queue.now_s
             self.queue, self.marks, self.owner, self.is_lent = queue, marks, owner, False
+            self.unsettled = unsettled
             handlers.armed += riding
             self.advance(now_s)
             self.group = group if queue.tickets else ()
@@ -180,6 +185,7 @@ class Arm:
     def cancel_all(self) -> list[Ticket]:
         """Arms that move in step with this one lose their moves too."""
         self._owe(self.cancel_all)
+        self.clearings += 1
         return self._drop_moves()[self]
 
     def cancel_current(self, whole_statement: bool = True) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _WINDOW = 1000
 _HORIZON_S = 3.0  # of planned motion with every override at 100, which is more than any arm needs to stop
 _SETTLING_TIME_OUT_S = 5.0
+_DWELL_S = 0.05  # within the tolerance, since an arm that swings through its target has not settled
 
 
 class ArmWait(Wait):
@@ -53,23 +54,46 @@ def running_short(arm: Arm, last: Issued) -> Wait:
 
 
 def settle(arm: Arm, issued: Issued, order: MoveOrder, frozen: Frozen) -> Frame:
-    """Wait for an arm that lags its set-points to come as near as $TERM_TYPE asks."""
+    """Wait for an arm that lags its set-points to come as near as $TERM_TYPE asks; after ADVANCE, later."""
+    if not order.advance:
+        yield from _settling(arm, issued, frozen)
+    elif frozen.settling and arm.measured and not issued.ticket.leg.move.fly:
+        arm.unsettled = issued, frozen
+
+
+def settle_last(arm: Arm) -> Frame:
+    """Before a move is queued: the one that the program ran ahead of must first end and settle.
+
+    Returns whether a CANCEL ALL came meanwhile, which takes the waiting move too.
+    """
+    clearings = arm.clearings
+    if unsettled := arm.unsettled:
+        arm.unsettled = None
+        yield ArmWait(arm, unsettled[0], until_start=False)
+        yield from _settling(arm, *unsettled)
+    return arm.clearings > clearings
+
+
+def _settling(arm: Arm, issued: Issued, frozen: Frozen) -> Frame:
     clock, settling = arm.machine.clock, frozen.settling
-    if order.advance or settling is None or issued.ticket.cancelled:
+    if settling is None or arm.measured is None or issued.ticket.cancelled:
         return
-    deadline_s = clock.now_s + _SETTLING_TIME_OUT_S
-    while not arm.queue.tickets and (distance := _distance_left(arm, frozen, settling)) > settling.tolerance:
-        if clock.now_s > deadline_s:
-            unit = "degrees" if settling.of_axes else "mm"
-            message = f"the arm did not settle within {settling.tolerance:g} {unit}: it stays {distance:.3g} {unit} off"
-            raise RunError(message, "loosen $TERM_TYPE or its tolerance, or tune the axis controllers")
-        yield Wait("the arm to settle", partial(float, tick_after(clock.now_s)), order.place)
+    deadline_s, settled_s = clock.now_s + _SETTLING_TIME_OUT_S, clock.now_s + _DWELL_S
+    while not arm.queue.tickets and clock.now_s < settled_s:
+        if (distance := _distance_left(arm, frozen, settling)) > settling.tolerance:
+            settled_s = clock.now_s + _DWELL_S
+            if clock.now_s > deadline_s:
+                unit = "degrees" if settling.of_axes else "mm"
+                miss = f"within {settling.tolerance:g} {unit}: it stays {distance:.3g} {unit} off"
+                raise RunError(
+                    f"the arm did not settle {miss}", "loosen $TERM_TYPE or its tolerance, or tune the axis controllers"
+                )
+        yield Wait("the arm to settle", partial(float, tick_after(clock.now_s)), issued.place)
 
 
 def _distance_left(arm: Arm, frozen: Frozen, settling: Settling) -> float:
     robot, goal = arm.robot, arm.queue.end_joints
-    if arm.measured is None:
-        return 0.0
+    assert arm.measured
     if settling.of_axes:
         return max(map(abs, robot.to_display([a - b for a, b in zip(arm.measured, goal, strict=True)])))
     return math.dist(*(frozen.style.frames.pose_at(robot.flange(q)).position for q in (arm.measured, goal))) / MM

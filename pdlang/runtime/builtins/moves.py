@@ -10,7 +10,7 @@ from pdlang.language.compiler.output import MoveOrder
 from pdlang.language.symbols import Variable
 from pdlang.motion.move import Move, Trajectory
 from pdlang.runtime.arm import Arm, Issued, issued_of
-from pdlang.runtime.arrival import ArmWait, running_short, settle, window_after
+from pdlang.runtime.arrival import ArmWait, running_short, settle, settle_last, window_after
 from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.arms import check_free
 from pdlang.runtime.builtins.conditions import handler_numbered
@@ -36,6 +36,8 @@ def move(task: "Task", order: MoveOrder) -> Frame:
     if order.kind == "ALONG":
         yield from move_along(task, arm, order)
         return
+    if (yield from settle_last(arm)):
+        return
     frozen = freeze(arm, settings_for(task, arm, order.settings))
     [issued] = arm.submit([_move_for(task, arm, frozen, order, order.operands)])
     yield ArmWait(arm, issued, until_start=order.advance)
@@ -53,6 +55,8 @@ def _move_in_step(task: "Task", order: MoveOrder) -> Frame:
         raise RunError("SYNCMOVE is not supported with MOVE ALONG", "move to the nodes one by one, with SYNCMOVEFLY")
     for arm in arms:
         check_free(task, arm)
+        if (yield from settle_last(arm)):
+            return
     frozen = [freeze(arm, settings_for(task, arm, each.settings)) for arm, each in zip(arms, orders, strict=True)]
     yield Wait("the arms", partial(ready_s, arms), order.place)
     moves = [_move_for(task, *each, each[-1].operands) for each in zip(arms, frozen, orders, strict=True)]
@@ -81,6 +85,9 @@ def move_table(task: "Task", orders: Sequence[MoveOrder]) -> Frame:
         try:
             arm = task.arm_numbered(order.arm)
             check_free(task, arm)
+            if (yield from settle_last(arm)):
+                index += 1
+                continue
             issued, frozen = _submit(task, arm, orders[index : index + min(count, window)])
             index += len(issued)
             if len(issued) < count:

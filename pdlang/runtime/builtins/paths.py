@@ -8,7 +8,7 @@ from pdlang.errors import RunError
 from pdlang.language.compiler.output import MoveOrder
 from pdlang.language.constants import CONSTANTS
 from pdlang.runtime.arm import Arm, Issued
-from pdlang.runtime.arrival import ArmWait, running_short, settle, window_after
+from pdlang.runtime.arrival import ArmWait, running_short, settle, settle_last, window_after
 from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.conditions import handler_numbered
 from pdlang.runtime.nodes import Segment, node_numbers, segments
@@ -49,6 +49,8 @@ def _running(task: "Task", arm: Arm, order: MoveOrder, section: Sequence[Segment
     leading: Issued | None = None  # the first move since the arm last had to stand
     issued: list[Issued] = []
     while index < len(section):
+        if (yield from settle_last(arm)):
+            return True
         window = list(_up_to_a_stand(section[index : index + window_after(len(arm.queue.tickets))]))
         try:
             issued = arm.submit([segment.move for segment in window])
@@ -65,6 +67,7 @@ def _running(task: "Task", arm: Arm, order: MoveOrder, section: Sequence[Segment
                 yield running_short(arm, issued[-1])
         elif advances and index == len(section) and not last.waits:
             yield ArmWait(arm, leading, until_start=True)
+            yield from settle(arm, issued[-1], order, last.frozen)
         else:
             yield ArmWait(arm, issued[-1], until_start=False)
             leading = None
