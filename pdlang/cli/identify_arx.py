@@ -63,7 +63,7 @@ def describe(fit: ArxFit) -> list[str]:
         f"Orders: na {na}, nb {nb}, delay {delay}; RSS/SSS {fit.chosen.rss_over_sss:.3g}",
         *(
             f"Resonance: {mode.frequency_hz:.4g} {_frequency_unit(signals)}, damping {100 * mode.damping:.3g} %"
-            for mode in model.resonances
+            for mode in fit.resonances
         ),
         f"Residuals: {'white' if white.is_white else 'not white'} "
         f"(Ljung-Box over {len(white.correlations)} lags, p = {white.p_value:.2g})",

@@ -61,7 +61,11 @@ def _check_file(path: Path | None, force: bool) -> None:
 def _axis_of(log: Log, *columns: str | None) -> str:
     """That of the columns named, if they are a trace's. With none named, the one that was moved along most."""
     if not any(columns):
-        return max("xyz", key=lambda axis: np.abs(log.column(f"command_v{axis}")).sum())
+        present = [axis for axis in "xyz" if log.has(f"command_v{axis}")]
+        if not present:
+            hint = "name the columns with --input and --output; a trace has them if its cell has a wrist sensor"
+            raise pdlang.PdlError("the log has no column command_vx, command_vy or command_vz", log.place(), hint)
+        return max(present, key=lambda axis: np.abs(log.column(f"command_v{axis}")).sum())
     found = (re.fullmatch(r"(?:arm2_)?(?:command_v|wrist_f)([xyz])", log.name(each)) for each in columns if each)
     axes = {match[1] for match in found if match}
     if len(axes) != 1:

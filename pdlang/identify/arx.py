@@ -10,8 +10,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pdlang.geometry.algebra import Array
 
 _BLOCK_ROWS = 4096
-_RESONANT = 0.2  # the most damping of a resonance
-_PEAK = 0.6  # its least share of the response at its frequency
 
 
 class Orders(NamedTuple):
@@ -78,16 +76,6 @@ class Arx:
         residues = np.polyval(self.b[::-1], 1 / poles) / slopes
         modes = (Mode(complex(p), complex(r)) for p, r in zip(np.log(poles) / self.step_s, residues, strict=True))
         return sorted(modes, key=lambda mode: mode.frequency_hz)
-
-    @property
-    def resonances(self) -> list[Mode]:
-        """The modes that make a peak. The others model the noise, and a zero all but cancels each."""
-        return [
-            mode
-            for mode in self.modes
-            if mode.damping < _RESONANT
-            and abs(mode.residue) > _PEAK * abs(mode.pole.real * self.response(np.array(mode.frequency_hz)))
-        ]
 
     def response(self, frequencies_hz: Array) -> Array:
         back = np.exp(-1j * math.tau * frequencies_hz * self.step_s)

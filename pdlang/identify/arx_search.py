@@ -9,7 +9,7 @@ import numpy as np
 
 from pdlang.errors import PdlError, UsageError
 from pdlang.geometry.algebra import Array
-from pdlang.identify.arx import Arx, Orders, triangular_factor
+from pdlang.identify.arx import Arx, Mode, Orders, triangular_factor
 from pdlang.identify.signals import Signals
 
 DEFAULT_ORDER, MOST_ORDER = 30, 100
@@ -21,6 +21,8 @@ _LEAST_ROWS = 3 * _ROWS_PER_LAG
 _EXACT = 1e-22  # an RSS/SSS below this is rounding, which more terms would only chase
 _WHITENESS_LAGS = 20
 _SIGNIFICANCE = 0.01
+_RESONANT = 0.2  # the most damping of a resonance
+_AUDIBLE = 0.02  # and its least share of the RMS of the output
 
 
 class Candidate(NamedTuple):
@@ -76,6 +78,20 @@ class ArxFit:
         statistic = float(count * (count + 2) * np.sum(correlations**2 / (count - lags)))
         return Whiteness(correlations, 2.576 / math.sqrt(count), statistic, float(chdtrc(len(lags) - na, statistic)))
 
+    @cached_property
+    def resonances(self) -> list[Mode]:
+        """The modes that the input sets ringing. A high order has others, which only model the noise."""
+        from scipy.signal import lfilter
+
+        def ringing(mode: Mode) -> float:
+            """The RMS of its motion about where the input alone would hold it."""
+            pole = np.exp(mode.pole * self.model.step_s)
+            swing = lfilter([mode.residue / mode.pole], [1, -pole], np.diff(self.signals.u, 2)) / abs(1 - pole)
+            return float(np.sqrt(2 * np.mean(np.abs(swing) ** 2)))
+
+        least = _AUDIBLE * self.signals.y.std()
+        return [mode for mode in self.model.modes if 0 <= mode.damping < _RESONANT and ringing(mode) > least]
+
     @property
     def warnings(self) -> list[str]:
         found, held_out = [], self.held_out_fit_percent
@@ -110,7 +126,7 @@ class ArxFit:
             "held_out_fit_percent": self.held_out_fit_percent,
             "stable": model.is_stable,
             "whiteness": {"white": white.is_white, "ljung_box": white.statistic, "p_value": white.p_value},
-            "resonances": [{"frequency": mode.frequency_hz, "damping": mode.damping} for mode in model.resonances],
+            "resonances": [{"frequency": mode.frequency_hz, "damping": mode.damping} for mode in self.resonances],
             "search": list(map(_described, self.search)),
             "warnings": self.warnings,
         }

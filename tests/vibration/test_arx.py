@@ -62,10 +62,10 @@ def test_the_held_out_rows_do_not_shape_the_model_or_its_free_run():
 def test_the_response_and_the_mode_are_those_of_the_system():
     pole = np.exp(0.01 * 2 * np.pi * 5 * (-0.02 + 1j * np.sqrt(1 - 0.02**2)))
     a = np.poly([pole, pole.conjugate()]).real
-    model = identify_arx(Signals(*system(noise=0, a=a), 0.01), 4, 4).model
+    fit = identify_arx(Signals(*system(noise=0, a=a), 0.01), 4, 4)
     frequencies = np.array([1.0, 5.0, 30.0])
-    assert_allclose(model.response(frequencies), freqz([0, *B], a, frequencies, fs=100)[1], rtol=1e-6)
-    assert [(mode.frequency_hz, mode.damping) for mode in model.resonances] == [pytest.approx((5, 0.02))]
+    assert_allclose(fit.model.response(frequencies), freqz([0, *B], a, frequencies, fs=100)[1], rtol=1e-6)
+    assert [(mode.frequency_hz, mode.damping) for mode in fit.resonances] == [pytest.approx((5, 0.02))]
 
 
 def test_useless_logs_are_said_to_be():
