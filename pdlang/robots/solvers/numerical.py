@@ -263,7 +263,7 @@ def _careful_steps(jacobians: Array, errors: Array, damping: Array) -> Array:
     """Slower, but rounding does not move the axes that a singularity leaves free."""
     left, values, right = np.linalg.svd(jacobians, full_matrices=False)
     values, parts = values[..., None], left.swapaxes(1, 2) @ errors
-    useful = (values > 1e-9) & (np.abs(parts) > _ROUNDING)
+    useful = values > 1e-9
     return np.asarray(right.swapaxes(1, 2) @ (parts * values * useful / (values**2 + damping + 1e-30)))
 
 
