@@ -1,9 +1,9 @@
 import re
 
 import numpy as np
-import pinocchio
 import pytest
 from support.arms import DATA, arm, postures
+from support.peers import pinocchio
 from support.running import command, program
 
 import pdlang
