@@ -1,9 +1,11 @@
 """An arm's dynamics as a Pinocchio model, to compare with."""
 
 import numpy as np
-import pinocchio
+import pytest
 
 from pdlang.robots.inertia import tensor_matrix
+
+pinocchio = pytest.importorskip("pinocchio")  # it has no wheel for Windows
 
 
 def pinocchio_model(dynamics):
