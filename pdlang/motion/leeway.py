@@ -22,7 +22,7 @@ _ROUGH_SHARES = np.linspace(0, 1, 33)
 
 def as_placed(robot: Robot, frames: Frames, pose: Pose, near: Joints) -> Pose:
     """The pose with the orientation that it will get, on an arm that needs all its axes for the position."""
-    if not (robot.kinematics.places_only and np.isfinite(pose.position).all()):
+    if not np.isfinite(pose.position).all():
         return pose
     joints = steered(robot, frames.flange_at(pose), _tool_point(frames, pose), np.array(near)[:, None])[:, 0]
     return frames.pose_at(robot.flange(joints.tolist())) if np.isfinite(joints).all() else pose

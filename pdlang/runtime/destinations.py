@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
+
+from msgspec import Struct
 
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Vector, add, multiply, norm, rotate, scale, subtract
@@ -11,9 +14,9 @@ from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.leeway import as_placed
-from pdlang.motion.move import Move, Trajectory
+from pdlang.motion.move import Frames, Move, Trajectory
 from pdlang.robots.configuration import parse_configuration
-from pdlang.robots.kinematics import ReachError
+from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.runtime.arm import Arm
 from pdlang.runtime.styles import Frozen
 from pdlang.runtime.values import KEEP, Position, XtndPos
@@ -21,27 +24,57 @@ from pdlang.runtime.values import KEEP, Position, XtndPos
 _FARTHEST_MM = 1e9  # beyond this the planner's arithmetic could overflow
 
 
-def make_move(arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, operands: Sequence[Any]) -> Move:
-    """Relative destinations start from where the queued moves end."""
+class UnknownStartError(Exception):
+    """A destination depends on where the move before it ends, which only planning that move can tell."""
+
+
+class _Start(Struct):
+    """Where a move begins: at the end of the queue, or of a move that is about to be queued."""
+
+    arm: Arm
+    before: Move | None
+
+    def joints(self, given: Sequence[float | None] = ()) -> Joints:
+        """Those given, and the rest as they are here."""
+        here: Sequence[float | None] = self.arm.queue.end_joints
+        if before := self.before:
+            here = before.joints if before.trajectory is Trajectory.JOINT and not before.pose else ()
+        joints = [now if goal is None else goal for goal, now in zip_longest(given, here)]
+        known = tuple(value for value in joints if value is not None)
+        if len(known) < len(self.arm.robot.axes):
+            raise UnknownStartError
+        return known
+
+    def pose(self, frames: Frames) -> Pose:
+        before, robot = self.before, self.arm.robot
+        if before and before.pose and before.style.frames == frames and not robot.kinematics.ties_orientation:
+            return before.pose
+        return frames.pose_at(robot.flange(self.joints()))
+
+
+def make_move(
+    arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, operands: Sequence[Any], before: Move | None = None
+) -> Move:
+    """Relative destinations start from where the queued moves end, or `before` if that is to be queued first."""
     if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
         raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
-    move = Move(trajectory, frozen.style)
+    move, start = Move(trajectory, frozen.style), _Start(arm, before)
     if kind == "TO":
         _aim(move, arm, frozen, operands[0])
     elif kind == "TO VIA":
         _aim(move, arm, frozen, operands[0])
-        move.via = _as_pose(Move(trajectory, frozen.style), arm, frozen, operands[1]).position
+        move.via = _as_pose(Move(trajectory, frozen.style), start, frozen, operands[1]).position
     elif kind == "NEAR BY":
-        move.pose = _as_pose(move, arm, frozen, operands[0]) @ _backwards(operands[1])
+        move.pose = _as_pose(move, start, frozen, operands[0]) @ _backwards(operands[1])
     elif kind == "BY":
         steps = _joints(arm, operands[0])
-        move.joints = tuple(now + (step or 0.0) for now, step in zip(arm.queue.end_joints, steps, strict=True))
+        move.joints = tuple(now + (step or 0.0) for now, step in zip(start.joints(), steps, strict=True))
     else:
-        _aim_from_here(move, arm, frozen, kind, operands)
+        _aim_from_here(move, start, frozen, kind, operands)
     if move.pose and not max(map(abs, (*move.pose.position, *(move.via or ())))) < _FARTHEST_MM * MM:
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
-    if move.pose and move.configuration is None and move.turn is None:  # it states no orientation of its own
-        move.pose = as_placed(arm.robot, frozen.style.frames, move.pose, arm.queue.end_joints)
+    if arm.robot.kinematics.places_only and move.pose and move.configuration is None and move.turn is None:
+        move.pose = as_placed(arm.robot, frozen.style.frames, move.pose, start.joints())  # it states no orientation
     return move
 
 
@@ -67,13 +100,13 @@ def _joints(arm: Arm, values: Sequence[Any]) -> tuple[float | None, ...]:
     return tuple(None if value is None else value * axis.unit for value, axis in zip(given, axes, strict=False))
 
 
-def _as_pose(move: Move, arm: Arm, frozen: Frozen, target: Any) -> Pose:
+def _as_pose(move: Move, start: _Start, frozen: Frozen, target: Any) -> Pose:
     """Aim at the target, as a pose even if it is given as joints."""
-    _aim(move, arm, frozen, target)
+    _aim(move, start.arm, frozen, target)
     if move.pose is None:
-        joints = [now if goal is None else goal for goal, now in zip(move.joints, arm.queue.end_joints, strict=True)]
-        move.pose = frozen.style.frames.pose_at(arm.robot.flange(joints))
-        move.configuration = arm.robot.configuration(joints)
+        robot, joints = start.arm.robot, start.joints(move.joints)
+        move.pose = frozen.style.frames.pose_at(robot.flange(joints))
+        move.configuration = robot.configuration(joints)
     return move.pose
 
 
@@ -81,8 +114,8 @@ def _backwards(millimetres: float) -> Pose:
     return Pose((0.0, 0.0, -millimetres * MM))
 
 
-def _aim_from_here(move: Move, arm: Arm, frozen: Frozen, kind: str, operands: Sequence[Any]) -> None:
-    here = frozen.style.frames.pose_at(arm.robot.flange(arm.queue.end_joints))
+def _aim_from_here(move: Move, start: _Start, frozen: Frozen, kind: str, operands: Sequence[Any]) -> None:
+    here = start.pose(frozen.style.frames)
     if kind == "AWAY":
         move.pose = here @ _backwards(operands[0])
     elif kind == "RELATIVE IN":
@@ -95,7 +128,7 @@ def _aim_from_here(move: Move, arm: Arm, frozen: Frozen, kind: str, operands: Se
         move.turn = scale(direction, 1 / norm(direction)), operands[1] * DEGREE
         move.pose = Pose(here.position, multiply(about(*move.turn), here.rotation))
     else:
-        goal = _as_pose(Move(move.trajectory, move.style), arm, frozen, operands[1])
+        goal = _as_pose(Move(move.trajectory, move.style), start, frozen, operands[1])
         way = subtract(goal.position, here.position)
         if norm(way) < STANDSTILL:
             raise RunError("MOVE FOR has no direction: the arm is at its target")

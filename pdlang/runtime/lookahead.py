@@ -1,10 +1,12 @@
 """How far the planner may look past a MOVEFLY without changing what the program means."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdlang.language.compiler.output import MoveOrder
-from pdlang.language.symbols import RoutineSymbol, Unit, Variable
+from pdlang.language.compiler.tables import Stored
+from pdlang.language.symbols import RoutineSymbol, Unit
+from pdlang.runtime.values import complete
 
 if TYPE_CHECKING:
     from pdlang.runtime.task import Task
@@ -17,12 +19,23 @@ def run_length(task: "Task", orders: Sequence[MoveOrder], first: int, most: int)
         before, order = orders[first + count - 1], orders[first + count]
         if not (before.fly and before.advance and order.arm == before.arm):
             break
-        if any(type(operand) is Variable and operand.key in assigned for operand in order.operands):
+        values = (*order.operands, *(value for *_, value in order.settings)) if order.settings else order.operands
+        if any(type(value) is Stored and value.variable.key in assigned for value in values):
             break
         if count == 1 and not _settings_stay(task):
             break
         count += 1
     return count
+
+
+def value_of(task: "Task", entry: Any) -> Any:
+    """Of an operand or a setting in a table."""
+    if type(entry) is not Stored:
+        return entry
+    value = task.machine.linker.cell(entry.variable)[0]
+    for offset in entry.offsets:
+        value = value[offset]
+    return complete(value)
 
 
 def _settings_stay(task: "Task") -> bool:

@@ -43,7 +43,7 @@ class Item(NamedTuple):
 class MoveOrder(Struct):
     """A MOVE statement with its operands worked out.
 
-    In a table, an operand or a setting is a Variable, or a literal: a tuple for a POSITION, a list for joints.
+    In a table, an operand or a setting is Stored, or a literal: a tuple for a POSITION or VECTOR, a list for joints.
     """
 
     place: Place

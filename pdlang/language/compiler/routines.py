@@ -14,6 +14,7 @@ from pdlang.language.compiler import py
 from pdlang.language.compiler.expressions import TASK
 from pdlang.language.compiler.output import Compiled
 from pdlang.language.compiler.statements import StatementCompiler
+from pdlang.language.compiler.tables import tabled_order
 from pdlang.language.symbols import Invocation, RoutineSymbol, Unit
 
 CYCLE_LABEL = "*cycle"
@@ -96,7 +97,7 @@ class _RoutineCompiler:
             return [self._labelled(block)]
         if self.depth >= _DEEPEST:
             return [self._delegating(block[0].at, self._part(block))]
-        orders = [self.statements.literal_order(statement) for statement in block]
+        orders = [tabled_order(statement, self.output.unit.source) for statement in block]
         runs = [list(run) for _, run in itertools.groupby(range(len(block)), lambda i: i if orders[i] is None else -1)]
         if len(runs) > _CHUNK:
             edges = [run[0] for run in runs[::_CHUNK]] + [len(block)]

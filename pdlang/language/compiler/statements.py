@@ -2,15 +2,14 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pdlang.errors import Place
 from pdlang.language import syntax as s
 from pdlang.language.builtins import Builtin
 from pdlang.language.compiler import py
 from pdlang.language.compiler.expressions import TASK, ExpressionCompiler
-from pdlang.language.compiler.output import Compiled, MoveOrder
-from pdlang.language.symbols import Invocation, VariableUse
+from pdlang.language.compiler.output import Compiled
+from pdlang.language.symbols import Invocation
 from pdlang.language.types import ANY
 
 # Makes a function of the task from Python statements, with the routine's variables in reach.
@@ -60,21 +59,6 @@ class StatementCompiler:
         test = self._enclose([py.at_line(ast.Return(inner.defined(node)), node.at[0])], ["fired"])
         triggers = [py.call("Trigger", py.value(e.kind), self._operand_of(e), py.value(e.program)) for e in events]
         return py.call("Condition", test, py.row(triggers), self.output.constant(tuple(inner.numbers)))
-
-    def literal_order(self, node: s.Statement) -> MoveOrder | None:
-        """The entry of a table, for a move whose operands need no code."""
-        if not isinstance(node, s.Move) or node.kind not in ("TO", "TO VIA"):
-            return None
-        if node.til or node.sync or any(setting.index for setting in node.settings):
-            return None
-        operands = [_tabled(operand) for operand in node.operands]
-        values = [setting.value for setting in node.settings] + node.handlers + ([node.arm] if node.arm else [])
-        if None in operands or not all(isinstance(value, s.Literal) for value in values):
-            return None
-        settings = tuple((setting.name[1:], None, _tabled(setting.value)) for setting in node.settings)
-        place, arm = Place(self.output.unit.source, *node.at), _tabled(node.arm) if node.arm else None
-        handlers = tuple(map(_tabled, node.handlers))
-        return MoveOrder(place, node.kind, node.fly, node.advance, node.trajectory, operands, arm, settings, handlers)
 
     def _requesting(self, call: ast.expr) -> list[ast.stmt]:
         """A procedure that cannot finish at once returns what to wait for, or a generator to run."""
@@ -146,11 +130,3 @@ class StatementCompiler:
             self._order(node.sync) if node.sync else nothing,
         )
         return py.item(py.row([py.keep(kept, handlers), order]), py.value(1))
-
-
-def _tabled(node: s.Expression) -> Any:
-    while isinstance(node, s.Bracketed):
-        node = node.inner
-    if isinstance(node, VariableUse) and node.variable.owner:
-        return node.variable
-    return node.value if isinstance(node, s.Literal) else None

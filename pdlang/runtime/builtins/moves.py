@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import MoveOrder
-from pdlang.language.symbols import Variable
 from pdlang.motion.move import Move, Trajectory
 from pdlang.runtime.arm import Arm, Issued, issued_of
 from pdlang.runtime.arrival import ArmWait, running_short, settle, settle_last, window_after
@@ -15,12 +14,11 @@ from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.arms import check_free
 from pdlang.runtime.builtins.conditions import handler_numbered
 from pdlang.runtime.builtins.paths import move_along
-from pdlang.runtime.destinations import make_move
+from pdlang.runtime.destinations import UnknownStartError, make_move
 from pdlang.runtime.in_step import ready_s, submit_in_step
-from pdlang.runtime.lookahead import run_length
+from pdlang.runtime.lookahead import run_length, value_of
 from pdlang.runtime.requests import Failure, Frame, Step, Wait
 from pdlang.runtime.styles import Frozen, freeze, settings_for
-from pdlang.runtime.values import complete
 
 if TYPE_CHECKING:
     from pdlang.runtime.task import Task
@@ -116,13 +114,17 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
     """Queue as many of the orders as can be made. Also returns the settings of the last of them."""
     moves: list[Move] = []
     frozen: list[Frozen] = []
-    cell = task.machine.linker.cell
     try:
         for before, order in zip([None, *orders], orders, strict=False):
-            same = before is not None and before.settings == order.settings
-            frozen.append(frozen[-1] if same else freeze(arm, settings_for(task, arm, order.settings)))
-            operands = [complete(cell(each)[0]) if type(each) is Variable else each for each in order.operands]
-            moves.append(_move_for(task, arm, frozen[-1], order, operands))
+            operands = [value_of(task, each) for each in order.operands]
+            if before is not None and before.settings == order.settings:
+                frozen.append(frozen[-1])
+            else:
+                changes = [(name, index, value_of(task, value)) for name, index, value in order.settings]
+                frozen.append(freeze(arm, settings_for(task, arm, changes)))
+            moves.append(_move_for(task, arm, frozen[-1], order, operands, moves[-1] if moves else None))
+    except UnknownStartError:
+        pass  # it will be known once these moves are queued
     except RunError:
         if not moves:
             raise
@@ -130,9 +132,11 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
     return issued, frozen[len(issued) - 1]
 
 
-def _move_for(task: "Task", arm: Arm, frozen: Frozen, order: MoveOrder, operands: Sequence[Any]) -> Move:
+def _move_for(
+    task: "Task", arm: Arm, frozen: Frozen, order: MoveOrder, operands: Sequence[Any], before: Move | None = None
+) -> Move:
     named = order.trajectory or ("CIRCULAR" if order.kind == "TO VIA" else None)
-    made = make_move(arm, frozen, Trajectory[named] if named else frozen.trajectory, order.kind, operands)
+    made = make_move(arm, frozen, Trajectory[named] if named else frozen.trajectory, order.kind, operands, before)
     made.fly, made.line = frozen.fly if order.fly else None, order.place.line
     handlers = [handler_numbered(task, number) for number in order.handlers if number]
     made.tag = Issued(task, order.place, None, handlers, order.til)
