@@ -136,7 +136,8 @@ class UrDrive:
             self._is_servoing = True
             if not self._control.servoJ(target, 0.0, 0.0, self._tick_s, self.settings.lookahead_s, self.settings.gain):
                 self._trouble = self._safety_trouble() or self._program_trouble() or "it refuses servoJ"
-        if not self._is_released:
+        elif not self._is_released:
+            # The watchdog watches the command register. servoJ feeds it too, and a kick would erase that command.
             self._control.kickWatchdog()
 
     def _release(self) -> None:

@@ -57,12 +57,12 @@ class TestContracts(ArmContract, IoContract):
 
 
 def test_it_streams_the_plan_under_the_watchdog_and_ends_with_servo_stop(scene):
-    scene.run("MOVE TO {5, , , , , }")
+    scene.run("MOVE TO {1, , , , , }")
     names, targets = scene.names, scene.targets
     assert not violations(np.arange(len(targets)) * TICK_S, targets, Limits.of(UR))
-    assert targets[[0, -1], 0] == pytest.approx([0, 5])
+    assert targets[[0, -1], 0] == pytest.approx([0, 1])
     assert (names[0], names[-2:]) == ("setWatchdog", ["servoStop", "stopScript"])
-    assert all(names[n + 1] == "kickWatchdog" for n, name in enumerate(names) if name == "servoJ")
+    assert set(names[1 : names.index("servoJ")]) == {"kickWatchdog"}
 
 
 def test_it_follows_the_speed_slider_without_a_jump(scene):

@@ -20,9 +20,16 @@ class Robot:
         state = Path(host, "outputs")
         self.outputs_file, self.outputs = state, int(state.read_text()) if state.exists() else 0
         self.q, self.periods, self.is_running, self.has_struck = self.scene["q"], 0, False, False
+        self.command, self.has_watchdog = None, False
         self.pass_period()
 
     def pass_period(self):
+        """All commands share one register, which the script reads once in a period and the watchdog watches."""
+        command, self.command = self.command, None
+        if self.has_watchdog and not command:
+            self.is_running = False
+        if command and command[0] == "servoJ" and self.obeys:
+            self.q = command[1]
         self.periods += 1
         self.has_struck |= self.q[0] >= self.scene.get("at", 99)
 
@@ -89,6 +96,7 @@ class Control(Interface):
         return self._robot.is_running and self._robot.now("running", True)
 
     def setWatchdog(self, min_frequency=10.0):
+        self._robot.has_watchdog = self._robot.is_running
         return self._command("setWatchdog", min_frequency)
 
     def kickWatchdog(self):
@@ -97,7 +105,6 @@ class Control(Interface):
     def servoJ(self, q, speed, acceleration, time, lookahead_time, gain, /):
         if not (len(q) == 6 and time == PERIOD_S and 0.03 <= lookahead_time <= 0.2 and 100 <= gain <= 2000):
             raise ValueError("out of range")
-        self._robot.q = q if self._robot.obeys else self._robot.q
         return self._command("servoJ", q)
 
     def servoStop(self, a=10.0):
@@ -109,6 +116,7 @@ class Control(Interface):
 
     def _command(self, *call):
         self._robot.note(*call)
+        self._robot.command = call
         return self._robot.obeys
 
 
