@@ -59,8 +59,6 @@ def serve() -> None:
     inbox: deque[object] = deque()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: inbox.append(None))
-    with suppress(OSError, AttributeError):
-        os.nice(-10)  # where that is allowed
     sys.setswitchinterval(0.0005)
     pipe = Pipe(incoming, outgoing, inbox.append)
 

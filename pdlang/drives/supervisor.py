@@ -1,5 +1,6 @@
 """Stand between the controller and real drives, and keep the safety rules for all of them."""
 
+import gc
 import time
 from collections.abc import Collection
 
@@ -83,6 +84,7 @@ class Supervisor:
             raise
         self._state, self._outputs, self._held, self.sent = state, Changes(), [], 0
         self.is_stopped = self.is_moving = False
+        gc.freeze()  # a full collection of a large host takes longer than the lead
         self._check = SetpointCheck(self._robot, state.first.joints, self._tick_s)
         return state.first.joints
 
@@ -105,10 +107,11 @@ class Supervisor:
         records = self._state.records
         return [records.popleft() for _ in range(count)] if len(records) >= count else None
 
-    def close(self) -> None:
+    def close(self, kill: bool = False) -> None:
         feeder, self.feeder = self.feeder, None
         if feeder:
-            feeder.close()
+            feeder.close(kill)
+            gc.unfreeze()
 
     def connect(self, inputs: Collection[Channel], outputs: Collection[Channel]) -> Levels:
         assert self._state.first
@@ -166,8 +169,7 @@ class Supervisor:
             state.wait(lambda: state.has_stopped, self._patience_s)
             fault = RunError(f"{self.name}: {state.cause}")
         if state.is_lost and self.feeder:
-            self.feeder.close(kill=True)
-            self.feeder = None
+            self.close(kill=True)
         if fault or state.is_lost:
             self._fill_records()
             self.is_stopped, self.is_moving, self._outputs, self._held = True, False, Changes(), []

@@ -49,6 +49,8 @@ def start_runner(
         backends = [factory(setup) for setup in setups]
         drive, hardware = backends[0] if backends[0].is_physical else None, None
         check_permission(bool(drive))
+        if drive and isinstance(chosen, str):
+            _check_table_names(cell, chosen)
         if drive or options.io:
             from pdlang.host.real_cell import plan_hardware  # a simulated run starts sooner without
 
@@ -79,6 +81,14 @@ def _arm_setups(machine: Machine, cell: Cell, options: Options) -> list[ArmSetup
             ArmSetup(arm.robot, arm.queue.joints, TICK_S, base, table, options.control, notify, own.servo, cell.source)
         )
     return setups
+
+
+def _check_table_names(cell: Cell, chosen: str) -> None:
+    """Under a misspelt name the wires and safe values would be ignored, and the default wires used."""
+    strays = cell.table.backends.keys() - entry_points(group="pdlang.arm_backends").names
+    if strays and chosen not in cell.table.backends:
+        name = min(strays)
+        raise SettingError(name, f"there is no backend called {name}", f"this run reads [backends.{chosen}]")
 
 
 def _io_backend(url: str, cell: Cell) -> IoBackend:

@@ -10,7 +10,7 @@ from pdlang.drives.supervisor import Supervisor
 from pdlang.errors import Diagnostic, RunError
 from pdlang.host.paced_stream import PacedStream
 from pdlang.host.stream import Ticks
-from pdlang.host.wiring import Wiring
+from pdlang.host.wiring import Change, Wiring
 from pdlang.runtime.arm import issued_of
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.signals import Signal
@@ -18,9 +18,8 @@ from pdlang.runtime.signals import Signal
 
 class _Output(NamedTuple):
     tick: int  # it is due once the arm has played this many
-    name: str
-    value: Any
-    before: Any
+    change: Change
+    resting: Any  # it differs from the new value if the change begins a pulse
 
 
 class Hardware:
@@ -32,6 +31,7 @@ class Hardware:
         self.arm = arm
         self._machine, self._wiring, self.devices = machine, wiring, devices
         self._pending: deque[_Output] = deque()
+        self._pulsed: dict[str, Any] = {}  # the resting values of outputs that a pulse was the last to change
         self._arm_has_faulted = False
 
     @property
@@ -39,7 +39,8 @@ class Hardware:
         return self._arm_has_faulted or bool(self._wiring.silent)
 
     def start(self) -> None:
-        self._connect(self.devices)
+        for device in self.devices:
+            self._connect(device)
         self._wiring.watch()
         self._machine.diagnostics.subscribe(self._hear)
 
@@ -49,8 +50,13 @@ class Hardware:
 
     def acknowledge(self) -> None:
         """Start again whatever has failed. Raises if the cause is still there."""
-        failed = set(self._wiring.silent) | ({self.arm} if self._arm_has_faulted else set())
-        self._connect([device for device in self.devices if device in failed])
+        for device in self.devices:
+            was_silent = device in self._wiring.silent
+            if was_silent or (device is self.arm and self._arm_has_faulted):
+                self._connect(device)
+            if was_silent:  # it has missed what the fault did to its outputs
+                self._wiring.impose(self._pulsed, device)
+                self._wiring.make_safe(device)
 
     def poll(self) -> None:
         for device in self.devices:
@@ -74,25 +80,30 @@ class Hardware:
         """Send the outputs that have just changed. Those of other devices wait for the arm, which lags."""
         arm, wiring = self.arm, self._wiring
         while wiring.changes:
-            name, value, before = wiring.changes.popleft()
-            rides_along = wiring.connections[name].device is arm
+            change = wiring.changes.popleft()
             if arm and not self._arm_has_faulted:
-                self._pending.append(_Output(arm.sent + rides_along, name, value, before))
-            if rides_along or not arm or self._arm_has_faulted:
-                wiring.write(name, value)
+                rides_along = wiring.connections[change.name].device is arm
+                self._pending.append(_Output(arm.sent + rides_along, change, wiring.resting_value(change)))
+                if rides_along:
+                    wiring.write(change.name, change.value)
+            else:
+                wiring.write(change.name, change.value)
+                self._note_pulse(change, wiring.resting_value(change))
 
     def after_ticks(self) -> None:
         """Deliver the outputs that the arm has reached. If it has faulted, it will never reach the others."""
         arm, wiring = self.arm, self._wiring
         while arm and self._pending and self._pending[0].tick <= arm.played:
-            output = self._pending.popleft()
-            if wiring.connections[output.name].device is not arm:
-                wiring.write(output.name, output.value)
+            _, change, resting = self._pending.popleft()
+            if wiring.connections[change.name].device is not arm:
+                wiring.write(change.name, change.value)
+            self._note_pulse(change, resting)
         if arm and arm.is_stopped and not self._arm_has_faulted:
             self._arm_has_faulted = True
-            for name, before in {output.name: output.before for output in reversed(self._pending)}.items():
+            for name, before in {change.name: change.before for _, change, _ in reversed(self._pending)}.items():
                 wiring.adopt(name, before)
             self._pending.clear()
+            wiring.impose(self._pulsed)
             self.make_safe()
 
     def make_safe(self) -> None:
@@ -102,9 +113,11 @@ class Hardware:
     def deliver(self, flush_stream: Callable[[], None]) -> None:
         """With the set-points at rest: wait until every output is out."""
         self.before_ticks()
-        if self.arm:
+        while self.arm:
             flush_stream()
             self.after_ticks()
+            if not self.arm.needs_ticks:  # it does if a fault has just given outputs their safe values
+                break
         for device in self.devices:
             try:
                 if device not in self._wiring.silent:
@@ -118,14 +131,20 @@ class Hardware:
             for device in self.devices:
                 cleanup.callback(device.close)
 
-    def _connect(self, devices: Sequence[IoBackend]) -> None:
-        for device in devices:
-            if self.arm and device is self.arm:
-                self.arm.safe_outputs = self._wiring.safe_levels(device)
-                arm = self._machine.arms[0]
-                arm.restart_at(self.arm.start())
-                arm.measured, self._arm_has_faulted = self.arm.joints, False
-            self._wiring.connect(device)
+    def _connect(self, device: IoBackend) -> None:
+        if self.arm and device is self.arm:
+            self.arm.safe_outputs = self._wiring.safe_levels(device)
+            arm = self._machine.arms[0]
+            arm.restart_at(self.arm.start())
+            arm.measured, self._arm_has_faulted = self.arm.joints, False
+        self._wiring.connect(device)
+
+    def _note_pulse(self, change: Change, resting: Any) -> None:
+        """The end of a pulse does not clear the note, because a failing device may never get it."""
+        if resting != change.value:
+            self._pulsed[change.name] = resting
+        elif self._pulsed.get(change.name) != change.value:
+            self._pulsed.pop(change.name, None)
 
     def _hear(self, diagnostic: Diagnostic) -> None:
         """At the pendant an error ends no run, but it does stop the program."""

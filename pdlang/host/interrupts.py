@@ -1,4 +1,4 @@
-"""Turn Ctrl-C, and a request to terminate, into a controlled stop."""
+"""Turn Ctrl-C, a closed terminal and a request to terminate into a controlled stop."""
 
 import signal
 import threading
@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _DEFAULTS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+if hasattr(signal, "SIGHUP"):
+    _DEFAULTS[signal.SIGHUP] = signal.SIG_DFL
 
 
 @contextmanager

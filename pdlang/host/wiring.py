@@ -28,6 +28,14 @@ class Connection(NamedTuple):
     wire: Wire
 
 
+class Change(NamedTuple):
+    """Of an output."""
+
+    name: str
+    value: Any
+    before: Any
+
+
 def bank_shapes(machine: Machine) -> dict[str, BankShape]:
     shapes = {
         name: BankShape(_KINDS[isinstance(bank.variable.start, bool), bank.is_input], len(bank))
@@ -43,7 +51,7 @@ class Wiring:
         self.connections = {name: each for name, each in connections.items() if name not in simulated}
         self.values: dict[str, Any] = {}  # of the wired outputs
         self.silent: dict[IoBackend, RunError] = {}  # devices whose inputs are stale, and why
-        self.changes: deque[tuple[str, Any, Any]] = deque()  # of outputs: the name, the value and the one before
+        self.changes: deque[Change] = deque()
         self._machine, self._simulated = machine, simulated
         self._readers: dict[tuple[IoBackend, Channel], list[str]] = {}
         for name, (device, wire) in self.connections.items():
@@ -113,11 +121,22 @@ class Wiring:
         else:
             self._machine.arms[name.startswith("ARM")].hands[int(name[-2]) - 1] = value
 
-    def make_safe(self) -> None:
-        for name, (_, wire) in self.connections.items():
-            if wire.safe is not None and self.values.get(name, wire.safe) != wire.safe:
-                self.changes.append((name, wire.safe, self.values[name]))
-                self.adopt(name, wire.safe)
+    def resting_value(self, change: Change) -> Any:
+        """What the output returns to by itself if it is in a PULSE, and else its new value."""
+        port = self._port(change.name)
+        pulse = self._machine.pulses.get((id(port[0]), port[1])) if port else None
+        return pulse[0] if pulse else change.value
+
+    def impose(self, values: Mapping[str, Any], device: IoBackend | None = None) -> None:
+        """Set these outputs, or those of them that are on one device."""
+        for name, value in values.items():
+            if self.values.get(name, value) != value and device in (None, self.connections[name].device):
+                self.changes.append(Change(name, value, self.values[name]))
+                self.adopt(name, value)
+
+    def make_safe(self, device: IoBackend | None = None) -> None:
+        safe = {name: wire.safe for name, (_, wire) in self.connections.items() if wire.safe is not None}
+        self.impose(safe, device)
 
     def _wires(self, device: IoBackend) -> dict[str, Wire]:
         return {name: each.wire for name, each in self.connections.items() if each.device is device}
@@ -131,7 +150,7 @@ class Wiring:
         if is_hand:
             self._check_wired(name)
         if name in self.values and (is_hand or event.value != self.values[name]):
-            self.changes.append((name, event.value, self.values[name]))
+            self.changes.append(Change(name, event.value, self.values[name]))
             self.values[name] = event.value
 
     def _check_use(self, bank: Bank, index: int) -> None:
