@@ -31,10 +31,14 @@ def plc(start_plc):
     return start_plc()
 
 
-@pytest.fixture
-def start_hal():
+@pytest.fixture(scope="session")
+def linuxcnc():
     if not shutil.which("halrun"):
         pytest.skip("needs Debian's linuxcnc-uspace")
+
+
+@pytest.fixture
+def start_hal(linuxcnc):
     with ExitStack() as cleanup:
         yield lambda text=SHIPPED: cleanup.enter_context(running_hal(text))
 

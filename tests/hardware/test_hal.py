@@ -5,18 +5,19 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 from pdlang_backends.contract import ArmContract, IoContract
 from support.checker import TICK_S, Limits, violations
-from support.hal import COMMANDS, SHIPPED, wait_until, watching
+from support.hal import COMMANDS, SHIPPED, running_hal, wait_until, watching
 from support.running import command, program
 
 import pdlang
 
-# So long a lead that no load of the machine starves the stream.
-PATIENT = 'robot = "comau-six"\n[backends.hal]\nlead_ms = 2500\ntimeout_ms = 30000\n'
+LEAD_MS = 2000  # ten times the default, so that a loaded machine does not starve the stream
+PATIENT = f'robot = "comau-six"\n[backends.hal]\nlead_ms = {LEAD_MS}\ntimeout_ms = 30000\n'
 LOOPED_BACK = SHIPPED.replace("\nstart\n", "\nnet loop dout.out-00 => wsum.0.bit.0.in\nstart\n")
 OPTIONS = {"backend": "hal", "enable": True, "speed_cap": 100}
 SIX = pdlang.load_robot("comau-six")
@@ -31,10 +32,15 @@ SWING = program("$DOUT[2] := ON\nCLOSE HAND 1\n$ARM_SPD_OVR := 10\nMOVE TO {160,
 GRIPPER = 'ports = { "DOUT[2]" = { address = 1, safe = false }, "HAND[1]" = { closed = 0 } }'
 
 
+@pytest.fixture(scope="class")
+def looped_back_hal(linuxcnc):
+    with running_hal(LOOPED_BACK):
+        yield
+
+
 class TestContracts(ArmContract, IoContract):
     @pytest.fixture(autouse=True)
-    def _hal(self, start_hal, cell):
-        start_hal(LOOPED_BACK)
+    def _hal(self, looped_back_hal, cell):
         self.cell = cell(PATIENT)
 
     def controller(self):
@@ -47,9 +53,9 @@ def test_pack_runs_unchanged_on_hal_with_its_feeder_on_a_plc(start_hal, start_pl
     cell = tmp_path / "pack_plc.toml"
     cell.write_text(cell.read_text().replace("[io]\n", PATIENT.partition("\n")[2] + "[io]\ntimeout_ms = 30000\n"))
     hardware = "--cell", cell, "--backend", "hal", "--enable", "--speed-cap", 100, "--io", plc.url
-    done = command("run", "pack.pdl", *hardware, "--cycles", 3, "--trace", "trace.csv", cwd=tmp_path)
-    assert done.stdout.splitlines() == ["packed part 1", "packed part 2", "discarded a faulty part"], done.stderr
-    assert plc.levels_of(0) == plc.levels_of(5) == [1, 0] * 3
+    done = command("run", "pack.pdl", *hardware, "--cycles", 2, "--trace", "trace.csv", cwd=tmp_path)
+    assert done.stdout.splitlines() == ["packed part 1", "discarded a faulty part"], done.stderr
+    assert plc.levels_of(0) == plc.levels_of(5) == [1, 0] * 2
     with (tmp_path / "trace.csv").open() as file:
         rows = list(csv.DictReader(file))
     times, setpoints, actual = (
@@ -61,142 +67,141 @@ def test_pack_runs_unchanged_on_hal_with_its_feeder_on_a_plc(start_hal, start_pl
     assert np.allclose([hal.value(name) for name in COMMANDS], setpoints[-1], atol=1e-3)
 
 
-class MidMove:
-    """pdlang, in a process of its own, part of the way through SWING."""
+def judge_the_stop(hal, finish, on_the_path):
+    wait_until(lambda: hal.value("j6-ramped") == 0)
+    joints = finish()
+    assert not violations(np.arange(len(joints)) * TICK_S, joints, Limits.of(SIX), [0] * 6)
+    assert (np.diff(joints, axis=0) >= 0).all(), "an axis turned back"
+    assert 0 < joints[-1, 5] < GOAL[5]
+    assert (abs(joints - joints[:, 5:] * GOAL / GOAL[5]).max() < 1e-5) == on_the_path
+    assert hal.command("getp", "dout.out-00") == "TRUE", "the gripper let go"
 
-    def __init__(self, hal, folder):
-        self.hal, self._finish = hal, hal.record()
-        (folder / "demo.pdl").write_text(SWING)
-        words = [sys.executable, "-m", "pdlang", "run", "demo.pdl", "--cell", "cell.toml", "--backend=hal", "--enable"]
-        words += ["--speed-cap", "100"]
-        self.process = subprocess.Popen(words, cwd=folder, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c)
 
-    def reach_cruise(self):
-        wait_until(lambda: self.hal.value("j6-command") > 10 or self.process.poll() is not None)
-        assert self.process.poll() is None, self.process.stderr.read()
-        names = [row.split()[2] for row in self.hal.command("-s", "show", "comp", "pdlang-").splitlines()]
-        self.feeder = int(names[0].removeprefix("pdlang-"))
-
-    def come_to_rest(self):
-        wait_until(lambda: not self.hal.value("following"))
-
-    def outcome(self, on_the_path):
-        """Judges the stop, and returns the exit status and the messages."""
-        messages = self.process.communicate(timeout=120)[1]
-        assert "Traceback" not in messages
-        wait_until(lambda: self.hal.value("j6-ramped") == 0)
-        joints = self._finish()
-        assert not violations(np.arange(len(joints)) * TICK_S, joints, Limits.of(SIX), [0] * 6)
-        assert (np.diff(joints, axis=0) >= 0).all(), "an axis turned back"
-        assert joints[-1, 5] < GOAL[5]
-        assert (abs(joints - joints[:, 5:] * GOAL / GOAL[5]).max() < 1e-5) == on_the_path
-        assert self.hal.command("getp", "dout.out-00") == "TRUE", "the gripper let go"
-        return self.process.returncode, messages
-
-    @property
-    def output_is_safe(self):
-        return self.hal.command("getp", "dout.out-01") == "FALSE"
+def output_is_safe(hal):
+    return hal.command("getp", "dout.out-01") == "FALSE"
 
 
 def hear_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a job in the background inherits that it is ignored
 
 
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_pdlang_gets_ctrl_c_or_is_killed(start_hal, cell, tmp_path, number, status):
+    hal = start_hal(watching(COMMANDS))
+    finish = hal.record()
+    (tmp_path / "demo.pdl").write_text(SWING)
+    words = [sys.executable, "-m", "pdlang", "run", "demo.pdl", "--cell", cell(PATIENT + GRIPPER), "--backend=hal"]
+    words += ["--enable", "--speed-cap=100"]
+    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as process:
+        try:
+            wait_until(lambda: hal.value("j6-command") > 0 or process.poll() is not None)
+            process.send_signal(number)
+            messages = process.communicate(timeout=120)[1]  # the feeder holds the pipe too
+        finally:
+            process.kill()
+    assert (process.returncode, "Traceback" in messages) == (status, False), messages
+    judge_the_stop(hal, finish, on_the_path=True)
+    assert output_is_safe(hal)
+
+
+class MidMove:
+    """The real arm is part of the way through SWING."""
+
+    def __init__(self, hal, controller):
+        self.hal, self.controller, self._finish = hal, controller, hal.record()
+        controller.load_source(SWING)
+        controller.step(LEAD_MS / 1000 + 0.2)
+        self.feeder = controller.runner.hardware.arm.feeder.pid
+
+    def come_to_rest(self):
+        wait_until(lambda: not self.hal.value("following"))
+
+    def faults(self, cause):
+        with pytest.raises(pdlang.RunError, match=f"HAL: {cause}") as caught:
+            self.controller.run()
+        assert caught.value.line == 6
+
+    def has_stopped(self, on_the_path):
+        judge_the_stop(self.hal, self._finish, on_the_path)
+
+
 @pytest.fixture
-def mid_move(start_hal, cell, tmp_path):
-    started = []
+def mid_move(start_hal, cell):
+    with ExitStack() as cleanup:
 
-    def start(timeout_ms=30000):
-        cell(PATIENT.replace("30000", str(timeout_ms)) + GRIPPER)
-        started.append(run := MidMove(start_hal(watching(COMMANDS)), tmp_path))
-        run.reach_cruise()
-        return run
+        def start(timeout_ms=30000):
+            hal, file = start_hal(watching(COMMANDS)), cell(PATIENT.replace("30000", str(timeout_ms)) + GRIPPER)
+            return MidMove(hal, cleanup.enter_context(pdlang.Controller(cell=file, **OPTIONS)))
 
-    yield start
-    for run in started:
-        run.process.kill()
-        run.process.wait()
-
-
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_ctrl_c_or_a_request_to_end(mid_move, number, status):
-    run = mid_move()
-    run.process.send_signal(number)
-    assert run.outcome(on_the_path=True)[0] == status
-    assert run.output_is_safe
-
-
-def test_pdlang_is_killed(mid_move):
-    run = mid_move()
-    run.process.kill()
-    run.outcome(on_the_path=True)
-    assert run.output_is_safe
+        yield start
 
 
 def test_the_planner_stalls(mid_move):
     run = mid_move()
-    run.process.send_signal(signal.SIGSTOP)
     run.come_to_rest()
-    run.process.send_signal(signal.SIGCONT)
-    status, messages = run.outcome(on_the_path=True)
-    assert (status, "demo.pdl:6:1: error: HAL: the controller fell behind" in messages) == (1, True), messages
-    assert run.output_is_safe
+    assert output_is_safe(run.hal)
+    run.faults("the controller fell behind")
+    run.has_stopped(on_the_path=True)
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"), [("estop true", "the emergency stop is pressed"), ("homed false", "the arm is not homed")]
-)
-def test_a_stop_signal_ramps_down_in_hal_at_once(mid_move, change, cause):
+def test_the_emergency_stop_ramps_down_in_hal_and_its_release_moves_nothing(mid_move):
     run = mid_move()
-    run.hal.command("sets", *change.split())
-    status, messages = run.outcome(on_the_path=False)
-    assert (status, f"HAL: {cause}" in messages) == (1, True), messages
-    assert run.output_is_safe
+    run.hal.command("sets", "estop", "true")
+    run.come_to_rest()
+    run.hal.command("sets", "estop", "false")
+    run.faults("the emergency stop is pressed")
+    run.has_stopped(on_the_path=False)
+    assert output_is_safe(run.hal)
 
 
 def test_an_axis_jams(mid_move):
     run = mid_move()
     run.hal.command("setp", "j6-drive.gain", 0)
-    status, messages = run.outcome(on_the_path=True)
-    assert (status, "following error: axis 6" in messages) == (1, True), messages
+    run.faults("following error: axis 6")
+    run.has_stopped(on_the_path=True)
 
 
-def test_the_feeder_is_killed(mid_move):
+def test_the_feeder_is_killed_and_start_makes_up_for_it(mid_move):
     run = mid_move()
     os.kill(run.feeder, signal.SIGKILL)
-    status, messages = run.outcome(on_the_path=False)
-    assert (status, "the feeder process has died" in messages) == (1, True), messages
+    run.faults("the feeder process has died")
+    run.has_stopped(on_the_path=False)
+    run.controller.start()
+    run.controller.run()
+    assert output_is_safe(run.hal)
 
 
 def test_the_feeder_freezes_until_hal_runs_dry(mid_move):
     run = mid_move()
-    os.kill(run.feeder, signal.SIGSTOP)
-    run.come_to_rest()
-    os.kill(run.feeder, signal.SIGCONT)
-    status, messages = run.outcome(on_the_path=False)
-    assert status == 1
-    assert "the streamer ran dry" in messages
+    with frozen(run.feeder):
+        run.come_to_rest()
+    run.faults("the streamer ran dry")
+    run.has_stopped(on_the_path=False)
 
 
 @needs_root
 def test_hal_freezes(mid_move):
-    run = mid_move(timeout_ms=3000)
-    os.kill(pid := run.hal.pid, signal.SIGSTOP)
-    try:
-        run.process.wait(120)
-    finally:
-        os.kill(pid, signal.SIGCONT)
+    run = mid_move(timeout_ms=1500)
+    with frozen(run.hal.pid):
+        run.faults("no feedback has come for 1500 ms")
     run.come_to_rest()
-    status, messages = run.outcome(on_the_path=False)
-    assert (status, "no feedback has come for 3000 ms" in messages) == (1, True), messages
+    run.has_stopped(on_the_path=False)
 
 
 @needs_root
 def test_hal_is_killed(mid_move):
-    run = mid_move(timeout_ms=3000)
+    run = mid_move(timeout_ms=1500)
     os.kill(run.hal.pid, signal.SIGKILL)
-    messages = run.process.communicate(timeout=120)[1]
-    assert (run.process.returncode, "no feedback has come" in messages) == (1, True), messages
+    run.faults("no feedback has come")
+
+
+@contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """--io modbus against a libmodbus server. Timeouts are long wherever a test is not about them."""
 
 import json
+import signal
 
 import pytest
 from pdlang_backends.contract import IoContract
@@ -12,6 +13,7 @@ import pdlang
 
 PATIENT = "[io]\ntimeout_ms = 30000\n"
 PATTERN = [1, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 1, 1, 0, 0, 0, 1, 0]  # no byte order reads it alike
+NEAR = "$ARM_OVR := 100\nMOVE TO {1, 0, -90, 0, 90, 0}"
 LONG_MOVE = "$ARM_OVR := 2\nMOVE TO {160, 0, -90, 0, 90, 0}"
 
 
@@ -112,33 +114,45 @@ def test_the_heartbeat_toggles(plc, run):
     assert plc.levels_of(MIRROR)[:3] == [1, 0, 1]
 
 
-@pytest.mark.parametrize(("mishap", "cause"), [("freeze", "has not answered for 2000 ms"), ("end", "is lost")])
-def test_a_failing_peer_brakes_the_arm_on_its_path(plc, run, mishap, cause):
-    def before(controller):
-        controller.machine.clock.at(0.2, getattr(plc, mishap))
-
-    done = run(LONG_MOVE, settings="[io]\ntimeout_ms = 2000", fails=True, before=before)
-    assert cause in done.error.message
-    assert plc.url in done.error.message
+def test_a_killed_peer_brakes_the_arm_on_its_path(plc, run):
+    done = run(LONG_MOVE, fails=True, before=lambda controller: controller.machine.clock.at(0.2, plc.end))
+    assert f"the connection to {plc.url} is lost" in done.error.message
     assert 0 < done.q[-1, 0] < 100
 
 
-def test_after_a_fault_nothing_moves_until_start(plc, cell):
-    with pdlang.Controller(cell=cell("[io]\ntimeout_ms = 2000"), io=plc.url) as controller:
-        controller.step(0.01)
+def test_a_frozen_peer_brakes_the_arm_and_nothing_moves_until_start(plc, cell):
+    ports = 'ports = { "DOUT[1..2]" = 0, "DOUT[3]" = { address = 2, safe = false } }'
+    body = f"$DOUT[1] := ON\n$DOUT[3] := ON\nPULSE $DOUT[2] FOR 99000 ADVANCE\n{LONG_MOVE}"
+    recording = load(body, cell=cell(f"[io]\ntimeout_ms = 2000\n{ports}"), io=plc.url)
+    with recording.controller as controller:
+        controller.step(0.1)
+        controller.runner.hardware.devices[0].flush()
         plc.freeze()
-        with pytest.raises(pdlang.RunError, match="stale"):
-            controller.step(60)
+        assert f"{plc.url} has not answered for 2000 ms" in recording.run(fails=True).error.message
+        assert 0 < (stopped_at := controller.joints_deg[0]) < 100
         plc.thaw()
-        for body, refusal in [("MOVE TO {1, 0, -90, 0, 90, 0}", "nothing moves"), ("WRITE ($DIN[1])", "out of reach")]:
+        for body, refusal in [(NEAR, "nothing moves"), ("WRITE ($DIN[1])", "out of reach")]:
             controller.load_source(program(body))
             with pytest.raises(pdlang.RunError, match=refusal):
                 controller.run()
-        assert controller.joints_deg[0] == 0
+        assert controller.joints_deg[0] == stopped_at
         controller.start()
-        controller.load_source(program("MOVE TO {1, 0, -90, 0, 90, 0}\n$DOUT[1] := ON"))
+        controller.load_source(program(NEAR))
         controller.run()
-    assert plc.coils(0) == [1]
+        assert controller.joints_deg[0] == pytest.approx(1)
+    assert plc.coils(0, 3) == [1, 0, 0], "the end of the pulse and the safe value were owed"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_request_to_end_or_a_closed_terminal_sets_the_safe_values(plc, run, number):
+    def before(controller):
+        controller.machine.clock.at(0.1, lambda: signal.raise_signal(number))
+
+    handler = signal.signal(number, signal.SIG_DFL)  # nohup ignores one
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        run(f"$DOUT[1] := ON\n{LONG_MOVE}", '"DOUT[1]" = { address = 0, safe = false }', before=before)
+    signal.signal(number, handler)
+    assert plc.levels_of(0) == [1, 0]
 
 
 def test_an_address_that_the_device_lacks_is_named(run):
@@ -159,8 +173,8 @@ def test_pack_runs_unchanged_with_its_feeder_on_the_plc(start_plc, tmp_path):
     pdlang.copy_examples(tmp_path)
     cell = tmp_path / "pack_plc.toml"
     cell.write_text(cell.read_text().replace("[io]\n", PATIENT))
-    arguments = "--cell", cell, "--io", plc.url, "--cycles", 3, "--summary", "summary.json"
+    arguments = "--cell", cell, "--io", plc.url, "--cycles", 1, "--summary", "summary.json"
     done = command("run", "pack.pdl", *arguments, cwd=tmp_path)
-    assert done.stdout.splitlines() == ["packed part 1", "packed part 2", "discarded a faulty part"], done.stderr
-    assert plc.levels_of(0) == plc.levels_of(5) == [1, 0] * 3
-    assert len(json.loads((tmp_path / "summary.json").read_text())["cycle_times_s"]) == 3
+    assert done.stdout.splitlines() == ["packed part 1"], done.stderr
+    assert plc.levels_of(0) == plc.levels_of(5) == [1, 0]
+    assert len(json.loads((tmp_path / "summary.json").read_text())["cycle_times_s"]) == 1

@@ -1,5 +1,8 @@
 """What is refused, and how it is told."""
 
+import subprocess
+import sys
+
 import pytest
 from support.running import command, load, program
 
@@ -8,20 +11,25 @@ import pdlang
 PATIENT = "[io]\ntimeout_ms = 30000\n"
 
 
+def test_the_command_line_starts_no_program_without_enable(tmp_path):
+    (tmp_path / "demo.pdl").write_text(program("WRITE ('started')"))
+    done = command("run", "demo.pdl", "--backend=hal", "--robot=comau-six", cwd=tmp_path)
+    assert (done.returncode, done.stdout, "--enable is not given" in done.stderr) == (2, "", True), done.stderr
+
+
 @pytest.mark.parametrize(
-    ("options", "status", "message"),
+    ("options", "message"),
     [
-        ("--backend hal --robot comau-six", 2, "--enable is not given"),
-        ("--backend hal --enable", 2, "no default robot"),
-        ("--backend ur --robot ur5e --enable", 1, "address is not given"),
-        ("--backend hal --enable --robot comau-six --stub-missing", 2, "dry run"),
-        ("--speed-cap 101", 2, "at most 100"),
+        ({"backend": "hal", "robot": "comau-six"}, "--enable is not given"),
+        ({"backend": "hal", "enable": True}, "no default robot"),
+        ({"backend": "ur", "robot": "ur5e", "enable": True}, "address is not given"),
+        ({"backend": "hal", "robot": "comau-six", "enable": True, "stub_missing": True}, "dry run"),
+        ({"speed_cap": 101}, "at most 100"),
     ],
 )
-def test_the_command_line(tmp_path, options, status, message):
-    (tmp_path / "demo.pdl").write_text(program("WRITE ('started')"))
-    done = command("run", "demo.pdl", *options.split(), cwd=tmp_path)
-    assert (done.returncode, done.stdout, message in done.stderr) == (status, "", True), done.stderr
+def test_options_that_are_refused(options, message):
+    with pytest.raises(pdlang.PdlError, match=message):
+        pdlang.Controller(**options).step(0)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +43,19 @@ def test_a_wrong_url(url):
 def test_a_cell_never_selects_hardware(cell):
     done = load("WRITE ($DIN[1])", cell=cell("[io]\nunit = 3\n[backends.hal]\nlead_ms = 100")).run()
     assert not done.controller.runner.is_realtime
+
+
+def test_a_simulated_run_loads_nothing_of_real_hardware():
+    script = "import pdlang, sys; pdlang.Controller().step(0); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {name.rpartition(".")[2] for name in loaded} & {"supervisor", "feeder", "wiring", "pymodbus"}
+
+
+def test_a_misspelt_table_does_not_leave_the_default_wires_in_force(cell):
+    file = cell('robot = "comau-six"\n[backends.HAL.ports]\n"DOUT[1]" = 7')
+    with pytest.raises(pdlang.PdlError, match="no backend called HAL") as caught:
+        pdlang.Controller(cell=file, backend="hal", enable=True).step(0)
+    assert caught.value.line == 2
 
 
 @pytest.mark.parametrize("text", ["enable = true", "speed_cap = 100", 'backend = "hal"', 'simulate = ["DIN"]'])

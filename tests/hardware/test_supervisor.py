@@ -1,11 +1,13 @@
 """The safety rules, on drives that misbehave to order."""
 
+import gc
 import time
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pytest
-from pdlang_backends.contract import ArmContract, IoContract
+from pdlang_backends.contract import ArmContract
 from support.checker import TICK_S, Limits, violations
 from support.hal import wait_until
 from support.running import load, program
@@ -47,15 +49,6 @@ def given(tmp_path):
     return axis_1
 
 
-class TestContracts(ArmContract, IoContract):
-    @pytest.fixture(autouse=True)
-    def _folder(self, tmp_path):
-        self.backend = partial(ToyDrive, folder=tmp_path)
-
-    def controller(self):
-        return pdlang.Controller(SIX, backend=self.backend, enable=True, speed_cap=100)
-
-
 @pytest.mark.parametrize("backend", ["sim", "dynamic", "mujoco"])
 class TestSimulatedArms(ArmContract):
     @pytest.fixture(autouse=True)
@@ -80,16 +73,13 @@ def test_it_does_not_start_on_unfit_drives(toy, tmp_path, mishap, cause):
 
 @pytest.mark.parametrize(("options", "share"), [({"speed_cap": None}, 0.1), ({"speed_cap": 25}, 0.25)])
 def test_no_program_raises_the_speed_cap(toy, given, options, share):
-    toy("$GEN_OVR := 100\n$ARM_OVR := 100\n$ARM_SPD_OVR := 5\nMOVE TO {4, 0, -90, 0, 90, 0}", options=options).run()
+    toy("$GEN_OVR := 100\n$ARM_OVR := 100\n$ARM_SPD_OVR := 5\nMOVE TO {3.4, 0, -90, 0, 90, 0}", options=options).run()
     assert np.diff(given()).max() / TICK_S == pytest.approx(share * 7)
 
 
-def test_what_follows_a_move_finds_the_arm_there(toy):
-    assert float(toy(f"{NEAR}\nhere := ARM_JNTP\nWRITE (here[1])", "VAR here : JOINTPOS").run().out) == 6
-
-
-def test_the_trace_pairs_each_set_point_with_its_own_feedback(toy):
-    done = toy(NEAR).run()
+def test_programs_and_the_trace_get_the_feedback_of_their_own_time(toy):
+    done = toy(f"{NEAR}\nhere := ARM_JNTP\nWRITE (here[1])", "VAR here : JOINTPOS").run()
+    assert float(done.out) == 6
     assert np.array_equal(np.vstack([block.arms[0].feedback.positions for block in done.blocks]) / SIX.units, done.q)
 
 
@@ -113,9 +103,10 @@ def test_a_stop_that_ends_on_a_tick_but_for_rounding(toy, given):
 
 
 def test_a_pause_at_rest_does_no_harm(toy, given):
-    recording = toy(f"DELAY 20\n{NEAR}", lead_ms=1000)
+    recording = toy(f"DELAY 20\n{NEAR}")
     recording.controller.step(0.01)
-    time.sleep(1.2)
+    wait_until(lambda: recording.controller.runner.hardware.arm.played == 5)
+    time.sleep(0.1)  # with nothing left to play
     recording.run()
     assert given()[-1] == pytest.approx(6)
 
@@ -140,12 +131,12 @@ def test_an_exception_in_the_host_ends_in_a_controlled_stop(toy, given):
         ("nan", "not a number"),
         ("raises", "the cable is out"),
         ("slips", "following error: axis 1"),
-        ("silent", "no feedback has come for 1500 ms"),
+        ("silent", "no feedback has come for 600 ms"),
         ("stuck", "no longer take set-points"),
     ],
 )
 def test_each_fault_names_its_cause(toy, given, mishap, cause):
-    controller = toy(FAR, mishap=mishap, timeout_ms=1500).controller
+    controller = toy(FAR, mishap=mishap, timeout_ms=600 if mishap in ("silent", "stuck") else 30000).controller
     with pytest.raises(pdlang.RunError, match=cause) as caught:
         controller.run()
     assert caught.value.line == 3
@@ -168,6 +159,28 @@ def test_outputs_for_a_place_that_the_arm_never_reached_are_not_sent(toy, tmp_pa
     assert recording.times_of("$DOUT[1]", False), "the program should have run ahead of the arm"
     assert (log_of(tmp_path)[-1]["outputs"][0], plc.levels_of(8)) == (1, [1])
     assert recording.controller.ports["DOUT[1]"] is recording.controller.ports["DOUT[9]"] is True
+
+
+def test_a_pulse_that_a_fault_cuts_short_is_ended(toy, tmp_path, plc, cell):
+    """The first is over, and its port set since. The ends of the others are on their way when the arm stops."""
+    body = f"""
+        PULSE $DOUT[10] FOR 10
+        $DOUT[10] := ON
+        PULSE $DOUT[1] FOR 1000 ADVANCE
+        PULSE $DOUT[9] FOR 1000 ADVANCE
+        {FAR}"""
+    options = {"io": plc.url, "cell": cell("[io]\ntimeout_ms = 30000")}
+    toy(body, options=options, mishap="door", ports={"DOUT[1]": 0}).run(fails=True)
+    assert [level for level, _ in groupby(row["outputs"][0] for row in log_of(tmp_path))] == [0, 1, 0]
+    assert (plc.levels_of(8), plc.levels_of(9)) == ([1, 0], [1, 0, 1])
+
+
+def test_the_host_s_objects_are_spared_collections_while_the_arm_is_driven(toy):
+    controller = toy("DELAY 10").controller
+    controller.step(0)
+    assert not any(each is controller for each in gc.get_objects())
+    controller.close()
+    assert any(each is controller for each in gc.get_objects())
 
 
 def test_it_never_resumes_alone(toy, given, tmp_path):

@@ -19,7 +19,7 @@ def wait_until(holds, what="the awaited state"):
     deadline_s = time.monotonic() + PATIENCE_S
     while not holds():
         assert time.monotonic() < deadline_s, f"{what} never came"
-        time.sleep(0.02)
+        time.sleep(0.05)
 
 
 def watching(floats, bits=(), text=SHIPPED):
@@ -47,8 +47,11 @@ class Session:
     def pid(self):
         """Of the process that runs the thread. Only root can tell."""
         pids = subprocess.run(["pgrep", "-x", "rtapi_app"], capture_output=True, text=True, check=True).stdout.split()
-        [ours] = [pid for pid in pids if bytes(self.folder) in Path("/proc", pid, "environ").read_bytes()]
-        return int(ours)
+        for pid in pids:
+            with suppress(OSError):  # that of an earlier session may be waiting to be reaped
+                if bytes(self.folder) in Path("/proc", pid, "environ").read_bytes():
+                    return int(pid)
+        raise AssertionError("HAL has no process")
 
     def record(self):
         """Starts halsampler on the second sampler. Returns a function that ends it, and gives its rows."""
@@ -58,7 +61,7 @@ class Session:
         self._cleanup.callback(sampler.terminate)
 
         def finish():
-            wait_until(lambda: int(self.command("getp", "sampler.1.curr-depth")) < 10 and path.exists())
+            wait_until(lambda: int(self.command("getp", "sampler.1.curr-depth")) < 50 and path.exists())
             size = path.stat().st_size
             wait_until(lambda: path.stat().st_size > size + 8192)
             sampler.terminate()

@@ -2,7 +2,7 @@
  *
  * It prints its port, and then a line for each change of a coil or a holding register: "coil 3 1".
  * Writing coil 100 + n sets discrete input n, and holding register 100 + n input register n.
- * With the argument "feeder" it plays the feeder of pack.pdl.
+ * With the argument "feeder" it plays the feeder of pack.pdl, and every second part is faulty.
  */
 #include <arpa/inet.h>
 #include <modbus/modbus.h>
@@ -25,7 +25,7 @@ static void coil_changed(int n) {
     if (is_feeder && n == TAKEN) {
         part += coils[n];
         map->tab_input_bits[READY] = !coils[n];
-        map->tab_input_bits[FAULTY] = part % 3 == 0;
+        map->tab_input_bits[FAULTY] = part % 2 == 0;
     }
 }
 

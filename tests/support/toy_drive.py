@@ -32,9 +32,9 @@ class ToyDrive:
         return {Channel("digital output", address): level for address, level in self._outputs.items()}
 
     def read(self):
-        time.sleep(0.001)
         self._reads += 1
         mishap = self._mishap if self._joints[0] >= self._at and (self._folder / "mishap").exists() else ""
+        time.sleep(0 if mishap == "sways" else 0.001)
         if mishap == "raises":
             raise OSError("the cable is out")
         if mishap == "stalls":
