@@ -56,7 +56,7 @@ class Jobs:
         self.task.interrupts.clear()
         arms = [arm for arm in self._machine.arms if any(issued_of(t).task is self.task for t in arm.queue.tickets)]
         for arm in arms:
-            arm.cancel_all()
+            arm.release(self.task, keep_moves=False)
         return bool(job or arms)
 
     def poll(self) -> None:
