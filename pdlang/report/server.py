@@ -1,5 +1,6 @@
-"""A read-only web server that only this computer's own pages can use."""
+"""A read-only web server for those on this computer who are given its address."""
 
+import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,7 +22,8 @@ class LoopbackServer(ThreadingHTTPServer):
         except (OSError, OverflowError) as error:
             raise UsageError(f"cannot serve the view on port {port}: {error}", hint="choose another port") from None
         self.answer = answer
-        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.root = f"/{secrets.token_hex(12)}/"  # loopback is open to every user of the computer
+        self.url = f"http://127.0.0.1:{self.server_port}{self.root}"
         suffixes = [f":{self.server_port}", *[""] * (self.server_port == 80)]
         self.hosts = {name + suffix for name in ("127.0.0.1", "localhost") for suffix in suffixes}
         threading.Thread(target=self.serve_forever, args=(0.05,), name="pdlang view", daemon=True).start()
@@ -38,10 +40,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         # A foreign site can reach loopback through the user's browser, by a name of its own or by this address.
         host = self.headers.get("Host", "").lower()
-        if host not in self.server.hosts or self.headers.get("Origin", f"http://{host}") != f"http://{host}":
-            self.send_error(HTTPStatus.FORBIDDEN, explain=f"The view answers only at {self.server.url}")
+        is_own = host in self.server.hosts and self.headers.get("Origin", f"http://{host}") == f"http://{host}"
+        root = self.server.root
+        if not (is_own and secrets.compare_digest(self.path[: len(root)].encode(), root.encode())):
+            self.send_error(HTTPStatus.FORBIDDEN, explain="Open the whole address that pdlang has printed")
             return
-        answer = self.server.answer(self.path)
+        answer = self.server.answer(self.path[len(root) - 1 :])
         if answer is None:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
@@ -51,6 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Cache-Control", "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Referrer-Policy", "no-referrer")
         self.send_header("X-Frame-Options", "DENY")
         self.send_header("Cross-Origin-Resource-Policy", "same-origin")
         self.end_headers()

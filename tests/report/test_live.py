@@ -19,7 +19,7 @@ BODY = f"WRITE ('{MARKUP}', NL)\nMOVE TO {{30, 0, -90, 0, 90, 0}}\n$DOUT[2] := O
 def get(url, path="/state", **headers):
     connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
     try:
-        connection.request("GET", path, headers=headers)
+        connection.request("GET", urlsplit(url).path.rstrip("/") + path, headers=headers)
         answer = connection.getresponse()
         return answer.status, answer.read().decode()
     finally:
@@ -70,6 +70,16 @@ def test_it_answers_only_its_own_host_and_origin(view):
             assert status == 403
             assert "demo" not in text
     assert get(view.url, "/live.py")[0] == 404
+
+
+def test_the_port_alone_gives_nothing_away(view):
+    own = urlsplit(view.url)
+    with LiveView() as other:
+        for root in ("", urlsplit(other.url).path, own.path[:-2]):
+            for path in ("/", "/state"):
+                status, text = get(f"http://{own.netloc}{root}", path)
+                assert status == 403
+                assert own.path.strip("/") not in text
 
 
 def test_a_port_in_use_is_a_clear_error(view):
