@@ -5,6 +5,7 @@ import pytest
 from support.checker import distance_to_polyline
 
 import pdlang
+from pdlang.host.teaching import jogger
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,13 @@ def test_a_jog_stops_before_the_wrist_flips_and_a_joint_passes(teach):
     assert "singularity" in done.remarks
     assert np.abs(done.q[:, 3]).max() < 1e-3
     assert -10 < done.joints[4] < -9
+
+
+def test_a_jog_at_a_singularity_is_refused_without_the_planner_s_long_search(teach, monkeypatch):
+    planned, plan = [], jogger.plan_legs
+    monkeypatch.setattr(jogger, "plan_legs", lambda *given: planned.append(given) or plan(*given))
+    assert "axis 4 would swing round" in teach("MOVE TO {0, 0, -90, 0, 0, 0}\n:jog rz 25", ok=False).remarks
+    assert not planned
 
 
 def test_an_arm_beyond_its_end_stops_comes_back_in_steps():

@@ -2,24 +2,31 @@
 
 import math
 import re
+from collections.abc import Generator
+
+import numpy as np
 
 from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
 from pdlang.geometry.pose import DEGREE
 from pdlang.host.teaching.jobs import Job, Jobs
-from pdlang.host.teaching.manual import Manual, weighted
+from pdlang.host.teaching.manual import Manual
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.legs import plan_legs
 from pdlang.motion.move import Move, Trajectory
+from pdlang.motion.shapes import Shapes, shape_of
 from pdlang.robots.robot import Range, RangeError
 from pdlang.runtime.arm import Arm
 from pdlang.runtime.destinations import make_move
-from pdlang.runtime.requests import Frame
+from pdlang.runtime.requests import Frame, Wait
 
 _CARTESIAN = ("x", "y", "z", "rx", "ry", "rz")
 _FRAMES = {"base": CONSTANTS["BASE"], "tool": CONSTANTS["TOOL"], "user": CONSTANTS["UFRAME"]}
 _MARGIN = 0.1  # degrees or mm before a limit, so that a point taught there is still in range once rounded
 _RESOLUTION = 0.05  # degrees or mm
 _CREEP = 0.5  # degrees or mm that the kinematics' tolerances allow in a direction that the arm lacks
+_SAMPLES = 200  # along a jog
+_LEAP = 30 * DEGREE  # between two of them
+_BREATH_S = 0.01
 _LONGEST = 100_000.0
 
 
@@ -59,7 +66,7 @@ class Jogger:
         if not amount:
             return
         if axis in _CARTESIAN:
-            possible, obstacle = self._cartesian_room(arm, axis, amount, frame)
+            possible, obstacle = yield from self._cartesian_room(arm, axis, amount, frame)
         else:
             possible, obstacle = _joint_room(arm, self.joint_axes.index(axis), amount)
         if obstacle and abs(possible) < _RESOLUTION:
@@ -82,16 +89,21 @@ class Jogger:
             arm, frozen, Trajectory.LINEAR, "RELATIVE IN", [[amount * d for d in direction], _FRAMES[frame]]
         )
 
-    def _cartesian_room(self, arm: Arm, axis: str, amount: float, frame: str) -> tuple[float, str]:
+    def _cartesian_room(
+        self, arm: Arm, axis: str, amount: float, frame: str
+    ) -> Generator[Wait, None, tuple[float, str]]:
         """How far the tool can go, and what stops it. Found by bisection on the planner."""
 
         def obstacle_to(distance: float) -> str:
             return _obstacle(arm, self._move(arm, axis, distance, frame), abs(distance), axis.startswith("r"))
 
+        if obstacle := obstacle_to(math.copysign(min(abs(amount), _MARGIN), amount)):
+            return 0.0, obstacle
         if not (obstacle := obstacle_to(amount)):
             return amount, ""
         good, bad = 0.0, amount
         while abs(bad - good) > _RESOLUTION:
+            yield _breath(arm)
             middle = (good + bad) / 2
             if nearer := obstacle_to(middle):
                 bad, obstacle = middle, nearer
@@ -101,9 +113,17 @@ class Jogger:
         return 0.0 if abs(shorter) < _CREEP or obstacle_to(shorter) else shorter, obstacle
 
 
+def _breath(arm: Arm) -> Wait:
+    """Between trials, so that the controller is stepped and a hold is heard."""
+    due_s = arm.machine.clock.now_s + _BREATH_S
+    return Wait("the planner", lambda: due_s)
+
+
 def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
     robot, start = arm.robot, arm.queue.end_joints
     try:
+        if (leaping := _leaping_axis(arm, move)) is not None:
+            return f"axis {leaping + 1} would swing round, near a singularity"
         end = plan_legs(robot, start, [move]).legs[0].end
     except RangeError as error:
         return _end_of(error.limit, error.value > error.limit.high)
@@ -119,6 +139,17 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
     return ""
 
 
+def _leaping_axis(arm: Arm, move: Move) -> int | None:
+    """The planner would find this too, but may take seconds to give up, in which the controller stands still."""
+    robot, start, frames = arm.robot, arm.queue.end_joints, move.style.frames
+    assert move.pose
+    shape = shape_of(move, frames.pose_at(robot.flange(start)), move.pose)
+    poses = Shapes([shape]).poses(np.zeros(_SAMPLES, int), np.linspace(0, 1, _SAMPLES + 1)[1:])
+    steps = np.abs(np.diff(robot.follow(frames.flange_at(poses), start), prepend=np.array(start)[:, None]))
+    leaps = np.argwhere(steps.T > _LEAP)
+    return int(leaps[0, 1]) if len(leaps) else None
+
+
 def _joint_room(arm: Arm, index: int, amount: float) -> tuple[float, str]:
     """Only the limits ahead count, so an axis can always come back from one."""
     robot, room, obstacle = arm.robot, abs(amount), ""
@@ -126,7 +157,8 @@ def _joint_room(arm: Arm, index: int, amount: float) -> tuple[float, str]:
         weights = (*limit.weights, *[0.0] * len(robot.axes))
         if rate := weights[index] * math.copysign(robot.axes[index].unit, amount):
             end = limit.high if rate > 0 else limit.low
-            left = max((end - weighted(weights, arm.queue.end_joints)) / rate - _MARGIN, 0.0)
+            now = sum(map(math.prod, zip(weights, arm.queue.end_joints, strict=False)))
+            left = max((end - now) / rate - _MARGIN, 0.0)
             if left < room:
                 room, obstacle = left, _end_of(limit, rate > 0)
     return math.copysign(room, amount), obstacle
