@@ -3,11 +3,12 @@
 import argparse
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pdlang
 from pdlang.cli.options import add_controller_arguments, apply_setting, quiet_controller
 from pdlang.cli.pictures import open_view
-from pdlang.cli.terminal import show
+from pdlang.cli.terminal import say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,10 +23,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     script = None if sys.stdin.isatty() else pdlang.read_script("<stdin>", sys.stdin.buffer.read())
     with ExitStack() as cleanup:
-        realtime = script is None or arguments.view
-        controller = cleanup.enter_context(quiet_controller(arguments, debug=True, realtime=realtime))
+        try:
+            bench = _workbench(arguments, arguments.program, script, cleanup)
+        except pdlang.PdlError as error:
+            if script or Path(arguments.program or "").suffix.lower() != ".pdl":
+                raise  # the lines of a script were written for that program
+            cleanup.close()
+            program = Path(arguments.program)
+            arguments.cell = arguments.cell or pdlang.Workbench.cell_of(program)
+            bench = _workbench(arguments, None, script, cleanup)
+            bench.expect(program)
+            show(*error.diagnostics)
+            say(f"You can teach points for {program} meanwhile. :run loads it when it is ready.")
+        controller = bench.controller
         stop_showing = controller.diagnostics.subscribe(show)
-        bench = pdlang.Workbench(controller, arguments.program)
         for setting in arguments.set:
             apply_setting(controller, setting)
         controller.step(0)  # a backend that cannot start says so now
@@ -40,3 +51,13 @@ def main(arguments: argparse.Namespace) -> int:
 
         Terminal(bench).run()
     return 0
+
+
+def _workbench(
+    arguments: argparse.Namespace, program: str | None, script: pdlang.Source | None, cleanup: ExitStack
+) -> pdlang.Workbench:
+    controller = cleanup.enter_context(quiet_controller(arguments, debug=True, realtime=not script or arguments.view))
+    stop_showing = controller.diagnostics.subscribe(show)
+    bench = pdlang.Workbench(controller, program)
+    stop_showing()
+    return bench

@@ -1,13 +1,17 @@
 """The pendant without its terminal: lines go in, and are carried out one after the other."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 
 import pdlang
 from pdlang import Job, PdlError, Place
-from pdlang.pendant.commands import Waits, find_command
+from pdlang.pendant.commands import Command, Waits, find_command
 from pdlang.pendant.commands.debugging import describe_stop
 from pdlang.pendant.output import Output, Typed, some
+
+_MOVES = re.compile(r"\s*(MOVE(FLY)?|:jog|:goto|:go)\s", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(r"""(?:'[^']*'|"[^"]*"|(?!\s--).)*""")
 
 
 class Session:
@@ -20,6 +24,7 @@ class Session:
         self.wants_jog_keys = False
         self.question: tuple[str, Callable[[str], None]] | None = None  # and what takes the next line as its answer
         self.run_seconds = 0.0  # asked for by the last :run
+        self.failed_move: Place | None = None  # in a script, which goes on after it
         self.is_over = False
         self._waiting: deque[Typed] = deque()
         self._steps: Iterator[Job | Callable[[], bool]] | None = None
@@ -43,17 +48,17 @@ class Session:
             output.remark(f"Still to teach: {some(missing)}.")
         for note in points.frames_to_set():
             output.diagnostic(note)
-        try:
-            if left := points.recoverable():
-                message = f"an earlier pendant left points unsaved: {some(point.label for point in left)}"
-                hint = ":recover brings them back; :recover discard forgets them"
-                output.diagnostic(pdlang.Diagnostic("warning", message, hint=hint))
-        except PdlError as error:
-            self.report(error)
+        if left := points.recoverable():
+            message = f"another pendant has left points unsaved: {some(point.label for point in left)}"
+            hint = ":recover brings them back; :recover discard forgets them"
+            output.diagnostic(pdlang.Diagnostic("warning", message, hint=hint))
 
     def submit(self, entries: list[Typed]) -> None:
-        """A lone command such as :hold goes ahead of the lines that wait."""
-        if self.is_busy and len(entries) == 1 and not self.question and _is_urgent(entries[0].text):
+        """A lone command such as :hold goes ahead of the lines that wait, and :stop cancels them."""
+        command = _command_in(entries[0].text) if self.is_busy and len(entries) == 1 and not self.question else None
+        if command and command.name == "stop":
+            self.hold()
+        elif command and command.is_urgent:
             try:
                 deque(self._carrying_out(entries[0]), maxlen=0)
             except PdlError as error:
@@ -107,6 +112,13 @@ class Session:
             self._waiting.clear()
 
     def _carrying_out(self, entry: Typed) -> Waits:
+        if is_move := _MOVES.match(entry.text):
+            self.failed_move = entry.origin
+        yield from self._acting_on(entry)
+        if is_move:
+            self.failed_move = None
+
+    def _acting_on(self, entry: Typed) -> Waits:
         text = entry.text.strip()
         if self.question:
             (_, answer), self.question = self.question, None
@@ -136,11 +148,13 @@ def entries_of(source: pdlang.Source, is_script: bool = False) -> Iterator[Typed
 
 def _split(command: str) -> tuple[str, str]:
     name, *arguments = command[1:].split(maxsplit=1) or [""]
-    return name, "".join(arguments)
+    text = "".join(arguments)
+    code = _BEFORE_COMMENT.match(f" {text}")
+    return name, code[0].strip() if code and name.lower() != "type" else text
 
 
-def _is_urgent(text: str) -> bool:
+def _command_in(text: str) -> Command | None:
     try:
-        return text.lstrip().startswith(":") and find_command(_split(text.strip())[0]).is_urgent
+        return find_command(_split(text.strip())[0]) if text.lstrip().startswith(":") else None
     except PdlError:
-        return False
+        return None

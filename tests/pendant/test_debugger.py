@@ -140,3 +140,16 @@ def test_no_other_start_button_lets_a_program_go_on_off_its_path(teach):
     bench.controller.start()
     bench.step(10)
     assert (bench.controller.joints_deg, bench.status().hands[0]) == (joints, "relaxed")
+
+
+@pytest.mark.parametrize("cancel", [":set DIN[1]=ON", "CANCEL ALL"])
+def test_a_cancel_reaches_the_held_move_while_the_arm_is_jogged_off_it(teach, cancel):
+    body = "CONDITION[1]:\nWHEN $DIN[1] DO\nCANCEL CURRENT\nENDCONDITION\nENABLE CONDITION[1]\nMOVE TO {90}"
+    done = teach(f":run 0.3 s\nARM_JNTP\n:jog z -20\n{cancel}\nDELAY 10\n:start\nARM_JNTP", body)
+    assert done.answers[0] == done.answers[1]
+    assert done.q[:, 0].max() < 45
+
+
+def test_teaching_during_a_held_move_says_that_the_move_keeps_its_target(teach):
+    done = teach(":teach p\n:run 0.3 s\n:jog z -5\n:teach p", "MOVE TO {90}", "VAR p : POSITION")
+    assert done.remarks.count("keeps its target") == 1

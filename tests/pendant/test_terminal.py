@@ -150,3 +150,22 @@ def test_points_without_a_program_get_a_file_on_the_way_out_and_can_be_opened_ag
     terminal.child.send("cell\r")
     assert terminal.status() == 0
     start("cell.lsv").type("spot.z\r", r"\n1075\.0\n")
+
+
+@pytest.mark.parametrize("text", [None, "PROGRAM demo\nBEGIN\nMOVE TO\n"])
+def test_a_program_that_is_missing_or_broken_can_be_taught_and_mended(start, text):
+    Path("demo.toml").write_text('robot = "scara"\n')
+    if text:
+        Path("demo.pdl").write_text(text)
+    terminal = start("demo.pdl")
+    terminal.see(r"(?s)demo.pdl.*error: .*scara")
+    terminal.type(":jog j1 5\r:teach p\r:save\r", "Saved demo.lsv")
+    Path("demo.pdl").write_text(program("MOVE BY {9}\nMOVE TO p", "VAR p : POSITION"))
+    terminal.type(":run\r", r"(?s)demo has ended.*j1 +-40\.00")
+
+
+def test_stop_does_not_wait_for_a_step(start):
+    Path("demo.pdl").write_text(program("DELAY 900000"))
+    terminal = start("demo.pdl")
+    terminal.type(":step\r:step\r", "RUNNING.*busy")
+    terminal.type(":stop\r", "READY")

@@ -1,9 +1,7 @@
 """Take the arms from the held programs, and bring them back to where those left off."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pdlang.errors import Diagnostic, PdlError, Place, Source
@@ -24,6 +22,7 @@ _PLACE = Place(Source("<pendant>"))
 class _Loan(NamedTuple):
     arm: Arm
     joints: Joints
+    has_moves: bool
     take_back: Callable[[], None]
 
 
@@ -49,6 +48,11 @@ class Manual:
     def is_off_path(self) -> bool:
         return any(math.dist(loan.joints, loan.arm.queue.joints) >= STANDSTILL for loan in self._loans)
 
+    @property
+    def has_held_moves(self) -> bool:
+        """Whether a program has issued moves that it will go on with."""
+        return any(loan.has_moves for loan in self._loans) or any(arm.queue.tickets for arm in self._machine.arms)
+
     def coming_to_rest(self) -> Frame:
         yield Wait("the arm to stop", lambda: max(arm.queue.rest_s for arm in self._machine.arms))
 
@@ -70,14 +74,14 @@ class Manual:
         self._paused = [task for task in self.programs if not task.paused]
         for task in self._paused:
             task.paused = True
-        self._loans = [_Loan(arm, arm.queue.joints, arm.lend()) for arm in self._machine.arms]
+        self._loans = [_Loan(arm, arm.queue.joints, bool(arm.queue.tickets), arm.lend()) for arm in self._machine.arms]
 
     def returning(self) -> Frame:
         """By a joint move at jog speed, one arm after the other."""
         yield from self.coming_to_rest()
         if self.is_off_path:
             self._machine.diagnostics.emit(Diagnostic("note", "the arm goes back to where the program left off"))
-        for arm, joints, _ in self._loans:
+        for arm, joints, *_ in self._loans:
             yield from self.moving(arm, Move(Trajectory.JOINT, self.slowly(arm, True).style, joints=joints))
         self.settle()
         if self._loans:
@@ -92,7 +96,7 @@ class Manual:
         loans, self._loans = self._loans, []
         for task in self._paused:
             task.paused = False
-        for arm, _, take_back in loans:
+        for arm, *_, take_back in loans:
             joints = arm.queue.joints
             take_back()
             if not self.programs or any(issued_of(t).task not in self.programs for t in arm.queue.tickets):
@@ -117,24 +121,5 @@ class Manual:
         if arm.awaits_resume:
             raise PdlError("the arm is locked", hint="type UNLOCK, and then RESUME")
         move.tag = Issued(self.task, _PLACE)
-        with _ranges_reaching(arm):
-            [issued] = arm.submit([move])
+        [issued] = arm.submit([move])
         yield Wait("the arm", lambda: arm.queue.end_time(issued.ticket))
-
-
-@contextmanager
-def _ranges_reaching(arm: Arm) -> Iterator[None]:
-    """An arm that is found beyond an end stop may stay as far out as it is, so that it can come back in steps."""
-    robot, joints = arm.queue.robot, arm.queue.end_joints
-    axes = [a._replace(low=min(a.low, q), high=max(a.high, q)) for a, q in zip(robot.axes, joints, strict=True)]
-    sums = [(limit, weighted(limit.weights, joints)) for limit in robot.coupled_ranges]
-    coupled = [limit._replace(low=min(limit.low, now), high=max(limit.high, now)) for limit, now in sums]
-    arm.queue.robot = replace(robot, axes=tuple(axes), coupled_ranges=tuple(coupled))
-    try:
-        yield
-    finally:
-        arm.queue.robot = robot
-
-
-def weighted(weights: tuple[float, ...], joints: Joints) -> float:
-    return sum(map(math.prod, zip(weights, joints, strict=False)))

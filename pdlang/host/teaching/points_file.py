@@ -1,5 +1,6 @@
 """Change some records of a .lsv file, and leave every other byte of it as it is."""
 
+import codecs
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pdlang.errors import PdlError, Place, Source
 from pdlang.host.lsv import Record, read_lsv, record_text
@@ -18,7 +20,8 @@ from pdlang.text import decode, read_bytes
 _NOTE = re.compile(r"^-- (\w+(?:\[\d+\])?) was taught with ([^\r\n]*)(?:\r\n?|\n|\Z)", re.MULTILINE)
 _COMMENT = re.compile(r"""'[^'\r\n]*'|"[^"\r\n]*"|(--[^\r\n]*)""")
 _FLAG = re.compile(r"(?<!\S)(?:PRIV|GLOB|XPORT|NOSAVE|CNST)(?!\S)", re.IGNORECASE)
-_ARRAYS = {"POSITION": "APOS", "JOINTPOS": "AJNTP", "XTNDPOS": "AXTND"}
+_WORDS = {"POSITION": "POS", "JOINTPOS": "JNTP", "XTNDPOS": "XTND"}
+_NOT_TAUGHT = " *****"
 
 
 class Point(Struct, frozen=True):
@@ -36,6 +39,10 @@ class Point(Struct, frozen=True):
     def label(self) -> str:
         return f"{self.name}[{self.index}]" if self.index else self.name
 
+    @property
+    def key(self) -> str:
+        return self.label.upper()
+
 
 class PointsFile:
     """The points beside a program, as they were on disk when this was made."""
@@ -50,15 +57,28 @@ class PointsFile:
         self.record_of = {record.name.upper(): record for record in self.records}
         match = decode(self.path, self._seen[self.path] or b"")
         self._text, self._encoding = str(match), match.encoding + "_sig" * (match.bom and match.encoding == "utf_8")
-        self.frames = {note[1].upper(): note[2] for note in _NOTE.finditer(self._text)}
+        if (self._seen[self.path] or b"").startswith(codecs.BOM_UTF16_BE):
+            self._encoding = "utf_16_be"
+        self._frames = {note[1].upper(): note[2] for note in _NOTE.finditer(self._text)}
+
+    def version_of(self, point: Point) -> Point:
+        """The point as this file has it, even in an array of another length. It may have no value."""
+        record, value = self.record_of.get(point.name.upper()), None
+        if record and not record.problem and (record.kind, record.is_array) == (point.kind, bool(point.size)):
+            value = next(iter(record.value[point.index - 1 : point.index]), None) if point.size else record.value
+        return replace(point, value=value, frames=self._frames.get(point.key, "") if value else "")
 
     def holds(self, point: Point) -> bool:
         """Whether saving the point would change nothing."""
-        record = self.record_of.get(point.name.upper())
-        value = record.value if record and not record.problem else None
-        if point.index and record and value:
-            value = value[point.index - 1] if record.is_array and len(value) == point.size else None
-        return value == point.value and (value is None or self.frames.get(point.label.upper(), "") == point.frames)
+        if self.version_of(point) != point:
+            return False
+        return not (point.value and point.size) or len(self.record_of[point.name.upper()].value) == point.size
+
+    def start_from(self, other: "PointsFile") -> bool:
+        """Make this new file a copy of another's text, if that has any."""
+        if "\0" not in other._text:
+            self._text, self._encoding = other._text, other._encoding
+        return bool(self._text)
 
     def save(self, points: list[Point]) -> Path | None:
         """Returns the backup, if there was a file. On an error the disk is as before."""
@@ -66,7 +86,11 @@ class PointsFile:
         if changed := next((path for path, data in self._seen.items() if _bytes_of(path) != data), None):
             hint = ":reload reads it again and keeps your unsaved points; then :save"
             raise PdlError(f"{changed.name} has changed on disk since it was read, so nothing is saved", place, hint)
-        data = self._with(self._carried_over() + points).encode(self._encoding)
+        if "\0" in self._text:
+            message = "the file holds NUL bytes, so its encoding is in doubt and nothing is saved"
+            raise PdlError(message, place, "save it as UTF-8 in an editor, and :reload")
+        mark = "\ufeff" * (self._encoding == "utf_16_be")
+        data = (mark + self._with(self._carried_over() + points)).encode(self._encoding)
         earlier = self._seen[self.path]
         backup = None if earlier is None else self.path.with_name(self.path.name + ".bak")
         try:
@@ -95,7 +119,7 @@ class PointsFile:
         changed: dict[str, dict[int, Point]] = {}
         for point in points:
             changed.setdefault(point.name.upper(), {})[point.index] = point
-        names, labels = set(changed), {point.label.upper() for point in points}
+        names, labels = set(changed), {point.key for point in points}
         text = _NOTE.sub(lambda note: "" if note[1].upper() in labels else note[0], self._text)
         ending = next(iter(re.findall(r"\r\n?|\n", text)), "\n")
         # The reader counts each CR LF as one character.
@@ -147,12 +171,13 @@ def _notes(group: dict[int, Point]) -> str:
 def _record(group: dict[int, Point], earlier: Record | None) -> str:
     first = next(iter(group.values()))
     if not first.size:
-        return record_text(first.name, first.kind, first.value, first.arm)
+        blank = f"{first.name} {_WORDS[first.kind]} Priv\n{_NOT_TAUGHT}"
+        return record_text(first.name, first.kind, first.value, first.arm) if first.value else blank
     values = list(earlier.value) if earlier else [None] * first.size
     for index, point in group.items():
         values[index - 1] = point.value
-    elements = (record_text("", first.kind, value).split("\n", 1)[1] if value else " *****" for value in values)
-    return "\n".join([f"{first.name} {_ARRAYS[first.kind]}[{first.size}] Priv", *elements])
+    elements = (record_text("", first.kind, value).split("\n", 1)[1] if value else _NOT_TAUGHT for value in values)
+    return "\n".join([f"{first.name} A{_WORDS[first.kind]}[{first.size}] Priv", *elements])
 
 
 def _bytes_of(path: Path) -> bytes | None:

@@ -1,21 +1,23 @@
-"""The points of a program: teach them, undo that, and save them."""
+"""The points of a program, as an operator teaches and lists them."""
 
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
-from pdlang.host.conversion import from_python, to_python
+from pdlang.host.conversion import to_python
 from pdlang.host.loader import Loader
+from pdlang.host.teaching.changes import Changes
 from pdlang.host.teaching.console import Console, Entry
-from pdlang.host.teaching.journal import Journal, read_journal
 from pdlang.host.teaching.literals import literal, numbers
 from pdlang.host.teaching.manual import Manual
 from pdlang.host.teaching.outline import FRAMES, frame_assignments
-from pdlang.host.teaching.point_store import LABEL, NO_PROGRAM, PointStore
+from pdlang.host.teaching.point_store import LABEL, PointStore
 from pdlang.host.teaching.points_file import Point, PointsFile
 from pdlang.language.symbols import Variable
 from pdlang.language.types import SIMPLE
@@ -24,7 +26,7 @@ from pdlang.motion.move import Trajectory
 from pdlang.runtime.arm import Arm
 from pdlang.runtime.destinations import make_move
 from pdlang.runtime.signals import Signal
-from pdlang.runtime.values import Reference, complete
+from pdlang.runtime.values import complete
 
 _READS_ARM = re.compile(r"\bARM_(POS|JNTP|XTND)\b", re.IGNORECASE)
 _DECIMALS = 6  # as in the file
@@ -36,6 +38,7 @@ class Listed(NamedTuple):
     value: str
     is_saved: bool
     frames_differ: bool
+    is_computed: bool  # a program has given it this value, which is never saved
 
 
 class TaughtPoints:
@@ -46,29 +49,14 @@ class TaughtPoints:
         self._console, self._manual = console, manual
         self._machine = manual.task.machine
         self._store = PointStore(console, manual.task, loader.library)
-        self._history: list[Point] = []  # as they were before each change
+        self._changes = Changes(self._store, self._machine.diagnostics)
         self._before: dict[str, Point] = {}
-        self._journal = Journal(NO_PROGRAM.with_suffix(".lsv"))
         console.starting.subscribe(self._before_entry)
         console.finished.subscribe(self._after_entry)
 
     def open(self, program: Path) -> None:
         """Read the points beside a program, which need not exist. Those that are unsaved stay."""
-        own = PointsFile(program)
-        self._store.program, self._store.files = program, {program: own}
-        self._store.declare_all(own.records)
-        for variable in self._store.variables():
-            record = self._store.file_of(variable).record_of.get(variable.name.upper())
-            if record and not record.problem and record.kind == variable.type.leaf.kind:
-                try:
-                    from_python(Reference(self._machine.linker.cell(variable), 0, variable.type), record.value)
-                except PdlError as error:
-                    self._warn(f"cannot read {record.name}: {error.message}")
-        earlier, self._journal = self._journal, Journal(own.path)
-        if self._write_journal():
-            earlier.write([])
-        for point in self.unsaved.values():
-            self._store.put(point)
+        self._changes.open(program)
 
     @property
     def program(self) -> Path | None:
@@ -84,12 +72,16 @@ class TaughtPoints:
         return [variable.name for variable in self._store.variables()]
 
     def listing(self) -> list[Listed]:
-        points = (
-            point for variable in self._store.variables() for point in self._store.points_of(variable) if point.value
-        )
         return [
-            Listed(p.label, literal(p.value, SIMPLE[p.kind]), p.label.upper() not in self.unsaved, self._differ(p))
-            for p in points
+            Listed(
+                point.label,
+                literal(point.value, SIMPLE[point.kind]),
+                point.key not in self.unsaved,
+                self._differ(point),
+                _rounded(point.value) != _rounded(self._store.kept(point).value),
+            )
+            for point in self._store.points_of(self._store.variables())
+            if point.value
         ]
 
     def missing(self) -> list[str]:
@@ -97,7 +89,7 @@ class TaughtPoints:
         units = (program.unit for name, program in self._machine.linker.programs.items() if name.isidentifier())
         computed = {key for unit in units for key in unit.computed}  # by a program, not by what was typed
         owned = (v for v in self._store.variables() if v.name.upper() in self._console.program.symbols)
-        return [p.label for v in owned if v.key not in computed for p in self._store.points_of(v) if p.value is None]
+        return [p.label for p in self._store.points_of(v for v in owned if v.key not in computed) if p.value is None]
 
     def teach(self, label: str, kind: str = "") -> Point:
         """Where the arm stands now. A new name is declared as `kind`, or as what this arm needs."""
@@ -108,7 +100,7 @@ class TaughtPoints:
         if found and not found[2] and found[1].upper() not in self._console.symbols:
             if self._console.program.symbols:
                 self._warn(f"the program does not declare {found[1]}", did_you_mean(found[1], self.names))
-            self._store.declared(found[1], kind or ("XTNDPOS" if len(robot.axes) > robot.arm_axes else "POSITION"))
+            self._store.declare(found[1], kind or ("XTNDPOS" if len(robot.axes) > robot.arm_axes else "POSITION"))
         before = self._store.find(label)
         if kind and kind != before.kind:
             raise PdlError(f"{before.name} is declared as {before.kind}, not as {kind}")
@@ -116,53 +108,32 @@ class TaughtPoints:
         joints, position = list(arm.robot.to_display(arm.joints)), list(arm.position_at(arm.joints))
         value = {"JOINTPOS": joints, "POSITION": position}.get(before.kind, [position, joints[arm.robot.arm_axes :]])
         self._check_frames(before)
-        self._change(before, point := replace(before, value=_rounded(value), frames=self._frames_for(before)))
+        self._changes.make(before, point := replace(before, value=_rounded(value), frames=self._frames_for(before)))
         self._check_return(point, arm)
         self.taught.emit(point)
         return point
 
     def undo(self) -> str:
         """Returns the label of the point that has its earlier value again."""
-        if not self._history:
-            raise PdlError("there is nothing to undo")
-        point = self._history[-1]
-        file = self._store.file_of(self._store.declared(point.name, point.kind, point.size))
-        if point.value is None and not file.holds(point):
-            raise PdlError(f"{point.label} is saved, and had no value before", hint="teach it again, or edit the file")
-        self._store.put(self._history.pop())
-        self.unsaved[point.label.upper()] = point
-        if file.holds(point):
-            del self.unsaved[point.label.upper()]
-        self._write_journal()
-        return point.label
+        return self._changes.undo().label
 
     def save(self) -> list[tuple[Path, Path | None]]:
         """Returns each file that was written, with its backup."""
         if self.program is None:
             raise PdlError("these points belong to no program yet", hint="name one: :save cell writes cell.lsv")
-        groups: dict[Path, list[Point]] = {}
-        for point in self.unsaved.values():
-            variable = self._store.declared(point.name, point.kind, point.size)
-            groups.setdefault(self._store.owner(variable), []).append(point)
-        written = []
-        for owner, points in groups.items():
-            written.append((self._store.files[owner].path, self._store.files[owner].save(points)))
-            self._store.files[owner] = PointsFile(owner)
-            saved = {point.label.upper() for point in points}
-            self._store.unsaved = {label: point for label, point in self.unsaved.items() if label not in saved}
-            self._write_journal()
-        return written
+        return self._changes.save()
 
-    def save_as(self, program: Path) -> Path:
-        """Write the taught points beside another program, which has none yet."""
-        copy = PointsFile(program)
+    def save_as(self, program: Path, points_only: bool = False) -> Path:
+        """Write a copy of the file, with the unsaved points, beside another program that has none yet."""
+        copy, store = PointsFile(program), self._store
         if copy.path.exists() or copy.records:
             raise PdlError(
                 f"{program.with_suffix('')} already has points, which would be lost", hint="use another name"
             )
-        stored = {v.name.upper() for v in self._store.variables() if v.name.upper() in self._store.file_of(v).record_of}
-        points = (p for v in self._store.variables() for p in self._store.points_of(v) if p.value)
-        copy.save([p for p in points if p.name.upper() in stored or p.label.upper() in self.unsaved])
+        own = store.files[self.program] if self.program and not points_only else None
+        copied = own if own and copy.start_from(own) else None
+        others = {key: point for key, point in store.saved_points().items() if store.file_for(point) is not copied}
+        copy.save(list((others | self.unsaved).values()))
         if self.program is None:
             self.discard()
             self.open(program)
@@ -170,22 +141,27 @@ class TaughtPoints:
 
     def discard(self) -> None:
         """Give up the means to save and to recover the unsaved points."""
-        self._store.unsaved, self._history = {}, []
-        self._write_journal()
+        self._changes.discard()
 
     def recoverable(self) -> list[Point]:
-        """What earlier pendants left unsaved."""
-        points = (point for path in self._journal.left_behind() for point in read_journal(path))
-        return list({point.label.upper(): point for point in points}.values())
+        """What other pendants have left unsaved."""
+        return self._changes.recoverable()[0]
 
     def recover(self, discard: bool = False) -> list[Point]:
-        journals, points = self._journal.left_behind(), self.recoverable()
-        for point in [] if discard else points:
-            self._store.declared(point.name, point.kind, point.size)
-            self._change(self._store.find(point.label), point)
-        for path in journals if self._write_journal() else []:
-            path.unlink()
-        return points
+        return self._changes.recover(discard)
+
+    def keep_safe(self) -> None:
+        """Call it now and then, so that the unsaved points can always be recovered."""
+        self._changes.keep_safe()
+
+    @contextmanager
+    def assigning(self, target: str) -> Iterator[None]:
+        """Around a write to a variable, which changes a point if it is one."""
+        name = re.split(r"[.\[]", target)[0].strip().upper()
+        variables = [variable for variable in self._store.variables() if variable.name.upper() == name]
+        before = self._snapshot(variables)
+        yield
+        self._take_changes(variables, before)
 
     def frames_to_set(self) -> list[Diagnostic]:
         """A program that has not yet run has not yet set its frames."""
@@ -193,44 +169,24 @@ class TaughtPoints:
         hint = "before you teach, type that line or :step past it"
         return [Diagnostic("note", f"the program sets ${name} as it runs", place, hint) for name, place in places]
 
-    def _change(self, before: Point, after: Point) -> None:
-        self._store.put(after)
-        self._history.append(before)
-        self.unsaved[after.label.upper()] = after
-        self._write_journal()
-
-    def _write_journal(self) -> bool:
-        try:
-            self._journal.write(list(self.unsaved.values()))
-        except OSError as error:
-            self._warn(
-                f"cannot write {self._journal.path}: {error.strerror}", "unsaved points would not outlast a crash"
-            )
-            return False
-        return True
-
     def _before_entry(self, entry: Entry) -> None:
         for variable in set(entry.unit.move_targets) & set(self._store.variables()):
-            if point := next(filter(self._differ, self._store.points_of(variable)), None):
+            if point := next(filter(self._differ, self._store.points_of([variable])), None):
                 self._check_frames(point)
-        self._before = {
-            point.label: point for each in self._assigned_by(entry) for point in self._store.points_of(each)
-        }
+        self._before = self._snapshot(self._assigned_by(entry))
 
     def _after_entry(self, entry: Entry) -> None:
         """A typed assignment to a point, such as `feeder.z := 400`, teaches it too."""
-        reads_arm = bool(_READS_ARM.search(entry.unit.source.text))
-        for variable in self._assigned_by(entry):
-            key = variable.name.upper()
-            is_kept = (
-                reads_arm or key in self._console.program.symbols or key in self._store.file_of(variable).record_of
-            )
-            for point in self._store.points_of(variable):
-                before = self._before.get(point.label, point)
-                has_changed = before.value != point.value and _is_whole(point.value)
-                if has_changed and (is_kept or point.label.upper() in self.unsaved):
-                    frames = self._frames_for(point) if reads_arm else point.frames
-                    self._change(before, replace(point, value=_rounded(point.value), frames=frames))
+        self._take_changes(self._assigned_by(entry), self._before, bool(_READS_ARM.search(entry.unit.source.text)))
+
+    def _snapshot(self, variables: list[Variable]) -> dict[str, Point]:
+        return {point.key: point for point in self._store.points_of(variables)}
+
+    def _take_changes(self, variables: list[Variable], before: dict[str, Point], reads_arm: bool = False) -> None:
+        for key, point in self._snapshot(variables).items():
+            if before.get(key, point).value != point.value and _is_whole(point.value):
+                frames = self._frames_for(point) if reads_arm else point.frames
+                self._changes.make(before[key], replace(point, value=_rounded(point.value), frames=frames))
 
     def _assigned_by(self, entry: Entry) -> list[Variable]:
         return [variable for variable in self._store.variables() if variable.key in entry.unit.assigned]

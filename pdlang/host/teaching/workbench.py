@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pdlang.errors import Diagnostic, PdlError, Place, Source, UsageError, did_you_mean
+from pdlang.host.cell import cell_beside
 from pdlang.host.controller import Controller
 from pdlang.host.conversion import from_python, to_python
 from pdlang.host.teaching.console import Console
@@ -80,9 +81,17 @@ class Workbench:
         if points_only:
             self.points.open(points_only)
 
+    @staticmethod
+    def cell_of(program: Path) -> Path | None:
+        return cell_beside(program)
+
     @property
     def is_at_rest(self) -> bool:
         return self._manual.is_at_rest
+
+    @property
+    def has_held_moves(self) -> bool:
+        return self._manual.has_held_moves
 
     def status(self) -> ArmStatus:
         arm = self.jobs.task.arm
@@ -110,7 +119,8 @@ class Workbench:
 
     def assign(self, name: str, value: Any) -> None:
         """A port, even an input, or a variable in the console's scope."""
-        from_python(self.console.reference(name), value)
+        with self.points.assigning(name):
+            from_python(self.console.reference(name), value)
 
     def locate(self, where: str) -> tuple[Unit, int]:
         """`12`, `tools.pdl:12` or the name of a routine, as a program and a line."""
@@ -138,6 +148,7 @@ class Workbench:
             library.folders.append(program.parent)
         unit = library.check_source(read_source(program))
         library.paths[unit] = program
+        self._machine.linker.forget_retyped(unit)
         self.controller.loader.load(unit)
         if not is_same:
             self.points.discard()
@@ -148,6 +159,11 @@ class Workbench:
             self.controller.diagnostics.emit(
                 Diagnostic("warning", "this cell is not in force", Place(Source(str(cell))), hint)
             )
+
+    def expect(self, program: Path) -> None:
+        """Teach points for a program that cannot be loaded yet. The debugger loads it when it starts."""
+        self.points.open(program)
+        self.program = program
 
     def record(self, program: Path) -> list[Path]:
         """Write the transcript as a new program, with its points, and load it if none is. Returns the files."""
@@ -161,9 +177,9 @@ class Workbench:
         if self.points.program and self.points.program.resolve() == program.resolve():
             written += [path for path, _ in self.points.save()]
         elif self.points.listing():
-            written.append(self.points.save_as(program))
+            written.append(self.points.save_as(program, points_only=True))
         write_atomically(program, text.encode())
-        if self.program is None:
+        if self.program is None or self.program.resolve() == program.resolve():
             self.load(program)
         return written
 
@@ -196,6 +212,7 @@ class Workbench:
         if self.jobs.current is None:
             self._manual.settle()
         self.debugger.poll()
+        self.points.keep_safe()
 
     def _adopt(self, unit: Unit, program: Path, is_same: bool = False) -> None:
         self.program = program

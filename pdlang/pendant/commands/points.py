@@ -26,9 +26,15 @@ def teach(session: "Session", text: str) -> Waits:
     if found is None:
         raise misuse("teach", "the point needs a name")
     yield lambda: bench.is_at_rest or bench.debugger.is_running
+    if session.failed_move and found["label"].upper() in (each.label.upper() for each in bench.points.listing()):
+        raise PdlError(
+            f"{found['label']} is not overwritten, because the move on line {session.failed_move.line} failed"
+        )
     point = bench.points.teach(found["label"], (found["kind"] or "").upper())
     missing = bench.points.missing()
     session.output.remark(f"{point.label} := {bench.console.show(point.label)}")
+    if bench.has_held_moves:
+        session.output.remark("The move that is held keeps its target.")
     if missing:
         session.output.remark(f"Still to teach: {some(missing)}.")
 
@@ -36,10 +42,14 @@ def teach(session: "Session", text: str) -> Waits:
 @command(":points")
 def points(session: "Session", _: str) -> None:
     """List the points, and those that the program still lacks."""
-    rows = [
-        (each.label, each.value, ", ".join(["unsaved"] * (not each.is_saved) + ["other frames"] * each.frames_differ))
-        for each in session.bench.points.listing()
-    ]
+    rows = []
+    for each in session.bench.points.listing():
+        notes = {
+            "unsaved": not each.is_saved,
+            "other frames": each.frames_differ,
+            "set by the program": each.is_computed,
+        }
+        rows.append((each.label, each.value, ", ".join(filter(notes.get, notes))))
     rows += [(label, "not taught", "") for label in session.bench.points.missing()]
     session.output.table(rows)
     if not rows:
