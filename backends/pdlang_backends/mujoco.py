@@ -1,7 +1,7 @@
 """The axis controllers of the dynamic backend, on an independent engine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,14 @@ class MujocoPlant:
     def rest_at(self, motors: Array, links: Array) -> None:
         mujoco.mj_resetData(self._model, self._data)
         self._data.qpos = np.concatenate([self._coupling @ links, motors[self._elastic]])
+
+    def saved(self) -> Callable[[], None]:
+        state = self._data.qpos.copy(), self._data.qvel.copy()
+
+        def restore() -> None:
+            self._data.qpos, self._data.qvel = state
+
+        return restore
 
     def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         model, data, loops, steps = self._model, self._data, controllers.loops, controllers.steps_per_tick

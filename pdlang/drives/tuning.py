@@ -13,6 +13,7 @@ Gain: TypeAlias = NotNegative | tuple[NotNegative, ...] | None  # for all axes, 
 
 LAWS: tuple[Law, ...] = get_args(Law)
 MOST_STEPS_PER_TICK = 64
+AT_LIMIT = 0.999  # of a torque limit: the drive is saturated
 
 
 class FollowingError(RunError):

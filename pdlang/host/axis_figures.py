@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pdlang.drives.tuning import FollowingError
+from pdlang.drives.tuning import AT_LIMIT, FollowingError
 from pdlang.geometry.algebra import ZERO, Array
 from pdlang.geometry.pose import MM
 from pdlang.host.results import Result
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _BATCH_TICKS, _BATCH_BLOCKS = 6000, 100  # judged at once, because numpy is slow to start and quick to go on
 _CONTEXT_TICKS = 250  # of the path on either side of a batch, where a lagging or leading tool may be
-_AT_LIMIT = 0.999
 
 
 class AxisFigures:
@@ -133,7 +132,7 @@ class _ArmFigures:
 
     def _judge(self) -> None:
         columns = zip(*(_columns(self._count, *block) for block in self._blocks), strict=True)
-        times, lines, wanted, measured, torques, links, tools = (np.concatenate(parts, axis=-1) for parts in columns)
+        times, lines, wanted, measured, torques, links, tools, feet = (np.hstack(parts) for parts in columns)
         ends = np.cumsum([len(times) for times, _ in self._blocks]) - 1
         self._blocks, self._waiting, self._ticks = [], 0, self._ticks + len(times)
         lines = np.append(self._line, lines)
@@ -144,11 +143,11 @@ class _ArmFigures:
         for peak, size in zip(self._peaks, sizes, strict=True):
             peak.add(size, lines)
         self._squares += np.vecdot(sizes, sizes)
-        self._saturated += (sizes >= _AT_LIMIT * self._limits[:, None]).sum(axis=1)
+        self._saturated += (sizes >= AT_LIMIT * self._limits[:, None]).sum(axis=1)
         self._axis_errors = np.maximum(self._axis_errors, np.abs(wanted - links).max(axis=1))
         self._add_work(times, measured, torques, ends)
 
-        aim, tool = (self._points(joints, tools) for joints in (wanted, links))
+        aim, tool = (self._points(joints, tools) + feet for joints in (wanted, links))
         distances = np.sqrt(((tool - aim) ** 2).sum(axis=0))
         self._tracking.add(distances, lines)
         self._tracking_squares += distances @ distances
@@ -197,7 +196,10 @@ def _columns(count: int, times: Array, ticks: ArmTicks) -> tuple[Array, ...]:
     for row, frames in ticks.frames:
         tools.T[row:] = ZERO if frames.remote else frames.tool.position
     wanted = ticks.setpoints.positions.T[:count]
-    return times, ticks.setpoints.lines, wanted, measured, feedback.torques.T[:count], links, tools
+    feet = np.zeros_like(tools)
+    for rail, direction in ticks.robot.rails.items():
+        feet += np.outer(direction, ticks.setpoints.positions[:, rail])
+    return times, ticks.setpoints.lines, wanted, measured, feedback.torques.T[:count], links, tools, feet
 
 
 def _rounded(value: float) -> float | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +17,26 @@ from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
 from pdlang.servo.base_sensor import BaseSensor
 from pdlang.servo.beam import Beam
+from pdlang.servo.compiling import announcing_compilation
 from pdlang.servo.controllers import Controllers
+from pdlang.servo.faults import following_error, mistake_in
 from pdlang.servo.gains import ASSUMED_ARMATURE, with_some_inertia
-from pdlang.servo.kernel import ENCODER, LINK, TORQUE
-from pdlang.servo.plant import Plant, announcing_compilation
+from pdlang.servo.kernel import ENCODER, LINK, TORQUE, simulate
+from pdlang.servo.plant import Plant
 from pdlang.servo.wrist import Run, Wrist
 from pdlang.text import place_of_key
 
 _ABSURD = 1e9  # what is left of an unstable loop
-_MOST_PAYLOAD = 1e6  # kg, kg m and kg m2
+
+
+class _Stretch(NamedTuple):
+    """A block that has been run, with what it takes to run it again."""
+
+    start_s: float
+    restore_plant: Callable[[], None]
+    loops: Array
+    setpoints: Array
+    sway: Array
 
 
 class ServoArm:
@@ -59,6 +71,7 @@ class ServoArm:
         self._rails = np.array([robot.rails.get(index, ZERO) for index in range(len(robot.axes))], dtype=float)
         self._last_row = np.zeros((3, len(self._arm.axes)))
         self._last_row[[ENCODER, LINK], : self._count] = self._last_setpoint[0]
+        self._stretch: _Stretch | None = None
         has_sensor = table.wrist_sensor or table.beam or table.damping is not None
         self._wrist = Wrist(setup, self._bare, self._beam, self._rails) if has_sensor else None
 
@@ -71,16 +84,17 @@ class ServoArm:
         """In newtons, in the flange frame."""
         if self._wrist is None:
             return None
-        if self._load is None and not _mistake_in(Body(*load[:3])):  # no tick has passed yet
+        if self._load is None and not mistake_in(Body(*load[:3])):  # no tick has passed yet
             self._wrist.sensor.carry(self._loaded(load)[0])
         return [float(part) for part in self._wrist.sensor.force]
 
     def start(self) -> Joints:
-        with announcing_compilation(self._setup.notify):
+        with announcing_compilation(self._setup.notify, simulate):
             self.plant.run(self.controllers, self._last_setpoint[None], np.zeros((0, 3)), np.zeros((0, 3, self._count)))
         return self._setup.joints
 
     def advance(self, block: Block) -> Feedback:
+        self._go_back_to(block.times[0])
         fault = self._take_load(block)
         ticks, count = 1 if fault else len(block.times), self._count
         setpoints, log = np.empty((ticks + 1, 2, count)), np.zeros((ticks, *self._last_row.shape))
@@ -95,7 +109,9 @@ class ServoArm:
         run: Run = partial(self.plant.run, self.controllers)
         if self._wrist:
             run = partial(self._wrist.drive, run, block)
-        log = log[: run(setpoints, block.accelerations @ self._rails, log) + 1]
+        sway, before = block.accelerations @ self._rails, (self.plant.saved(), self.controllers.loops.copy())
+        log = log[: run(setpoints, sway, log) + 1]
+        self._stretch = _Stretch(block.times[0], *before, setpoints, sway[: len(log)])
         lost = self._following_error(setpoints[len(log), 0], log[-1])
         if lost and not (np.abs(log[-1]) < _ABSURD).all():
             log[-1] = log[-2] if len(log) > 1 else self._last_row
@@ -110,11 +126,26 @@ class ServoArm:
     def close(self) -> None:
         """It holds nothing."""
 
+    def _go_back_to(self, time_s: float) -> None:
+        """Undo the end of the last block, if the fault of another arm cut it short after this one had run it all."""
+        stretch, self._stretch = self._stretch, None
+        ticks = round((time_s - stretch.start_s) / self._setup.tick_s) if stretch else 0
+        if stretch and 0 < ticks < len(stretch.sway):
+            stretch.restore_plant()
+            self.controllers.loops[:] = stretch.loops
+            log = np.zeros((ticks, *self._last_row.shape))
+            self.plant.run(self.controllers, stretch.setpoints, stretch.sway, log)
+            self._last_setpoint, self._last_row = stretch.setpoints[ticks], log[-1]
+            self._is_braked = self._is_stopping = False
+            self._base_sensor.follow_on(log[:, LINK])
+            if self._wrist:
+                self._wrist.restart()
+
     def _take_load(self, block: Block) -> RunError | None:
         """A program sets the payload a number at a time, so it need make sense only when the arm moves."""
         if block.load == self._load:
             return None
-        if mistake := _mistake_in(Body(*block.load[:3])):
+        if mistake := mistake_in(Body(*block.load[:3])):
             return mistake if block.velocities.any() else None
         payload, self._arm = self._loaded(block.load)
         self.plant.carry(self._arm)
@@ -153,18 +184,8 @@ class ServoArm:
         return None
 
     def _following_error(self, wanted: Array, row: Array) -> FollowingError | None:
-        loops, errors = self.controllers.loops, np.abs(wanted - row[ENCODER, : self._count])
-        if (errors <= loops["following_limit"]).all():
-            return None
-        index = int(np.argmax(errors / loops["following_limit"]))
-        axis, loop = self._setup.robot.axes[index], loops[index]
-        unit, effort = ("mm", "N") if axis.slides else ("degrees", "N m")
-        most = loop["following_limit"] / axis.unit
-        message = f"following error: axis {index + 1} is over {most:g} {unit} off its set-point"
-        if abs(row[TORQUE, index]) >= loop["torque_limit"] * 0.999:
-            message += f", with its drive at the limit of {loop['torque_limit']:g} {effort}"
-            return FollowingError(message, "lighten the payload, or lower the speed and acceleration")
-        return FollowingError(message, "check the gains and the model in the cell's [servo] table, or lower the speed")
+        errors, torques = wanted - row[ENCODER, : self._count], row[TORQUE, : self._count]
+        return following_error(self._setup.robot, self.controllers.loops, errors, torques)
 
     def _feedback(self, log: Array, setpoints: Array, block: Block, fault: RunError | None) -> Feedback:
         positions, torques, channels = log[:, ENCODER, : self._count], log[:, TORQUE, : self._count], {}
@@ -177,15 +198,6 @@ class ServoArm:
         if self._wrist:
             channels |= self._wrist.channels(block, setpoints[1 : len(log) + 1], log)
         return Feedback(positions, torques, channels, fault)
-
-
-def _mistake_in(payload: Body) -> RunError | None:
-    if not (np.abs(payload.parameters) < _MOST_PAYLOAD).all():
-        return RunError("the payload is too large to simulate", "its units are kg, mm and kg m2")
-    if not payload.is_possible:
-        hint = "the order is xx, yy, zz, xy, xz, yz; no principal moment can exceed the sum of the other two"
-        return RunError("no body has the inertia that $TOOL_INERTIA or the cell's payload gives", hint)
-    return None
 
 
 def _simulated_arm(setup: ArmSetup) -> Dynamics:

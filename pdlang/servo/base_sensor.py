@@ -18,6 +18,10 @@ class BaseSensor:
         self._before: Array | None = None
         self._random = np.random.default_rng(0)
 
+    def follow_on(self, links: Array) -> None:
+        """The next ticks come after these."""
+        self._before = links[[-min(len(links), 2), -1]]
+
     def read(self, arm: Dynamics, links: Array) -> dict[str, Array]:
         """Columns for the trace, given the links' positions at the next ticks. None if the cell has no sensor."""
         if self._table is None:

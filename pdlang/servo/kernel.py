@@ -5,69 +5,48 @@ Spatial vectors are in the base frame, where they add up along the chain with no
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
+from typing import Any
 
 from pdlang.geometry import algebra
 from pdlang.geometry.algebra import Array, Vector
+from pdlang.servo.compiling import compiled, inner
 
 PID, COMPUTED_TORQUE, PD_GRAVITY, INVERSE_DYNAMICS = range(4)  # the order of LAWS
 ENCODER, TORQUE, LINK = range(3)  # what is logged of each tick
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+add, scale, dot, cross = inner(algebra.add), inner(algebra.scale), inner(algebra.dot), inner(algebra.cross)
 
 
-def _compiled(function: Function, cache: bool = True) -> Function:
-    # Nothing here allocates, so it can do without numba's reference counts, which cost more than the arithmetic.
-    unlisted: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not cache}
-    return cast(
-        Function,
-        numba.njit(cache=cache, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"}, **unlisted)(
-            function
-        ),
-    )
-
-
-def _inner(function: Function) -> Function:
-    """Called only from compiled code, and cached as part of it."""
-    return _compiled(function, cache=False)
-
-
-add, scale, dot, cross = _inner(algebra.add), _inner(algebra.scale), _inner(algebra.dot), _inner(algebra.cross)
-
-
-@_inner
+@inner
 def _first(values: Array) -> Vector:
     return values[0], values[1], values[2]
 
 
-@_inner
+@inner
 def _second(values: Array) -> Vector:
     return values[3], values[4], values[5]
 
 
-@_inner
+@inner
 def _store(values: Array, first: Vector, second: Vector) -> None:
     values[0], values[1], values[2] = first
     values[3], values[4], values[5] = second
 
 
-@_inner
+@inner
 def _mix(x: Vector, y: Vector, z: Vector, weights: Vector) -> Vector:
     """The matrix of these columns, times a vector."""
     return add(add(scale(x, weights[0]), scale(y, weights[1])), scale(z, weights[2]))
 
 
-@_inner
+@inner
 def _momentum(mass: float, inertia: Array, linear: Vector, angular: Vector) -> tuple[Vector, Vector]:
     moment, (xx, yy, zz), xy, xz, yz = _first(inertia), _second(inertia), inertia[6], inertia[7], inertia[8]
     spin = _mix((xx, xy, xz), (xy, yy, yz), (xz, yz, zz), angular)
     return add(scale(linear, mass), cross(angular, moment)), add(spin, cross(moment, linear))
 
 
-@_inner
+@inner
 def _place_inertia(joint: Any, x: Vector, y: Vector, z: Vector, position: Vector) -> None:
     own = joint.inertia
     moment = _mix(x, y, z, _first(own))
@@ -85,7 +64,7 @@ def _place_inertia(joint: Any, x: Vector, y: Vector, z: Vector, position: Vector
     placed[6], placed[7], placed[8] = xy - px * hy - py * hx, xz - px * hz - pz * hx, yz - py * hz - pz * hy
 
 
-@_inner
+@inner
 def _newton_euler(joints: Array, coupling: Array, gravity: Vector) -> None:
     """From each joint's q, v and a to its effort. Rotors and friction are left out."""
     zero = (0.0, 0.0, 0.0)
@@ -130,7 +109,7 @@ def _newton_euler(joints: Array, coupling: Array, gravity: Vector) -> None:
             joints[k].effort += coupling[i, k] * effort
 
 
-@_inner
+@inner
 def _inertia_matrix(joints: Array, coupling: Array, work: Array) -> None:
     """By composite bodies, at the pose of the last Newton-Euler pass. The lower half of work[0] takes it."""
     count, mass, composite = len(joints), 0.0, joints[-1].placed
@@ -153,7 +132,7 @@ def _inertia_matrix(joints: Array, coupling: Array, work: Array) -> None:
                 work[1 - source, i, k] = total
 
 
-@_inner
+@inner
 def _solve(joints: Array, work: Array) -> None:
     """From each joint's effort to its a, by an LDL' factorisation of work[0]."""
     count = len(joints)
@@ -172,7 +151,7 @@ def _solve(joints: Array, work: Array) -> None:
             joints[i].a -= work[1, k, i] * joints[k].a
 
 
-@_inner
+@inner
 def _rotor(joint: Any, state: Any, torque: float, step_s: float) -> tuple[float, float, float, float]:
     """Its inertia and the torque that drives it; the spring's torque, and how that yields to acceleration.
 
@@ -185,7 +164,7 @@ def _rotor(joint: Any, state: Any, torque: float, step_s: float) -> tuple[float,
     return inertia, torque - (joint.viscous + rubbing) * state.motor_speed - spring, spring, give
 
 
-@_inner
+@inner
 def _step(states: Array, loops: Array, joints: Array, coupling: Array, gravity: Vector, work: Array, h: float) -> None:
     """The midpoint rule under constant torques: second order, from one evaluation of the dynamics.
 
@@ -220,18 +199,18 @@ def _step(states: Array, loops: Array, joints: Array, coupling: Array, gravity: 
         loops[i].encoder = _counted(states[i].motor, loops[i].resolution)
 
 
-@_inner
+@inner
 def _counted(position: float, resolution: float) -> float:
     return math.floor(position / resolution + 0.5) * resolution if resolution else position
 
 
-@_compiled
+@compiled
 def read_encoders(loops: Array, positions: Array) -> None:
     for i in range(len(loops)):
         loops[i].encoder = _counted(positions[i], loops[i].resolution)
 
 
-@_compiled
+@compiled
 def control(
     law: int,
     loops: Array,
@@ -279,7 +258,7 @@ def control(
         loop.torque = max(-loop.torque_limit, min(loop.torque_limit, torque))
 
 
-@_compiled
+@compiled
 def simulate(
     law: int,
     loops: Array,

@@ -1,12 +1,10 @@
 """The simulated arm, as the axis controllers meet it, and pdlang's own engine for it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 import numpy as np
-from numba.core import event
 
 from pdlang.geometry.algebra import Array
 from pdlang.robots.dynamics import Dynamics
@@ -25,6 +23,9 @@ class Plant(Protocol):
         """Become this arm, which differs from the last in its payload. The motion goes on."""
 
     def rest_at(self, motors: Array, links: Array) -> None: ...
+
+    def saved(self) -> Callable[[], None]:
+        """What puts the arm back in its present state of motion."""
 
     def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         """As kernel.simulate."""
@@ -48,29 +49,12 @@ class CompiledPlant:
         self.states[:] = 0
         self.states["motor"], self.states["position"] = motors, links
 
+    def saved(self) -> Callable[[], None]:
+        return partial(np.copyto, self.states, self.states.copy())
+
     def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         model: Any = tuple(controllers.bodies)
         plant: Any = self._bodies
         timing = controllers.steps_per_tick, controllers.tick_s
         loops = controllers.law_number, controllers.loops
         return simulate(*loops, model, plant, self.states, self._work, setpoints, sway, *timing, log)
-
-
-class _FirstCompile(event.Listener):
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
-        self._has_spoken = False
-
-    def on_start(self, event: event.Event) -> None:
-        if not self._has_spoken:
-            self._notify("compiling the servo loop, which takes some seconds; later runs use the stored result")
-        self._has_spoken = True
-
-    def on_end(self, event: event.Event) -> None:
-        """Nothing more to say."""
-
-
-@contextmanager
-def announcing_compilation(notify: Callable[[str], None]) -> Iterator[None]:
-    with event.install_listener("numba:compile", _FirstCompile(notify)):
-        yield

@@ -3,10 +3,9 @@
 import dataclasses
 
 import numpy as np
-import pinocchio
 import pytest
 from numpy.testing import assert_allclose
-from support.peers import pinocchio_model
+from support.peers import pinocchio, pinocchio_model
 from support.random_arms import random_body, random_dynamics
 
 import pdlang

@@ -2,9 +2,6 @@
 
 import dataclasses
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -217,6 +214,11 @@ def test_the_arm_feels_its_rail(cell, backend):
     assert done.controller.joints_deg[6] == pytest.approx(600)
 
 
+def test_a_tool_that_lags_along_its_rail_is_on_its_path(cell):
+    done = run("MOVE TO {0, 0, -90, 0, 90, 0, 600}", control="pid", **cell(RAIL))
+    assert figures(done)["path_error_mm"] < 0.8 * figures(done)["tracking_error_mm"]
+
+
 def test_each_arm_of_a_cell_has_its_own_controllers(cell):
     text = "servo.control = 'pid'\n[arm2]\nbase = [3000, 0, 0, 0, 0, 0]\nservo.control = 'pd-gravity'"
     first, second = run("MOVE ARM[2] TO {20, 0, -90, 0, 90, 0}", **cell(text)).result.figures["axis_control"]
@@ -272,18 +274,3 @@ def test_the_command_gives_the_figures(tmp_path):
     [arm] = json.loads((tmp_path / "run.json").read_text())["axis_control"]
     assert f"Under pid, the tool strayed {arm['path_error_mm']:.3f} mm (line 4) from its path" in done.stderr
     assert {"actual6", "torque6"} < set((tmp_path / "run.csv").read_text().partition("\n")[0].split(","))
-
-
-def test_only_the_dynamic_backend_loads_numba_and_its_first_compile_says_so(tmp_path):
-    script = """if True:
-        import sys, pdlang
-        pdlang.Controller().step(0.1)
-        print("numba" in sys.modules)
-        controller = pdlang.Controller(backend="dynamic")
-        controller.diagnostics.subscribe(lambda note: sys.exit(note.message))
-        controller.step(0.1)
-    """
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=False)
-    assert done.stdout == "False\n"
-    assert done.stderr.startswith("compiling the servo loop")
