@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdlang.drives.protocols import ArmBackend, Block, Feedback, Load
-from pdlang.errors import RunError
+from pdlang.errors import Place, RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import MM
 from pdlang.host.wrist_force import connect_wrist_force
@@ -64,6 +64,8 @@ class Stream:
         self._faulted: set[Arm] = set()
         for arm, backend in zip(machine.arms, backends, strict=False):
             connect_wrist_force(arm, backend, partial(_load, arm))
+            if not backend.is_ideal:
+                arm.measured = arm.queue.joints
 
     @property
     def is_correcting(self) -> bool:
@@ -130,8 +132,16 @@ class Stream:
         self._faulted.add(arm)
         if self._machine.fault is None:
             started = [ticket for ticket in arm.queue.tickets if arm.queue.start_time(ticket) <= time_s]
-            fault.place = fault.place or (issued_of(started[-1]).place if started else None)
+            fault.place = fault.place or (issued_of(started[-1]).place if started else _where_programs_stand(arm))
+            if len(self.backends) > 1:
+                fault.message = f"arm {arm.number}: {fault.message}"
             self._machine.fault = fault
+
+
+def _where_programs_stand(arm: Arm) -> Place | None:
+    """For a fault between moves, such as an arm that sinks under the part that it has just gripped."""
+    tasks = sorted(arm.machine.tasks, key=lambda task: (task.arm is not arm, not task.program.unit.attributes.holdable))
+    return next((call.place for task in tasks if not task.is_plant for call in task.call_stack()), None)
 
 
 def _braking_tail(arm: Arm, time_s: float) -> Array:
