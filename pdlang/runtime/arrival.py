@@ -79,7 +79,7 @@ def _settling(arm: Arm, issued: Issued, frozen: Frozen) -> Frame:
     if settling is None or arm.measured is None or issued.ticket.cancelled:
         return
     deadline_s, settled_s = clock.now_s + _SETTLING_TIME_OUT_S, clock.now_s + _DWELL_S
-    while not arm.queue.tickets and clock.now_s < settled_s:
+    while not arm.queue.tickets:
         if (distance := _distance_left(arm, frozen, settling)) > settling.tolerance:
             settled_s = clock.now_s + _DWELL_S
             if clock.now_s > deadline_s:
@@ -88,6 +88,8 @@ def _settling(arm: Arm, issued: Issued, frozen: Frozen) -> Frame:
                 raise RunError(
                     f"the arm did not settle {miss}", "loosen $TERM_TYPE or its tolerance, or tune the axis controllers"
                 )
+        elif clock.now_s >= settled_s:
+            return
         yield Wait("the arm to settle", partial(float, tick_after(clock.now_s)), issued.place)
 
 
