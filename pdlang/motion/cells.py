@@ -10,8 +10,9 @@ from pdlang.motion.blends import fade_slope
 from pdlang.motion.legs import Leg
 from pdlang.motion.limits import Bounds, Derivatives, Wishes, bounds, boxes, strictest, with_jerk_blamed
 from pdlang.motion.pieces import Course, Pieces, cut_into_pieces, with_common_edges
+from pdlang.motion.reachable import reachable_x
 from pdlang.motion.spans import DEGREE, basis
-from pdlang.motion.tickets import Slowdown
+from pdlang.motion.tickets import NOTED_SHARE, Slowdown
 from pdlang.robots.robot import Robot
 
 _POINTS = np.array([0.0, 0.5, 1.0])
@@ -99,10 +100,11 @@ def cut_into_cells(courses: Sequence[Course], with_boxes: bool) -> list[Cut]:
     box_of_cell = [()] * len(pieces[0].leg)
     if with_boxes:
         rates = [_joint_rates(*arm) for arm in arms]
-        each = [boxes(course.robot, allowed, *its_rates) for course, its_rates in zip(courses, rates, strict=True)]
+        reachable = reachable_x(courses[0], pieces[0], allowed)
+        each = [boxes(course.robot, allowed, reachable, *its) for course, its in zip(courses, rates, strict=True)]
         box_of_cell = np.min(each, axis=0).T.tolist()
         own = [
-            with_jerk_blamed(course.robot, its_bounds, its_rates[2])
+            with_jerk_blamed(course.robot, its_bounds, its_rates[0], its_rates[2])
             for course, its_bounds, its_rates in zip(courses, own, rates, strict=True)
         ]
     return [_cut(*arm, its_bounds, allowed, box_of_cell) for arm, its_bounds in zip(arms, own, strict=True)]
@@ -162,12 +164,13 @@ def _cut(
         pieces.span_width.tolist(),
         [lines[index] for index in leg.tolist()],
     )
-    return Cut(entry.tolist(), limits, stations, geometry, _slowdowns(course, pieces, own))
+    return Cut(entry.tolist(), limits, stations, geometry, _slowdowns(course, pieces, own, bool(box_of_cell[0])))
 
 
-def _slowdowns(course: Course, pieces: Pieces, own: Bounds) -> dict[int, tuple[int, Slowdown]]:
+def _slowdowns(course: Course, pieces: Pieces, own: Bounds, is_smooth: bool) -> dict[int, tuple[int, Slowdown]]:
+    """A smooth law may cruise below the caps, which only timing shows, so then every cell with a speed is listed."""
     has_a_speed = ~pieces.in_blend | course.blends.holds_speed[pieces.leg - 1]
-    cells = np.flatnonzero((own.speed_share < 0.98) & has_a_speed)
+    cells = np.flatnonzero(((own.speed_share < NOTED_SHARE) | is_smooth) & has_a_speed)
     found = map(Slowdown, own.speed_share[cells].tolist(), own.slowest_axis[cells].tolist())
     return dict(
         zip(cells.tolist(), zip((pieces.leg - pieces.in_blend)[cells].tolist(), found, strict=True), strict=True)

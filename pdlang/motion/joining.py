@@ -5,7 +5,7 @@ otherwise it shrinks, and at last the arm stops on the point.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from pdlang.motion.cells import Cell, Cut, cut_into_cells
 from pdlang.motion.extension import Extension
 from pdlang.motion.move import TimeLaw
 from pdlang.motion.pieces import SLIVER
+from pdlang.motion.tickets import NOTED_SHARE, Slowdown
 from pdlang.motion.timeline import Timeline
 
 _LATE_BLEND_SIZES = (1.0, 0.5, 0.25, 0.0)
@@ -74,11 +75,16 @@ def _try_joining(timelines: Sequence[Timeline], extensions: Sequence[Extension],
         timings.append(timing)
     for timeline, timing, extension, (blends, cut) in zip(timelines, timings, extensions, drafts, strict=True):
         timeline.adopt(timing)
-        # A cap slows nothing down where the move is too short to get up to it.
-        first = len(timing.profile.cells) - len(cut.entries)
-        capped = timeline.capped_cells() if cut.slowdowns else set()
-        extension.record(blends, (found for cell, found in cut.slowdowns.items() if first + cell in capped))
+        extension.record(blends, _slowdowns(timeline, cut, len(timing.profile.cells) - len(cut.entries)))
     return True
+
+
+def _slowdowns(timeline: Timeline, cut: Cut, first_cell: int) -> Iterator[tuple[int, Slowdown]]:
+    """A cap slows nothing down where the move is too short to get up to it."""
+    shares = timeline.shares_of_caps() if cut.slowdowns else {}
+    for cell, (leg, (allowed, axis)) in cut.slowdowns.items():
+        if (share := shares.get(first_cell + cell)) and allowed * share < NOTED_SHARE:
+            yield leg, Slowdown(allowed * share, axis)
 
 
 def _cut_at(cells: Sequence[Cell], station: float) -> list[Cell]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdlang.geometry.algebra import Array
+from pdlang.motion.tickets import NOTED_SHARE
 from pdlang.robots.robot import Robot
 
 JERK_TIME_S = 0.05  # under the s-curve, an axis may reach its acceleration limit in this time
@@ -103,12 +104,13 @@ def strictest(each: Sequence[Bounds]) -> Bounds:
     return least._replace(speeding=speeding, braking=braking)
 
 
-def boxes(robot: Robot, allowed: Bounds, first: Array, second: Array, third: Array) -> Array:
+def boxes(robot: Robot, allowed: Bounds, reachable: Array, first: Array, second: Array, third: Array) -> Array:
     """Rows of a speed, an acceleration, a deceleration and a jerk of s. Any mix within them keeps every limit.
 
     An axis has the jerk q''' v^3 + 3 q'' v u + q' j. The first term may use 2/3 of its limit, the second 1/5.
+    Speed costs acceleration, so a box has no more of it than the x that is `reachable`.
     """
-    x = np.minimum(allowed.cap_at_start, allowed.cap_at_end)
+    x = np.min([allowed.cap_at_start, allowed.cap_at_end, reachable], axis=0)
     for bound in (allowed.speeding, allowed.braking):
         for offset, slope in (bound[:2], bound[2:]):  # bending must leave a third of the acceleration
             x = np.minimum(x, (offset - np.minimum(bound[0], offset) / 3) / (-slope).clip(_TINY))
@@ -128,12 +130,12 @@ def boxes(robot: Robot, allowed: Bounds, first: Array, second: Array, third: Arr
     return np.array([speed, speeding, braking, jerk])
 
 
-def with_jerk_blamed(robot: Robot, own: Bounds, third: Array) -> Bounds:
-    """With the share of the speed, and the axis, where the jerk limit slows the arm more than the others do."""
+def with_jerk_blamed(robot: Robot, own: Bounds, first: Array, third: Array) -> Bounds:
+    """With the axis whose jerk limit slows the arm most, where that limit is the stricter or no other slows it."""
     speeds = _jerk_speeds(robot, third)
-    share = (speeds.min(axis=1) / np.sqrt(np.minimum(own.cap_at_start, own.cap_at_end))).clip(max=1)
-    slowest = np.where(share < 1, speeds.argmin(axis=1) + 1, own.slowest_axis)
-    return own._replace(speed_share=own.speed_share * share, slowest_axis=slowest)
+    rules = speeds.min(axis=1) ** 2 < np.minimum(own.cap_at_start, own.cap_at_end)
+    busiest = np.where(rules, speeds.argmin(axis=1), (first / robot.accelerations).argmax(axis=1)) + 1
+    return own._replace(slowest_axis=np.where(rules | (own.speed_share >= NOTED_SHARE), busiest, own.slowest_axis))
 
 
 def _jerk_speeds(robot: Robot, third: Array) -> Array:

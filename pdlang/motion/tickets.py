@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from pdlang.motion.legs import Leg
 
+NOTED_SHARE = 0.98  # of its programmed speed; a move that is slower gets a note
+
 
 class Slowdown(NamedTuple):
     """Where a leg runs slower than programmed."""

@@ -11,11 +11,13 @@ from pdlang.geometry.algebra import Array
 from pdlang.motion.cells import Cell
 from pdlang.motion.laws import follow_smoothly
 from pdlang.motion.move import TimeLaw
-from pdlang.motion.profile import Profile, Samples, State
+from pdlang.motion.profile import Phase, Profile, Samples, State
+from pdlang.motion.tickets import NOTED_SHARE
 from pdlang.motion.timing import Ceiling, ceiling_of, follow
 from pdlang.robots.kinematics import Joints
 
 _AT_REST = State(0, 0.0, 0.0)
+_LEAST_CRUISE_S = 1e-4  # a shorter one is what rounding leaves between two ramps
 _LONGEST_WAIT_S = 0.6  # of a new override, for a smooth law to finish a ramp
 
 
@@ -108,15 +110,22 @@ class Timeline:
     def adopt(self, timing: Timing) -> None:
         self._profile, self._ceiling = timing
 
-    def capped_cells(self) -> set[int]:
-        """The cells in which the arm, with no override, gets up to the cap on its speed."""
+    def shares_of_caps(self) -> dict[int, float]:
+        """By cell in which the arm stops speeding up: the share of the capped speed that it has, with no override."""
         profile = self._profile
         assert profile
-        cells = profile.cells
+        cells, plain = profile.cells, profile
+
+        def share(phase: Phase) -> float:
+            return phase.speed / math.sqrt(cells[phase.cell].cap + cells[phase.cell].cap_slope * phase.s)
+
         if self._override != 1 or self._is_smooth:
-            profile = follow(cells, self._ceiling, profile.first, 1.0, 0.0)
-        caps = ((phase, cells[phase.cell].cap + cells[phase.cell].cap_slope * phase.s) for phase in profile.phases)
-        return {phase.cell for phase, cap in caps if phase.speed**2 > 0.96 * cap}
+            plain = follow(cells, self._ceiling, profile.first, 1.0, 0.0)
+        shares = {phase.cell: 1.0 for phase in plain.phases if share(phase) > NOTED_SHARE}
+        for phase in profile.phases if self._is_smooth else ():
+            if not (phase.acceleration or phase.jerk) and phase.end_s - phase.start_s > _LEAST_CRUISE_S:
+                shares[phase.cell] = min(share(phase) / self._override, 1.0)
+        return shares
 
     def rest_at(self, joints: Joints) -> None:
         """After a cancel: the arm is known to stand here, whatever was planned."""

@@ -78,3 +78,20 @@ def test_a_slowdown_by_the_jerk_limit_is_reported():
     assert not plain.slowdowns
     assert all(move.limiting_axis and move.speed_share < 0.98 for move in smooth.slowdowns.values())
     assert smooth.slowdowns
+
+
+@pytest.mark.parametrize(("start", "end"), [((1100, 0), (1100, 300)), ((800, 0), (850, 0))])
+def test_an_s_curve_adds_about_one_jerk_time_to_a_line_that_never_gets_up_to_speed(start, end):
+    done = run(f"MOVE JOINT TO {down(*start)}\nMOVE LINEAR TO {down(*end)}", time_law="s-curve")
+    at_the_limit_s = 2 * np.sqrt(np.linalg.norm(np.subtract(end, start)) / 2500)
+    assert seconds(done.after("JOINT")) < at_the_limit_s + 0.06
+    assert not done.result.slowdowns
+
+
+@pytest.mark.parametrize("override", [100, 40])
+def test_the_note_on_a_corner_gives_the_speed_that_the_s_curve_really_has(override):
+    done = run(f"$GEN_OVR := {override}\n{chain(CORNER, mode='FLY_AUTO')}", time_law="s-curve")
+    rows = done.after("JOINT")
+    [move] = done.result.slowdowns.values()
+    lowest = done.speed[rows[len(rows) // 5 : -len(rows) // 5]].min()
+    assert move.speed_share == pytest.approx(lowest / (2.5 * override), abs=0.01)
