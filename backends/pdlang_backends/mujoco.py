@@ -1,7 +1,8 @@
 """The axis controllers of the dynamic backend, on an independent engine."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,17 @@ except ImportError:
 
 _LEAST = 1e-10  # MuJoCo wants some mass and inertia in every body that moves
 _SPRING_STEPS = 8  # MuJoCo's springs are explicit, so they need a shorter step
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """An unstable loop ends in a following error. MuJoCo would also write of it, to standard output and to a file."""
+    before = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda message: None)
+    try:
+        yield
+    finally:
+        mujoco.set_mju_user_warning(before)
 
 
 class MujocoArm(ServoArm):
@@ -62,6 +74,7 @@ class MujocoPlant:
 
         return restore
 
+    @_quietly()
     def run(self, controllers: Controllers, setpoints: Array, sway: Array, log: Array) -> int:
         model, data, loops, steps = self._model, self._data, controllers.loops, controllers.steps_per_tick
         step_s, inner_steps = controllers.tick_s / steps, _SPRING_STEPS if self._elastic else 1
@@ -116,6 +129,7 @@ def build_model(dynamics: Dynamics, springs: Sequence[float] = ()) -> Any:
     """Each drive is a tendon, so that its rotor and its friction stay with its axis where a linkage couples joints."""
     spec, elastic = links_spec(dynamics), _elastic_axes(dynamics)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)  # or an unstable arm jumps to zero
     for index in range(len(dynamics.axes), len(dynamics.axes) + len(elastic)):
         rotor = spec.worldbody.add_body(explicitinertial=True, mass=_LEAST, inertia=[_LEAST] * 3, ipos=[0, 0, 0])
         rotor.add_joint(name=f"joint{index}")

@@ -135,9 +135,13 @@ def test_a_following_error_names_the_axis_and_the_line(backend):
     assert done.controller.joints_deg[5] == pytest.approx(-5, abs=0.01)
 
 
-def test_unstable_gains_end_in_a_fault_and_leave_numbers(cell):
+@pytest.mark.parametrize("backend", ["dynamic", "mujoco"])
+def test_unstable_gains_end_in_a_fault_and_leave_numbers(cell, backend, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
     free = dataclasses.replace(SIX, dynamics=tuple(type(axis)(axis.body) for axis in SIX.dynamics))
-    done = run(SWING, fails=True, robot=free, **cell("[servo.pid]\nkv = 9e8"))
+    done = run(SWING, fails=True, robot=free, **cell("[servo.pid]\nkv = 9e8") | {"backend": backend})
+    assert not capfd.readouterr().out
+    assert [file.name for file in tmp_path.iterdir()] == ["cell.toml"]
     assert "following error" in done.error.message
     assert np.isfinite(feedback(done, "positions")).all()
     json.dumps(done.result.summary(), allow_nan=False)
