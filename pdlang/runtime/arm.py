@@ -40,6 +40,7 @@ class Issued(Struct, eq=False):
     til: Condition | None = None
     node: int = 0
     queued: Ticket | None = None  # replaced when the move is planned again after a CANCEL
+    is_skipped: bool = False  # cancelled without the rest of its path
 
     @property
     def ticket(self) -> Ticket:
@@ -72,6 +73,7 @@ class Arm:
         self.measured: Joints | None = None  # from a backend that does not follow its set-points exactly
         self.unsettled: tuple[Issued, Frozen] | None = None  # a move with ADVANCE that the next must see settle
         self.clearings = 0  # how often all its moves were cancelled
+        self.idle_cancels = 0  # how often CANCEL CURRENT found no move, as when a path waits at a node
         self.speed_cap = 1.0  # the operator's, which no program can raise
         self.locked = False
         self.awaits_resume = False
@@ -192,6 +194,8 @@ class Arm:
         self._owe(lambda: self.cancel_current(whole_statement))
         if self.queue.tickets:
             self.cancel(issued_of(self.queue.tickets[0]), whole_statement)
+        else:
+            self.idle_cancels += whole_statement
 
     def _owe(self, cancel: Callable[[], object]) -> None:
         """A cancel also means the moves that are set aside, unless the operator cancels a move of their own."""
@@ -202,6 +206,7 @@ class Arm:
         """Drop a move and those before it. The ones after it are planned again from where the arm stops."""
         order = [issued_of(ticket) for ticket in self.queue.tickets]
         dropped = set(order[: order.index(issued) + 1] if issued in order else ())
+        issued.is_skipped = not whole_statement
         if whole_statement and issued.statement is not None:
             dropped.update(other for other in order if other.statement is issued.statement)
         self._replan_without(dropped)

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 from pdlang.errors import RunError
 from pdlang.geometry.pose import MM
@@ -11,9 +10,6 @@ from pdlang.runtime.arm import Arm, Issued
 from pdlang.runtime.clock import tick_after
 from pdlang.runtime.requests import Frame, Wait
 from pdlang.runtime.styles import Frozen, Settling
-
-if TYPE_CHECKING:
-    pass
 
 _WINDOW = 1000
 _HORIZON_S = 3.0  # of planned motion with every override at 100, which is more than any arm needs to stop

@@ -85,6 +85,14 @@ def test_two_arms_carry_one_part_round_corners(both, law):
     assert np.linalg.norm(first - first[0] - (0, 150, 0), axis=1).min() > 2
 
 
+@pytest.mark.parametrize("whose", ["ARM[1]", "ARM[2]", "ALL"])
+def test_cancel_all_drops_a_pair_that_waits_for_the_arms(both, whose):
+    handler = f"CONDITION[1]:\nWHEN $TIMER[1] > 300 DO CANCEL ALL FOR {whose}\nENDCONDITION\nENABLE CONDITION[1]"
+    done, second = both(f"{handler}\nMOVE ARM[2] TO {{90}} ADVANCE\n{PAIR}")
+    assert close(done.q[:, 0], 0)
+    assert close(second[:, 1], 0)
+
+
 def test_a_cancel_keeps_the_next_pair_in_step(both):
     onward = "MOVE ARM[1] TO {80,,,, 45} ADVANCE SYNCMOVE ARM[2] TO {, 20,,, 30}"
     handler = "CONDITION[1]:\nWHEN $TIMER[1] > 200 DO CANCEL CURRENT\nENDCONDITION\nENABLE CONDITION[1]"

@@ -106,6 +106,19 @@ def test_cancel_drops_the_whole_path_or_one_segment():
     assert visited(along(handler.format("SEGMENT"), fields)) == [1, 2, 4]
 
 
+@pytest.mark.parametrize("cancel", ["CANCEL CURRENT", "CANCEL ALL"])
+def test_a_cancel_drops_a_path_that_waits_at_a_node(cancel):
+    handler = f"CONDITION[1]:\nWHEN $TIMER[1] > 5000 DO {cancel}\nENDCONDITION\nENABLE CONDITION[1]"
+    done = along(f"{handler}\nMOVE ALONG p", "2.$SEG_WAIT := TRUE")
+    assert close(done.xyz[-1], POINTS[1])
+
+
+def test_the_path_goes_on_when_the_segment_to_a_waiting_node_is_cancelled():
+    handler = "CONDITION[1]:\nWHEN AT START DO CANCEL CURRENT SEGMENT\nENDCONDITION\np.COND_TBL[1] := 1"
+    done = along(f"{handler}\nMOVE ALONG p", "2.$SEG_FLY := FALSE; 3.$COND_MASK := 1; 3.$SEG_WAIT := TRUE")
+    assert visited(done) == [1, 2, 4]
+
+
 def test_a_path_flies_on_into_the_next_move():
     done = along(f"MOVEFLY ALONG p[1..2] ADVANCE\nMOVE TO {down(*POINTS[2])}")
     assert speed_at(done, POINTS[1]) > 100

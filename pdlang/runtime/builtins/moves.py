@@ -56,7 +56,10 @@ def _move_in_step(task: "Task", order: MoveOrder) -> Frame:
         if (yield from settle_last(arm)):
             return
     frozen = [freeze(arm, settings_for(task, arm, each.settings)) for arm, each in zip(arms, orders, strict=True)]
+    clearings = [arm.clearings for arm in arms]
     yield Wait("the arms", partial(ready_s, arms), order.place)
+    if clearings != [arm.clearings for arm in arms]:  # CANCEL ALL takes a move that waits its turn too
+        return
     moves = [_move_for(task, *each, each[-1].operands) for each in zip(arms, frozen, orders, strict=True)]
     if not all(each.fly for each in moves):
         for each in moves:

@@ -58,7 +58,7 @@ def _running(task: "Task", arm: Arm, order: MoveOrder, section: Sequence[Segment
             error.message = f"node {window[0].node}: {error.message}"
             if leading:
                 yield ArmWait(arm, issued[-1], until_start=False)
-                if issued[-1].ticket.cancelled:
+                if _ends_the_path(issued[-1]):
                     return True
             raise
         index, last, leading = index + len(issued), window[len(issued) - 1], leading or issued[0]
@@ -72,11 +72,16 @@ def _running(task: "Task", arm: Arm, order: MoveOrder, section: Sequence[Segment
             yield ArmWait(arm, issued[-1], until_start=False)
             leading = None
             yield from settle(arm, issued[-1], order, last.frozen)
-            if last.waits and not issued[-1].ticket.cancelled:
-                yield from _waiting_at_node(task, order.operands[0])
-        if issued[-1].ticket.cancelled:
+            waits = last.waits and not issued[-1].ticket.cancelled
+            if waits and (yield from _waiting_at_node(task, arm, order.operands[0])):
+                return True
+        if _ends_the_path(issued[-1]):
             return True
     return False
+
+
+def _ends_the_path(issued: Issued) -> bool:
+    return issued.ticket.cancelled and not issued.is_skipped
 
 
 def _stands(segment: Segment) -> bool:
@@ -91,10 +96,19 @@ def _up_to_a_stand(section: Sequence[Segment]) -> Iterator[Segment]:
             return
 
 
-def _waiting_at_node(task: "Task", path: Path) -> Frame:
-    signals = path.signals
+def _waiting_at_node(task: "Task", arm: Arm, path: Path) -> Frame:
+    """Returns whether a cancel ended the wait."""
+    signals, cancels = path.signals, arm.clearings + arm.idle_cancels
+
+    def is_cancelled() -> bool:
+        return arm.clearings + arm.idle_cancels > cancels
+
+    def due_s() -> float:
+        return task.machine.clock.now_s if path.signals > signals or is_cancelled() else math.inf
+
     task.machine.raise_event("SEGMENT WAIT", path)
-    yield Wait("SIGNAL SEGMENT", lambda: task.machine.clock.now_s if path.signals > signals else math.inf)
+    yield Wait("SIGNAL SEGMENT", due_s)
+    return is_cancelled()
 
 
 @builtin("SIGNAL SEGMENT")
