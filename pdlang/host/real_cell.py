@@ -6,7 +6,7 @@ from pdlang.drives.protocols import ArmSetup, Drive, IoBackend
 from pdlang.drives.settings import SettingError
 from pdlang.drives.simulated import Simulated
 from pdlang.drives.supervisor import Supervisor
-from pdlang.errors import Diagnostic
+from pdlang.errors import Diagnostic, UsageError
 from pdlang.host.cell import Cell
 from pdlang.host.hardware import Hardware
 from pdlang.host.options import Options
@@ -17,6 +17,8 @@ from pdlang.runtime.machine import Machine
 def plan_hardware(
     machine: Machine, cell: Cell, options: Options, io: IoBackend | None, drive: Drive | None, setup: ArmSetup
 ) -> Hardware:
+    if drive and options.control:
+        raise UsageError(f"--control has no effect on {drive.name}, whose drives have their own axis controllers")
     hardware = _wire(machine, cell, options, io, Supervisor(drive, setup) if drive else None)
     if drive and not options.speed_cap:
         machine.arms[0].speed_cap = DEFAULT_SPEED_CAP

@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, Protocol
 
 from pdlang.errors import BlockedError, Diagnostic, RunError
+from pdlang.host.interrupts import deferring_interrupt
 from pdlang.host.results import Status
 from pdlang.host.stream import Stream
 from pdlang.runtime.arm import issued_of
@@ -56,6 +57,16 @@ class Runner:
 
     def run(self, until_s: float, to_the_end: bool) -> Status:
         """`to_the_end` returns as soon as the programs have ended, or wait in vain."""
+        if not self.hardware:
+            return self._run(until_s, to_the_end)
+        try:  # a real cell must come to rest and be made safe, even if the host only meant to take a step
+            with deferring_interrupt(lambda: setattr(self, "stop_requested", True)):
+                return self._run(until_s, to_the_end)
+        except BaseException:
+            self.halt()
+            raise
+
+    def _run(self, until_s: float, to_the_end: bool) -> Status:
         machine, clock = self.machine, self.machine.clock
         active_s = clock.now_s
         while True:

@@ -155,6 +155,19 @@ def test_a_request_to_end_or_a_closed_terminal_sets_the_safe_values(plc, run, nu
     assert plc.levels_of(0) == [1, 0]
 
 
+def test_ctrl_c_in_a_step_of_the_host_brakes_and_sets_the_safe_values(plc, cell):
+    file = cell(PATIENT + 'ports = { "DOUT[1]" = { address = 0, safe = false } }')
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    with load(f"$DOUT[1] := ON\n{LONG_MOVE}", cell=file, io=plc.url).controller as controller:
+        controller.machine.clock.at(0.1, lambda: signal.raise_signal(signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            controller.step(60)
+        signal.signal(signal.SIGINT, handler)
+        assert controller.machine.arms[0].queue.rest_s <= controller.time_s
+        assert plc.coils(0) == [0]
+    assert plc.levels_of(0) == [1, 0]
+
+
 def test_an_address_that_the_device_lacks_is_named(run):
     with pytest.raises(pdlang.RunError, match="refuses to read discrete inputs 35 to 44: illegal address"):
         run("DELAY 1", '"DIN[1..10]" = 35')

@@ -24,6 +24,7 @@ def test_the_command_line_starts_no_program_without_enable(tmp_path):
         ({"backend": "hal", "enable": True}, "no default robot"),
         ({"backend": "ur", "robot": "ur5e", "enable": True}, "address is not given"),
         ({"backend": "hal", "robot": "comau-six", "enable": True, "stub_missing": True}, "dry run"),
+        ({"backend": "hal", "robot": "comau-six", "enable": True, "control": "pid"}, "no effect on HAL"),
         ({"speed_cap": 101}, "at most 100"),
     ],
 )
