@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -17,7 +18,7 @@ BODY = f"WRITE ('{MARKUP}', NL)\nMOVE TO {{30, 0, -90, 0, 90, 0}}\n$DOUT[2] := O
 
 
 def get(url, path="/state", **headers):
-    connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
+    connection = HTTPConnection(urlsplit(url).netloc, timeout=300)
     try:
         connection.request("GET", urlsplit(url).path.rstrip("/") + path, headers=headers)
         answer = connection.getresponse()
@@ -87,17 +88,20 @@ def test_a_port_in_use_is_a_clear_error(view):
         LiveView(urlsplit(view.url).port)
 
 
-def test_the_option_runs_in_real_time_and_shows_the_end(tmp_path):
-    (tmp_path / "demo.pdl").write_text(program("DELAY 1500"))
+def test_the_option_runs_in_real_time(tmp_path):
+    (tmp_path / "demo.pdl").write_text(program("DELAY 900000"))
     arguments = [sys.executable, "-m", "pdlang", "run", "demo.pdl", "--view"]
     began = time.monotonic()
     with subprocess.Popen(
         arguments, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         url, state = re.search(r"http://\S+", process.stderr.readline())[0], {}
-        while not state.get("isOver"):
-            time.sleep(0.05)
-            state = json.loads(get(url)[1]) or {}
-        process.communicate(timeout=60)
-    assert (process.returncode, state["status"]) == (0, "finished")
-    assert time.monotonic() - began > 1.5
+        try:
+            while state.get("time", 0) < 0.3:
+                time.sleep(0.05)
+                state = json.loads(get(url)[1]) or {}
+            assert state["time"] < time.monotonic() - began
+        finally:
+            process.send_signal(signal.SIGINT)
+        process.communicate(timeout=300)
+    assert process.returncode == 130

@@ -60,7 +60,7 @@ def test_a_faulted_run_can_be_replayed(tmp_path, show):
     page.locator("#file", has_text="line 4").wait_for()
     assert page.inner_text("#io output") == "OFF"
     page.click("#play")
-    page.locator("#file", has_text="line 7").wait_for()
+    page.locator("#clock", has_text=f"{controller.time_s:.2f} /").wait_for()  # a slow machine skips frames on the way
 
     plot = page.locator("#tool .nsewdrag")
     plot.scroll_into_view_if_needed()
