@@ -75,7 +75,7 @@ class Terminal:
 
     def run(self) -> None:
         session = self._session
-        session.output.remark("Type PDL2, or :jog, :teach NAME, :run. :help lists the rest, and Ctrl-C holds the arm.")
+        session.output.remark("Type PDL2, or :jog, :teach NAME, :run, :help. Ctrl-C holds the arm.")
         session.greet()
         handlers = {"SIGINT": lambda *_: self._engine.hold(), "SIGTERM": self._leave, "SIGHUP": self._leave}
         with contextlib.ExitStack() as cleanup:

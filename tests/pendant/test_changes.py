@@ -122,3 +122,12 @@ def test_a_file_of_doubtful_encoding_is_left_alone(teach, lsv):
     lsv.write_bytes(before := FILE.replace("ù", "u").encode("utf-16-le"))
     assert "NUL bytes" in teach(":teach p\n:save", "", POINTS, ok=False).remarks
     assert lsv.read_bytes() == before
+
+
+def test_a_cell_that_is_written_meanwhile_is_pointed_out(teach):
+    bench, warnings = teach("", "", POINTS).bench, []
+    bench.controller.diagnostics.subscribe(lambda diagnostic: warnings.append(diagnostic.message))
+    Path("demo.toml").write_text("tool = [0, 0, 150, 0, 0, 0]\n")
+    job = bench.debugger.run()
+    bench.wait_until(lambda: job.is_over)
+    assert warnings == ["this cell is not in force"]

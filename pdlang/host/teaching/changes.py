@@ -46,11 +46,14 @@ class Changes:
         if self._write_journal(misfits):
             earlier.write([])
 
-    def make(self, live: Point, new: Point) -> None:
-        self._history.append(_Earlier(live, self._store.kept(live)))
-        self._store.put(new)
-        self._store.unsaved[new.key] = new
-        self._write_journal()
+    def make(self, *changes: tuple[Point, Point]) -> None:
+        """Each is a point as its variable held it, and as it is to be."""
+        for live, new in changes:
+            self._history.append(_Earlier(live, self._store.kept(live)))
+            self._store.put(new)
+            self._store.unsaved[new.key] = new
+        if changes:
+            self._write_journal()
 
     def undo(self) -> Point:
         store = self._store

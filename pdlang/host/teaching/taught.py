@@ -108,7 +108,8 @@ class TaughtPoints:
         joints, position = list(arm.robot.to_display(arm.joints)), list(arm.position_at(arm.joints))
         value = {"JOINTPOS": joints, "POSITION": position}.get(before.kind, [position, joints[arm.robot.arm_axes :]])
         self._check_frames(before)
-        self._changes.make(before, point := replace(before, value=_rounded(value), frames=self._frames_for(before)))
+        point = replace(before, value=_rounded(value), frames=self._frames_for(before))
+        self._changes.make((before, point))
         self._check_return(point, arm)
         self.taught.emit(point)
         return point
@@ -183,10 +184,12 @@ class TaughtPoints:
         return {point.key: point for point in self._store.points_of(variables)}
 
     def _take_changes(self, variables: list[Variable], before: dict[str, Point], reads_arm: bool = False) -> None:
+        changes = []
         for key, point in self._snapshot(variables).items():
             if before.get(key, point).value != point.value and _is_whole(point.value):
                 frames = self._frames_for(point) if reads_arm else point.frames
-                self._changes.make(before[key], replace(point, value=_rounded(point.value), frames=frames))
+                changes.append((before[key], replace(point, value=_rounded(point.value), frames=frames)))
+        self._changes.make(*changes)
 
     def _assigned_by(self, entry: Entry) -> list[Variable]:
         return [variable for variable in self._store.variables() if variable.key in entry.unit.assigned]

@@ -74,6 +74,7 @@ class Workbench:
         self.console.find_locals, self.debugger.prepare = self.debugger.locals, self._fresh_program
         self.program: Path | None = None
         self._has_fault = False
+        self._known_cell = _cell_text(Path(program)) if program else None
         if program and controller.first:
             self._adopt(controller.first.program.unit, Path(program))
         else:
@@ -150,20 +151,17 @@ class Workbench:
         library.paths[unit] = program
         self._machine.linker.forget_retyped(unit)
         self.controller.loader.load(unit)
+        devices = self.controller.devices
+        devices.folder = devices.folder or program.absolute().parent
         if not is_same:
             self.points.discard()
         self._adopt(unit, program, is_same)
-        cell = find_file(program.parent, f"{program.stem}.toml")
-        if cell and not is_same:
-            hint = f"to use it, start with `pdlang teach {program}`"
-            self.controller.diagnostics.emit(
-                Diagnostic("warning", "this cell is not in force", Place(Source(str(cell))), hint)
-            )
+        self._check_cell(program)
 
     def expect(self, program: Path) -> None:
         """Teach points for a program that cannot be loaded yet. The debugger loads it when it starts."""
         self.points.open(program)
-        self.program = program
+        self.program, self._known_cell = program, _cell_text(program)
 
     def record(self, program: Path) -> list[Path]:
         """Write the transcript as a new program, with its points, and load it if none is. Returns the files."""
@@ -227,4 +225,17 @@ class Workbench:
         if read_source(self.program).text != self.console.program.source.text:
             self.load(self.program)
             self.controller.diagnostics.emit(Diagnostic("note", f"{self.program} has changed, and is loaded again"))
+        self._check_cell(self.program)
         return self.controller.loader.load(self.console.program)
+
+    def _check_cell(self, program: Path) -> None:
+        """The cell is read once, at the start. Points taught without its tool would be wrong."""
+        known, self._known_cell = self._known_cell, _cell_text(program)
+        if self._known_cell not in (None, known):
+            place, hint = Place(Source(str(cell_beside(program)))), f"to use it, start with `pdlang teach {program}`"
+            self.controller.diagnostics.emit(Diagnostic("warning", "this cell is not in force", place, hint))
+
+
+def _cell_text(program: Path) -> bytes | None:
+    cell = cell_beside(program)
+    return read_bytes(cell) if cell else None
