@@ -61,7 +61,7 @@ class Damper:
                 self._listening_ticks = round(self._table.active_s / self._tick_s) + 1
             if not self.is_idle:
                 velocity = self._law(float(forces[tick] @ self._axis))
-                self._move(ways[tick] * velocity, jacobians[tick, :3], hardest[tick], row)
+                self._move(ways[tick] * velocity, hardest[tick], row)
             self._expected = expected[tick]
             yield tick
 
@@ -78,12 +78,13 @@ class Damper:
         first, second = self._filters
         return second(first(force - self._expected - self._tare))
 
-    def _move(self, wanted: Array, jacobian: Array, hardest: Array, setpoint: Array) -> None:
+    def _move(self, wanted: Array, hardest: Array, setpoint: Array) -> None:
         offset = self._offset
         homeward = -math.tau * self._table.return_hz * (offset.position + offset.speed * self._tick_s / 2)
-        speed = offset.towards(wanted + homeward, hardest)
-        if math.hypot(*jacobian @ offset.stopping_point(speed)) > self._table.max_offset_mm * MM:
-            speed = offset.towards(homeward, hardest)
+        for aim in wanted + homeward, homeward, 0 * homeward:  # the last only brakes, for which there is always room
+            speed = offset.towards(aim, hardest)
+            if offset.furthest(speed) <= self._table.max_offset_mm * MM:
+                break
         offset.advance(speed, *setpoint)
         if not self._listening_ticks:
             offset.finish()

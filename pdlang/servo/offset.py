@@ -5,6 +5,7 @@ import numpy as np
 from pdlang.drives.vibration import RESERVE
 from pdlang.geometry.algebra import Array
 from pdlang.robots.robot import Robot
+from pdlang.servo.levers import levers
 
 _BRAKING = 1 - RESERVE / 2  # before an end stop: harder than the planner brakes, so that it never hinders a plan
 _NEAR = 0.01  # of the distance that full acceleration covers in a tick
@@ -16,6 +17,7 @@ class Offset:
     def __init__(self, robot: Robot, tick_s: float) -> None:
         count, self._tick_s = robot.arm_axes, tick_s
         self.position, self.speed = np.zeros((2, count))
+        self._levers = levers(robot)
         self._top_speed = robot.speeds[:count]
         self._top_change = robot.accelerations[:count] / (1 - RESERVE) * tick_s
         ranges = [*robot.coupled_ranges, *robot.ranges[:count]]
@@ -35,10 +37,15 @@ class Offset:
         if (np.abs(self.position) / self._tick_s + np.abs(self.speed) < _NEAR * self._top_change).all():
             self.clear()
 
-    def stopping_point(self, speed: Array) -> Array:
-        """Where it would come to rest from this speed, on the reserve alone."""
+    def furthest(self, speed: Array) -> float:
+        """How far it can take the flange, if it goes on to this speed and then brakes on the reserve alone.
+
+        This holds for every pose, as the arm may swing faster than the offset can return.
+        """
         ticks = np.abs(speed / self._top_change).max() / RESERVE
-        return np.asarray(self.position + speed * self._tick_s * (ticks / 2 + 1))
+        reached = self.position + (self.speed + speed) * self._tick_s / 2
+        stopped = reached + speed * self._tick_s * (ticks + 1) / 2
+        return float(np.abs(np.array([reached, stopped]) @ self._levers.T).sum(axis=1).max())
 
     def towards(self, wanted: Array, planned_acceleration: Array) -> Array:
         """The speed nearest to `wanted` that one tick can reach. All axes are slowed alike, to keep the direction."""

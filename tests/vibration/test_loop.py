@@ -9,6 +9,7 @@ from support.running import SIX_LENGTHS
 
 import pdlang
 from pdlang.drives.vibration import with_reserve
+from pdlang.servo.levers import levers
 from pdlang.servo.offset import Offset
 
 LOOP = {"axis": "y", "kp": 25, "ki": 0, "kd": 0.5, "filter_hz": 5, "return_hz": 2, "feedforward_kg": 1.2}
@@ -34,11 +35,29 @@ def test_at_full_speed_into_an_end_stop(tmp_path, kp):
     assert (sent[-1] == done.q[-1]).all()
     assert_allclose(done.controller.joints_deg, done.q[-1], atol=0.05)  # the beam still shakes the wrist
     offsets = np.linalg.norm(comau_flange(SIX_LENGTHS, sent)[:, :3, 3] - done.xyz, axis=1)
-    assert 0.5 < offsets.max() < 5.25
+    assert 0.5 < offsets.max() <= 5
+
+
+@pytest.mark.parametrize("kp", [-300, 3000])
+def test_the_offset_keeps_its_bound_while_the_arm_stretches_out_at_full_speed(tmp_path, kp):
+    moves = "MOVE TO {40, 60, -10, 90, 20, 0}\nMOVE TO {-20, -30, -140, 0, 90, 90}"
+    done = run_in_cell(tmp_path, cell("start = [0, -30, -140, 0, 90, 0]", kp=kp, max_offset_mm=20), moves)
+    offsets = np.linalg.norm(comau_flange(SIX_LENGTHS, corrected(done))[:, :3, 3] - done.xyz, axis=1)
+    assert 5 < offsets.max() <= 20
+
+
+@pytest.mark.parametrize("name", [name for name in pdlang.robot_names() if pdlang.load_robot(name).chain])
+def test_the_levers_bound_the_flange_in_every_pose(name):
+    robot, random = pdlang.load_robot(name), np.random.default_rng(0)
+    low, high = np.clip([(axis.low, axis.high) for axis in robot.axes[: robot.arm_axes]], -7, 7).T
+    poses, shifted = random.uniform(low, high, (2, 2000, len(low)))
+    offsets = 0.01 * (shifted - poses) * (random.random(poses.shape) < 0.4)
+    before, after = (robot.chain.linearised(each.T)[0][:, :3, 3] for each in (poses, poses + offsets))
+    shares = np.linalg.norm(after - before, axis=1) / (np.abs(offsets @ levers(robot).T).sum(axis=1) + 1e-12)
+    assert 0.9 < shares.max() <= 1
 
 
 def test_it_keeps_the_range_of_a_linkage():
-
     robot = next(each for each in map(pdlang.load_robot, pdlang.robot_names()) if each.coupled_ranges)
     limit, offset = robot.coupled_ranges[0], Offset(with_reserve(robot), pdlang.TICK_S)
     weights, home, rest, sums = np.array(limit.weights), np.array(robot.home), np.zeros(6), []
