@@ -6,6 +6,7 @@ from pdlang.language import syntax as s
 from pdlang.language.arithmetic import COMPARISONS
 from pdlang.language.checker.context import Context
 from pdlang.language.symbols import Invocation, Narrowed, Symbol, Widened, root_of
+from pdlang.language.system_variables import SystemVariable
 
 _JOINERS = ("AND", "OR")
 
@@ -15,6 +16,11 @@ def check_order(context: Context, at: s.At, symbol: Symbol) -> None:
     if declared_at and declared_at > at:
         message = f"{symbol.name} is used above its declaration on line {declared_at[0]}"
         context.unportable(at, message, "move the declaration up")
+
+
+def check_system_variable(context: Context, at: s.At, variable: SystemVariable) -> None:
+    if "p" in variable.traits:
+        context.unportable(at, f"only pdlang has ${variable.name}")
 
 
 def check_assignment(context: Context, node: s.Assignment) -> None:
