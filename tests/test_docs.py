@@ -2,9 +2,9 @@ import re
 import runpy
 
 import pytest
+from support.running import ROOT, program
 
 import pdlang
-from support.running import ROOT, program
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -117,6 +117,8 @@ class Expressions:
         if variable is None:
             known = (f"${known}" for known in system_variables())
             self.error(at, f"there is no system variable {name}", did_you_mean("$" + name.lstrip("$"), known))
+        else:
+            portability.check_system_variable(self.context, at, variable)
         return variable
 
     def _rewrite(self, node: s.Expression) -> s.Expression:
