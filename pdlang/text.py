@@ -11,6 +11,8 @@ from pdlang.errors import PdlError, Place, Source, did_you_mean
 
 MAX_FILE_BYTES = 64 * 2**20
 
+_ENCODINGS = ("utf_8", "utf_16", "cp1252", "latin_1")
+
 Table = TypeVar("Table")
 
 
@@ -34,10 +36,9 @@ def read_source(path: Path) -> Source:
 
 def decode(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
     """Its `str` is the text, and its `encoding` lets the file be written back as it was."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100.0)
-    # Valid UTF-8 is UTF-8, however unlike prose a table of numbers looks to the library.
-    text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
+    readings = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=100.0)
+    # By our order: valid UTF-8 is UTF-8, however unlike prose a table of numbers looks to the library.
+    text = min(readings, key=lambda reading: min(map(_ENCODINGS.index, reading.could_be_from_charset)), default=None)
     if text is None:
         raise PdlError("this is not a text file", Place(Source(str(path))), "save it as UTF-8")
     return text

@@ -83,3 +83,11 @@ def test_the_errors_of_one_file_are_capped():
 def test_valid_utf_8_is_never_taken_for_another_encoding(tmp_path, text):
     (tmp_path / "data.csv").write_text(text, "utf-8")
     assert read_source(tmp_path / "data.csv").text == text
+
+
+@pytest.mark.parametrize(
+    ("remark", "encoding"), [("für", "cp850"), ("rychlosť", "cp1250"), ("速度、位置", "shift_jis")]
+)
+def test_a_comment_in_another_code_page_does_no_harm(tmp_path, remark, encoding):
+    (tmp_path / "demo.pdl").write_bytes(program(f"-- {remark} \nDELAY 1").encode(encoding))
+    assert pdlang.check(tmp_path / "demo.pdl") == []
