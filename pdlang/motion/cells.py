@@ -170,8 +170,12 @@ def _cut(
 def _slowdowns(course: Course, pieces: Pieces, own: Bounds, is_smooth: bool) -> dict[int, tuple[int, Slowdown]]:
     """A smooth law may cruise below the caps, which only timing shows, so then every cell with a speed is listed."""
     has_a_speed = ~pieces.in_blend | course.blends.holds_speed[pieces.leg - 1]
-    cells = np.flatnonzero(((own.speed_share < NOTED_SHARE) | is_smooth) & has_a_speed)
-    found = map(Slowdown, own.speed_share[cells].tolist(), own.slowest_axis[cells].tolist())
+    speeds = np.array([leg.move.style.speeds.linear for leg in course.legs])
+    # Round a corner between two speeds, the lower is all that the program can expect.
+    expected = np.minimum(speeds[pieces.leg], speeds[pieces.leg - pieces.in_blend])
+    shares = (own.speed_share * speeds[pieces.leg - _is_leaving(pieces)] / expected).clip(max=1)
+    cells = np.flatnonzero(((shares < NOTED_SHARE) | is_smooth) & has_a_speed)
+    found = map(Slowdown, shares[cells].tolist(), own.slowest_axis[cells].tolist())
     return dict(
         zip(cells.tolist(), zip((pieces.leg - pieces.in_blend)[cells].tolist(), found, strict=True), strict=True)
     )

@@ -85,7 +85,7 @@ def plan_legs(robot: Robot, start: Joints, moves: Sequence[Move]) -> Route:
 
 
 def joint_leg(robot: Robot, start: Joints, move: Move) -> Leg:
-    end = _filled(move, start)
+    end = filled(move, start)
     if move.pose is None:
         _check_no_further_out(robot, start, end)
     else:
@@ -95,7 +95,7 @@ def joint_leg(robot: Robot, start: Joints, move: Move) -> Leg:
     return Leg(move, start, start if math.dist(start, end) < STANDSTILL else end)
 
 
-def _filled(move: Move, start: Joints) -> Joints:
+def filled(move: Move, start: Joints) -> Joints:
     if not move.joints:
         return start
     return tuple(now if goal is None else goal for goal, now in zip(move.joints, start, strict=True))
@@ -229,7 +229,7 @@ def _goals(robot: Robot, joints: Joints, run: Sequence[Move], spins: int = 0) ->
     goals: list[_Goal] = []
     try:
         for move in run:
-            end_joints = _filled(move, joints)
+            end_joints = filled(move, joints)
             end, configuration = _target(robot, move, end_joints)
             shape = shape_of(move, pose, end, spins)
             if robot.kinematics.places_only:  # its paths leave the orientation free, so they would not fail

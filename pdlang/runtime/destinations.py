@@ -2,10 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
-
-from msgspec import Struct
 
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Vector, add, multiply, norm, rotate, scale, subtract
@@ -14,6 +11,7 @@ from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.leeway import as_placed
+from pdlang.motion.legs import filled, plan_legs
 from pdlang.motion.move import Frames, Move, Trajectory
 from pdlang.robots.configuration import parse_configuration
 from pdlang.robots.kinematics import Joints, ReachError
@@ -24,41 +22,37 @@ from pdlang.runtime.values import KEEP, Position, XtndPos
 _FARTHEST_MM = 1e9  # beyond this the planner's arithmetic could overflow
 
 
-class UnknownStartError(Exception):
-    """A destination depends on where the move before it ends, which only planning that move can tell."""
+class Start:
+    """Where the next move begins: at the end of the queue, and of any moves that are about to join it."""
 
+    def __init__(self, arm: Arm) -> None:
+        self.arm = arm
+        self._joints = arm.queue.end_joints
+        self._after: list[Move] = []  # from those joints; planned only if a destination depends on them
 
-class _Start(Struct):
-    """Where a move begins: at the end of the queue, or of a move that is about to be queued."""
+    def go_on(self, move: Move) -> None:
+        self._after.append(move)
 
-    arm: Arm
-    before: Move | None
-
-    def joints(self, given: Sequence[float | None] = ()) -> Joints:
-        """Those given, and the rest as they are here."""
-        here: Sequence[float | None] = self.arm.queue.end_joints
-        if before := self.before:
-            here = before.joints if before.trajectory is Trajectory.JOINT and not before.pose else ()
-        joints = [now if goal is None else goal for goal, now in zip_longest(given, here)]
-        known = tuple(value for value in joints if value is not None)
-        if len(known) < len(self.arm.robot.axes):
-            raise UnknownStartError
-        return known
+    def joints(self) -> Joints:
+        while self._after:
+            legs = plan_legs(self.arm.robot, self._joints, self._after).legs
+            self._joints, self._after = legs[-1].end, self._after[len(legs) :]
+        return self._joints
 
     def pose(self, frames: Frames) -> Pose:
-        before, robot = self.before, self.arm.robot
-        if before and before.pose and before.style.frames == frames and not robot.kinematics.ties_orientation:
-            return before.pose
+        robot, last = self.arm.robot, self._after[-1] if self._after else None
+        if last and last.pose and last.style.frames == frames and not robot.kinematics.ties_orientation:
+            return last.pose
         return frames.pose_at(robot.flange(self.joints()))
 
 
 def make_move(
-    arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, operands: Sequence[Any], before: Move | None = None
+    arm: Arm, frozen: Frozen, trajectory: Trajectory, kind: str, operands: Sequence[Any], start: Start | None = None
 ) -> Move:
-    """Relative destinations start from where the queued moves end, or `before` if that is to be queued first."""
+    """Relative destinations count from `start`, or else from where the queued moves end."""
     if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
         raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
-    move, start = Move(trajectory, frozen.style), _Start(arm, before)
+    move, start = Move(trajectory, frozen.style), start or Start(arm)
     if kind == "TO":
         _aim(move, arm, frozen, operands[0])
     elif kind == "TO VIA":
@@ -100,11 +94,11 @@ def _joints(arm: Arm, values: Sequence[Any]) -> tuple[float | None, ...]:
     return tuple(None if value is None else value * axis.unit for value, axis in zip(given, axes, strict=False))
 
 
-def _as_pose(move: Move, start: _Start, frozen: Frozen, target: Any) -> Pose:
+def _as_pose(move: Move, start: Start, frozen: Frozen, target: Any) -> Pose:
     """Aim at the target, as a pose even if it is given as joints."""
     _aim(move, start.arm, frozen, target)
     if move.pose is None:
-        robot, joints = start.arm.robot, start.joints(move.joints)
+        robot, joints = start.arm.robot, filled(move, start.joints())
         move.pose = frozen.style.frames.pose_at(robot.flange(joints))
         move.configuration = robot.configuration(joints)
     return move.pose
@@ -114,7 +108,7 @@ def _backwards(millimetres: float) -> Pose:
     return Pose((0.0, 0.0, -millimetres * MM))
 
 
-def _aim_from_here(move: Move, start: _Start, frozen: Frozen, kind: str, operands: Sequence[Any]) -> None:
+def _aim_from_here(move: Move, start: Start, frozen: Frozen, kind: str, operands: Sequence[Any]) -> None:
     here = start.pose(frozen.style.frames)
     if kind == "AWAY":
         move.pose = here @ _backwards(operands[0])

@@ -196,3 +196,10 @@ def test_a_move_too_short_to_get_up_to_speed_has_no_note():
     assert not run(f"{start}MOVE LINEAR TO {down(400, -290)}").result.slowdowns
     [move] = run(f"{start}MOVE LINEAR TO {down(400, 300)}").result.slowdowns.values()
     assert move.limiting_axis in (1, 2)
+
+
+@pytest.mark.parametrize(("first", "second"), [(0.5, 0.05), (0.05, 0.5)])
+def test_a_corner_at_the_lower_of_its_two_speeds_has_no_note(first, second):
+    done = run(f"{chain(CORNER, speed=first, mode='FLY_FROM', distance=30)} WITH $LIN_SPD = {second}")
+    assert done.speed[done.after("JOINT")[50:-50]].min() > 49.9
+    assert not done.result.slowdowns

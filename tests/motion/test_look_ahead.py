@@ -4,6 +4,8 @@ import pytest
 from support.motions import cartesian_fly, close
 from support.running import down, load, run
 
+from pdlang.motion.queue import MotionQueue
+
 STEPS = range(1, 41)
 START = f"{cartesian_fly(speed=0.2)}\nMOVE JOINT TO {down(800, 0)}\n"
 TAUGHT = """TYPE spot = RECORD
@@ -72,3 +74,16 @@ def test_a_missing_element_faults_at_its_own_line(point, message):
     done = with_points(f"{START}MOVEFLY LINEAR TO row[9] ADVANCE\nMOVEFLY LINEAR TO {point} ADVANCE").run(fails=True)
     assert done.error.line == done.line_of(point)
     assert message in done.error.message
+
+
+def test_a_run_of_relative_moves_is_timed_once(monkeypatch):
+    batches, append = [], MotionQueue.append
+    monkeypatch.setattr(MotionQueue, "append", lambda queue, moves: batches.append(len(moves)) or append(queue, moves))
+    run("MOVEFLY BY {0.1} ADVANCE\nMOVEFLY LINEAR AWAY 1 ADVANCE\n" * 10)
+    assert batches == [20]
+
+
+def test_a_relative_move_after_a_refused_one_starts_where_the_arm_is():
+    moves = ["LINEAR AWAY 10", "LINEAR AWAY 5000", "BY {0}", "LINEAR AWAY 5000", "LINEAR AWAY 20"]
+    done = run(f"{START}ERR_TRAP_ON(36864)\n" + "\n".join(f"MOVEFLY {move} ADVANCE" for move in moves))
+    assert close(done.xyz[-1], (800, 0, 630))

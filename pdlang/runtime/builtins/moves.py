@@ -14,7 +14,7 @@ from pdlang.runtime.builtins import builtin
 from pdlang.runtime.builtins.arms import check_free
 from pdlang.runtime.builtins.conditions import handler_numbered
 from pdlang.runtime.builtins.paths import move_along
-from pdlang.runtime.destinations import UnknownStartError, make_move
+from pdlang.runtime.destinations import Start, make_move
 from pdlang.runtime.in_step import ready_s, submit_in_step
 from pdlang.runtime.lookahead import run_length, value_of
 from pdlang.runtime.requests import Failure, Frame, Step, Wait
@@ -117,6 +117,7 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
     """Queue as many of the orders as can be made. Also returns the settings of the last of them."""
     moves: list[Move] = []
     frozen: list[Frozen] = []
+    start = Start(arm)
     try:
         for before, order in zip([None, *orders], orders, strict=False):
             operands = [value_of(task, each) for each in order.operands]
@@ -125,9 +126,8 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
             else:
                 changes = [(name, index, value_of(task, value)) for name, index, value in order.settings]
                 frozen.append(freeze(arm, settings_for(task, arm, changes)))
-            moves.append(_move_for(task, arm, frozen[-1], order, operands, moves[-1] if moves else None))
-    except UnknownStartError:
-        pass  # it will be known once these moves are queued
+            moves.append(_move_for(task, arm, frozen[-1], order, operands, start))
+            start.go_on(moves[-1])
     except RunError:
         if not moves:
             raise
@@ -136,10 +136,10 @@ def _submit(task: "Task", arm: Arm, orders: Sequence[MoveOrder]) -> tuple[list[I
 
 
 def _move_for(
-    task: "Task", arm: Arm, frozen: Frozen, order: MoveOrder, operands: Sequence[Any], before: Move | None = None
+    task: "Task", arm: Arm, frozen: Frozen, order: MoveOrder, operands: Sequence[Any], start: Start | None = None
 ) -> Move:
     named = order.trajectory or ("CIRCULAR" if order.kind == "TO VIA" else None)
-    made = make_move(arm, frozen, Trajectory[named] if named else frozen.trajectory, order.kind, operands, before)
+    made = make_move(arm, frozen, Trajectory[named] if named else frozen.trajectory, order.kind, operands, start)
     made.fly, made.line = frozen.fly if order.fly else None, order.place.line
     handlers = [handler_numbered(task, number) for number in order.handlers if number]
     made.tag = Issued(task, order.place, None, handlers, order.til)
