@@ -10,6 +10,7 @@ from pdlang.drives.protocols import ArmSetup, IoBackend, IoSetup
 from pdlang.drives.settings import SettingError
 from pdlang.errors import Diagnostic, PdlError, UsageError, did_you_mean
 from pdlang.host.cell import Cell
+from pdlang.host.damping import check_damping
 from pdlang.host.options import Options
 from pdlang.host.runner import Outside, Runner
 from pdlang.host.stream import Stream, Ticks
@@ -49,6 +50,7 @@ def start_runner(
         backends = [factory(setup) for setup in setups]
         drive, hardware = backends[0] if backends[0].is_physical else None, None
         check_permission(bool(drive))
+        check_damping(cell, backends, machine.diagnostics.emit)
         if drive and isinstance(chosen, str):
             _check_table_names(cell, chosen)
         if drive or options.io:
