@@ -25,13 +25,14 @@ WINDOW_TICKS = 1500
 
 def measured_arm(path):
     signals = Signals.of(read_log(path), 1, 2)
-    for orders in None, Orders(4, 5, 0):
+    for orders in None, Orders(10, 10, 1), Orders(4, 5, 0):
         fit = identify_arx(signals, orders=orders)
         (u, later_u), (y, later_y) = (np.split(each, [fit.fitted_rows]) for each in (signals.u, signals.y))
         b, a = fit.model.b, fit.model.a
         modelled, _ = lfilter(b, a, later_u, zi=lfiltic(b, a, y[::-1], u[::-1]))
-        restarted = 100 * (1 - np.linalg.norm(later_y - modelled) / np.linalg.norm(later_y - later_y.mean()))
-        print(f"{fit.chosen.orders}: {fit.held_out_fit_percent:.1f} % held out, {restarted:.1f} % if started there")
+        runs = fit.free_run[fit.fitted_rows :], modelled, lfilter(b, a, signals.u)[fit.fitted_rows :]
+        fits = 100 * (1 - np.linalg.norm(later_y - runs, axis=1) / np.linalg.norm(later_y - later_y.mean()))
+        print(fit.chosen.orders, "held out {:.1f} %, started there {:.1f} %, from rest {:.1f} %".format(*fits))
 
 
 def residual(folder, cell, changes, backend="dynamic"):
@@ -71,7 +72,7 @@ def simulated_beam(folder):
         before, _, plain = residual(folder, "beam.toml", *case)
         after, offset, damped = residual(folder, "beam_damped.toml", *case)
         print(
-            f"{name:18} {before:.3f} N -> {after:.3f} N, {100 * (1 - after / before):.0f} % less; "
+            f"{name:18} {before:.3f} N -> {after:.3f} N, {100 * (after / before - 1):+.0f} %; "
             f"offset {offset:.1f} mm; {plain:.1f}x and {damped:.1f}x real time"
         )
 

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pdlang.geometry.algebra import Array
 
 _BLOCK_ROWS = 4096
+_AT_REST = 0.02  # of the largest change of the input
 
 
 class Orders(NamedTuple):
@@ -50,6 +51,7 @@ class Arx:
     def fitted(u: Array, y: Array, orders: Orders, step_s: float) -> "Arx":
         """By least squares on orthogonal factors: the normal equations would lose half the digits."""
         na, nb, delay = orders
+        u, y = with_lead(u, y, orders.memory)
         factor = triangular_factor(u, y, na, range(delay, delay + nb))
         solution = np.linalg.lstsq(factor[:, :-1], factor[:, -1])[0]
         a = np.append(1.0, -solution[1 : na + 1])
@@ -86,13 +88,26 @@ class Arx:
         rows = slice(self.memory, len(y))
         return np.asarray(np.convolve(y, self.a)[rows] - np.convolve(u, self.b)[rows] - self.constant)
 
-    def free_run(self, u: Array, y: Array) -> Array:
-        """The output from the input alone. Only the first `memory` rows of `y` are used, to start from."""
-        from scipy.signal import lfilter, lfiltic
+    def offsets(self, u: Array, y: Array) -> tuple[float, float]:
+        """The steady input and output that are nearest to the means. An integrator has these too."""
+        slopes = np.array([self.b.sum() * _spread(u), -self.a.sum() * _spread(y)])
+        drift = self.constant + self.b.sum() * u.mean() - self.a.sum() * y.mean()
+        shifts = -drift * slopes / (slopes @ slopes or 1.0)
+        return float(u.mean() + shifts[0] * _spread(u)), float(y.mean() + shifts[1] * _spread(y))
 
-        start = y[: self.memory]
-        drive = np.convolve(u, self.b)[self.memory : len(u)] + self.constant
-        return np.append(start, lfilter([1.0], self.a, drive, zi=lfiltic([1.0], self.a, start[::-1]))[0])
+    def initial_state(self, u: Array, y: Array) -> Array:
+        """The `zi` with which lfilter repeats the first `memory` rows of `y`. Both signals are less their offsets."""
+        first = slice(self.memory)
+        return np.asarray(np.convolve(y, self.a)[first] - np.convolve(u, self.b)[first])
+
+
+def with_lead(u: Array, y: Array, memory: int) -> tuple[Array, Array]:
+    """The first `memory` rows serve only as the past. If the experiment lies in them, prolong the rest before it."""
+    changes = np.diff(u) ** 2
+    resting = int(np.argmax(changes > _AT_REST**2 * changes.max())) + 1
+    if resting < 2 or changes[:memory].sum() <= changes.sum() / 2:
+        return u, y
+    return np.r_[np.full(memory, u[:resting].mean()), u], np.r_[np.full(memory, y[:resting].mean()), y]
 
 
 def triangular_factor(u: Array, y: Array, na: int, input_lags: range) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pdlang.errors import PdlError, UsageError
 from pdlang.geometry.algebra import Array
-from pdlang.identify.arx import Arx, Mode, Orders, triangular_factor
+from pdlang.identify.arx import Arx, Mode, Orders, triangular_factor, with_lead
 from pdlang.identify.signals import Signals
 
 DEFAULT_ORDER, MOST_ORDER = 30, 100
@@ -53,9 +53,21 @@ class ArxFit:
     search: list[Candidate]  # the best of each order, which is the larger of na and nb
 
     @cached_property
+    def offsets(self) -> tuple[float, float]:
+        """Of the input and the output."""
+        return self.model.offsets(self.signals.u[: self.fitted_rows], self.signals.y[: self.fitted_rows])
+
+    @property
+    def initial_state(self) -> Array:
+        return self.model.initial_state(self.signals.u - self.offsets[0], self.signals.y - self.offsets[1])
+
+    @cached_property
     def free_run(self) -> Array:
-        """From the start of the log, so that it sees no output of the held-out part."""
-        return self.model.free_run(self.signals.u, self.signals.y)
+        """The output from the input alone. It starts with the log, so that it sees no output of the held-out part."""
+        from scipy.signal import lfilter
+
+        moved, _ = lfilter(self.model.b, self.model.a, self.signals.u - self.offsets[0], zi=self.initial_state)
+        return np.asarray(moved + self.offsets[1])
 
     @property
     def fit_percent(self) -> float | None:
@@ -98,26 +110,30 @@ class ArxFit:
         fit = self.fit_percent if held_out is None else held_out
         if not self.model.is_stable:
             found.append("the model is not stable: it has a pole on or outside the unit circle")
-        if fit is None or fit < POOR_FIT_PERCENT:
+        is_poor, later = fit is None or fit < POOR_FIT_PERCENT, self.signals.u[self.fitted_rows :]
+        if is_poor and len(later) and not np.ptp(later) and (self.fit_percent or 0) >= POOR_FIT_PERCENT:
+            found.append(f"{self.signals.input_name} does not change in the held-out rows, so they prove little")
+        elif is_poor:
             found.append(
                 f"in free run the model explains little of {self.signals.output_name}: the log is noisy, "
                 "or the system is not linear, or has another input or a longer delay than was searched"
             )
-        if self.signals.is_one_sine(self.fitted_rows):
+        if self.signals.is_narrow(self.fitted_rows):
             found.append(
-                f"{self.signals.input_name} is hardly more than one sine, so the model holds only at its frequency"
+                f"{self.signals.input_name} is hardly more than a few sines or a ramp, "
+                "so the model holds only at those frequencies"
             )
         return found
 
     def summary(self) -> dict[str, Any]:
-        model, white, level = self.model, self.whiteness, float(self.signals.u[: self.fitted_rows].mean())
-        at_rest = float(model.a.sum())
+        model, white = self.model, self.whiteness
         return {
             "a": model.a.tolist(),
             "b": model.b.tolist(),
             "constant": model.constant,
-            "input_offset": level,
-            "output_offset": float(model.constant + model.b.sum() * level) / at_rest if at_rest else None,
+            "input_offset": self.offsets[0],
+            "output_offset": self.offsets[1],
+            "zi": self.initial_state.tolist(),
             "step_s": model.step_s if self.signals.is_timed else None,
             **_described(self.chosen),
             "rows": len(self.signals.u),
@@ -155,8 +171,9 @@ def identify_arx(
             message = f"{name} does not change in the {rows} rows that are fitted"
             raise PdlError(message, signals.place, "choose another column, or hold less of the log out")
     if orders:
-        factor = triangular_factor(u, y, na, range(delay, delay + nb))
-        search = [_candidate(orders, factor[-1, -1] ** 2, rows - orders.memory)]
+        led = with_lead(u, y, orders.memory)
+        factor = triangular_factor(*led, na, range(delay, delay + nb))
+        search = [_candidate(orders, factor[-1, -1] ** 2, len(led[0]) - orders.memory)]
     else:
         search = _search(u, y, min(max_order, rows // _ROWS_PER_LAG), max_delay)
     chosen = min(search, key=lambda candidate: candidate.bic)
@@ -166,6 +183,7 @@ def identify_arx(
 def _search(u: Array, y: Array, max_order: int, max_delay: int) -> list[Candidate]:
     """Every candidate is judged on the same rows. One factorisation gives the RSS of every nb."""
     last_lag = min(max_order + max_delay, len(u) // _ROWS_PER_LAG)
+    u, y = with_lead(u, y, last_lag)
     factor, rows = triangular_factor(u, y, max_order, range(last_lag + 1)), len(u) - last_lag
     inputs = np.arange(last_lag + 1) + max_order + 1
     best: dict[int, Candidate] = {}

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pdlang.errors import PdlError, Place, UsageError
 from pdlang.geometry.algebra import Array
 from pdlang.identify.logs import Log, evenly
 
 _ABSURD = 1e30
-_FAINT = 1e-10  # of the strongest direction of the input, in power
+_FEW_BINS = 12  # of a spectrum, in which a sine takes up to four
+_NEARLY_ALL = 0.99
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Signals:
     def times(self) -> Array:
         return np.arange(len(self.u)) * self.step_s
 
-    def is_one_sine(self, rows: int) -> bool:
-        """Whether the first rows of the input follow from the three before, as a sine with an offset does."""
-        windows = sliding_window_view(self.u[:rows] - self.u[:rows].mean(), 4)
-        powers = np.linalg.eigvalsh(windows.T @ windows)
-        return bool(powers[0] < _FAINT * powers[-1])
+    def is_narrow(self, rows: int) -> bool:
+        """Whether the changes in the first rows of the input are no more than a few sines, or a ramp."""
+        changes = np.diff(self.u[:rows])
+        powers = np.sort(np.abs(np.fft.rfft(changes * np.hanning(len(changes)))) ** 2)[::-1]
+        return bool(powers[: min(_FEW_BINS, len(powers) // 4)].sum() > _NEARLY_ALL * powers.sum())

@@ -68,11 +68,30 @@ def test_the_response_and_the_mode_are_those_of_the_system():
     assert [(mode.frequency_hz, mode.damping) for mode in fit.resonances] == [pytest.approx((5, 0.02))]
 
 
+@pytest.mark.parametrize("is_step", [True, False])
+def test_a_step_or_a_knock_in_the_first_rows_is_not_lost(is_step):
+    u = 1.0 * (np.arange(600) >= 5 if is_step else np.arange(600) == 5)
+    y = lfilter([0, 0, *B], A, u) + lfilter([1], A, np.random.default_rng(0).normal(0, 1e-3, 600))
+    fit = identify_arx(Signals(u + 3, y - 40))
+    assert fit.chosen.orders == (2, 2, 2)
+    assert_allclose([*fit.model.a, *fit.model.b], [*A, 0, 0, *B], atol=0.005)
+    assert fit.warnings == ["the input does not change in the held-out rows, so they prove little"]
+
+
+@pytest.mark.parametrize(("a", "b"), [([1, -1.6, 0.999], B), ([1, -1], [1.0]), (A, [1.0, -1.0]), ([1], [2.0])])
+def test_the_json_repeats_a_log_that_does_not_start_at_rest(a, b):
+    u, y = (each[500:] for each in system(0, 0, a=a, b=b))
+    found = identify_arx(Signals(u + 2, y + 9), 4, 4).summary()
+    moved, _ = lfilter(found["b"], found["a"], u + 2 - found["input_offset"], zi=found["zi"])
+    assert_allclose(found["output_offset"] + moved, y + 9, atol=1e-6)
+    assert abs(found["output_offset"]) < 100
+
+
 def test_useless_logs_are_said_to_be():
     u, y = system()
-    sine = np.sin(0.3 * np.arange(2000))
+    sines = np.sin(np.outer(np.arange(2000), [0.1, 0.37])).sum(axis=1).round(3)
     assert "explains little" in identify_arx(Signals(u[::-1], y), 4, 4).warnings[0]
-    assert "one sine" in identify_arx(Signals(sine, lfilter(B, A, sine)), 4, 4).warnings[-1]
+    assert "few sines" in identify_arx(Signals(sines, lfilter(B, A, sines)), 4, 4).warnings[-1]
     assert "not stable" in identify_arx(Signals(*system(rows=200, a=[1, -1.05])), 4, 4).warnings[0]
 
 
