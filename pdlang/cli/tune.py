@@ -104,6 +104,8 @@ def _description(design: LoopDesign) -> list[str]:
         "",
         f"By the model, the RMS force after the move falls from {before:.3g} N to {after:.3g} N "
         f"({100 * (1 - after / before):.0f} % less).",
+        f"Expect about {after:.2g} N after other moves that brake as hard. "
+        "One that leaves less without the loop, as its jolts cancel, gets WORSE with it.",
         f"The tool leaves its path by up to {1000 * np.abs(design.offset).max():.1f} mm. "
         f"Peak sensitivity: {design.sensitivity:.2f}.",
     ]

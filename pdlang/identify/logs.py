@@ -13,6 +13,7 @@ from pdlang.text import decode, read_bytes
 
 MAX_LOG_BYTES = 512 * 2**20
 TIME_NAMES = ("t_s", "t", "time", "time_s", "timestamp", "t_ms", "time_ms")
+TIME_UNIT_HINT = "if the times are not in seconds, say so in the header, as in `time [ms]`"
 
 _SECONDS = {"": 1.0, "s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 _GAP_STEPS = 10  # a longer wait than this many usual steps is a gap, not an uneven clock

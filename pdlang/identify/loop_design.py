@@ -29,6 +29,7 @@ _ACTIVE_PERIODS, _LEAST_ACTIVE_S = 10, 1.0
 _FADING = 5.0  # signals are faded before their transform, so that only exp(-5) of a lasting ring wraps round
 _PENALTY = 5.0
 _WORTHWHILE = 0.8  # of the cost without a loop
+_MOST_LEFT = 0.5  # of the vibration after the move
 _CORNERS = (0.0, 0.7, 1.4, 2.2)  # a descent starts from the best of the gains at each
 _GAINS = [(kp, ki, kp * lead) for kp in (0.02, 0.15, 0.4, 1) for ki in (0, 0.15, 0.4) for lead in (0, 0.3)]
 
@@ -87,9 +88,20 @@ def design_loop(
     ]
     best = min(results, key=lambda result: result.fun, default=None)
     if best is not None and best.fun < math.log(_WORTHWHILE):
-        return problem.design(best.x)
+        return _if_it_gains(problem.design(best.x))
     hint = "log a slower move, or allow a larger --max-offset; a load that rings this fast may be beyond the axis loops"
     raise PdlError("no stable loop was found that damps this load", ringing.fit.signals.place, hint)
+
+
+def _if_it_gains(design: LoopDesign) -> LoopDesign:
+    """The loop is tuned for the whole move, which need not help after it. A sensor's noise is no gain either."""
+    ringing, (logged, after) = design.ringing, design.residuals
+    before = min(logged, ringing.residual(ringing.fit.free_run))
+    if after <= _MOST_LEFT * before:
+        return design
+    message = f"a loop would not halve the vibration after this move: by the model, {before:.3g} N become {after:.3g} N"
+    hint = "the jolts of this move may cancel by themselves: log one that leaves more ringing, of another length"
+    raise PdlError(message, ringing.fit.signals.place, f"{hint}\nor lower --effort, or raise --max-offset")
 
 
 class _Problem:

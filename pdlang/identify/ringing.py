@@ -10,10 +10,12 @@ from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Array
 from pdlang.identify.arx import Mode
 from pdlang.identify.arx_search import ArxFit, identify_arx
+from pdlang.identify.logs import TIME_UNIT_HINT
 from pdlang.identify.signals import Signals
 
 _AT_REST = 1e-3  # of the top speed
 _LEAST_PERIODS = 3
+_SLOWEST_HZ = 0.1
 _LEAST_ROWS_PER_PERIOD = 8
 _ROWS_PER_PERIOD = 120, 80, 50, 30, 20  # many show the fast modes, but let noise bias the slow one
 _MAX_ORDER, _MAX_DELAY = 30, 12
@@ -41,6 +43,9 @@ class Ringing:
     def of(signals: Signals) -> "Ringing":
         start, end = _move_in(signals)
         peak_hz = _loudest_hz(signals, end)
+        if peak_hz < _SLOWEST_HZ:
+            message = f"{signals.output_name} rings at {peak_hz:.3g} Hz, and no loop is tuned below {_SLOWEST_HZ} Hz"
+            raise PdlError(message, signals.place, TIME_UNIT_HINT)
         factors = sorted({max(1, int(1 / (rows * peak_hz * signals.step_s))) for rows in _ROWS_PER_PERIOD})
         fits = [identify_arx(_thinned(signals, start, factor), _MAX_ORDER, _MAX_DELAY, 0) for factor in factors]
         best = max(0, *(fit.fit_percent or 0 for fit in fits))

@@ -15,8 +15,15 @@ from pdlang.cli.main import main
 TIMES = np.arange(1400) * 0.004
 VELOCITY = np.interp(TIMES, [0.2, 0.45, 0.95, 1.2], [0, 0.3, 0.3, 0])
 RATE = 2 * np.pi * 2
-# 3 kg, of which 1 kg swings at 2 Hz
-FORCE = lsim(([-2, -0.06 * RATE, -3 * RATE**2], [1, 0.02 * RATE, RATE**2]), np.gradient(VELOCITY, TIMES), TIMES)[1]
+
+
+def force_of(velocity):
+    """Of 3 kg, of which 1 kg swings at 2 Hz."""
+    load = [-2, -0.06 * RATE, -3 * RATE**2], [1, 0.02 * RATE, RATE**2]
+    return lsim(load, np.gradient(velocity, TIMES), TIMES)[1]
+
+
+FORCE = force_of(VELOCITY)
 NOISE = np.random.default_rng(0).normal(0, 0.01, len(TIMES))
 
 
@@ -82,10 +89,17 @@ def test_a_log_that_cannot_serve_is_refused(tune, tmp_path, velocity, force, wor
     assert (status, words in error, (tmp_path / "loop.toml").exists()) == (1, True, False)
 
 
+def test_no_loop_is_written_for_a_move_whose_jolts_cancel(tune, tmp_path):
+    velocity = np.interp(TIMES, [0.2, 0.45, 1.21, 1.46], [0, 0.3, 0.3, 0])  # it brakes two periods after it starts
+    status, _, error = tune(velocity, force_of(velocity) + NOISE, "--axis", "x", "--write", tmp_path / "loop.toml")
+    assert (status, "would not halve" in error, (tmp_path / "loop.toml").exists()) == (1, True, False)
+
+
 def test_nothing_is_guessed_and_nothing_overwritten(tune, tmp_path):
     assert "add --axis" in tune(VELOCITY, FORCE)[2]
     assert "add --unit" in tune(VELOCITY, FORCE, "--axis", "x", header="t,v,f")[2]
     assert "no time column" in tune(VELOCITY, FORCE, "--axis", "x", header="n,v,f")[2]
+    assert "not in seconds" in tune(VELOCITY, FORCE, "--axis", "x", "--step", 4)[2]
     (tmp_path / "cell.toml").write_text("# mine")
     assert "the file exists" in tune(VELOCITY, FORCE, "--axis", "x", "--write", tmp_path / "cell.toml")[2]
     assert (tmp_path / "cell.toml").read_text() == "# mine"
