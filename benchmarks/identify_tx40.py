@@ -7,7 +7,6 @@ FOLDER holds pos_read_data.csv, curr_data.csv and tx40.urdf, from thanhndv212/fi
 
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -39,11 +38,11 @@ def accuracy(log: Path, urdf: Path) -> None:
     recording = identify.Recording.of(identify.read_log(log), robot)
     fit = identify.identify_dynamics(recording, robot)
     summary = fit.summary()
-    with_rest = [replace(channel, counted=np.ones_like(channel.counted)) for channel in fit.channels]
     report(f"residual below {fit.cutoff_hz:.2g} Hz", summary["residual_percent"], "%", at_most=6.5)
-    report("  with the standstill at the log's end", identify.error_percent(with_rest, "fitted"), "%")
+    report("  with the standstill at the log's end", fit.whole_log_percent, "%")
     wide = identify.identify_dynamics(recording, robot, cutoff_hz=30)
     report("  below 30 Hz", wide.summary()["residual_percent"], "%")
+    report("  below 30 Hz, with the standstill", wide.whole_log_percent, "%")
     report("held-out error", summary["held_out_percent"], "%")
     report("error of the robot file, which cannot couple the wrist", summary["robot_file_percent"], "%")
     for axis, published in enumerate(VISCOUS, 1):

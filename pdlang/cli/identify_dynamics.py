@@ -124,6 +124,9 @@ def _channels(fit: DynamicsFit) -> list[str]:
         fitted, held_out, written = (error_percent(channels, kind) for kind in ("fitted", "held_out", "written"))
         doubt = 100 * max(channel.doubt_at_work for channel in channels)
         lines.append(f"{name:10} {fitted:6.2f} % {held_out:7.2f} % {written:9.2f} % {doubt:12.2f} %")
+    if not (counted := fit.channels[0].counted).all():
+        still = f"These leave out the {100 - 100 * counted.mean():.2g} % of the log in which the arm stands still"
+        lines.append(f"{still}; with that, the fit leaves {fit.whole_log_percent:.2f} %.")
     sensor = [
         f"{c.name:10} gain {_estimate(c.gain):24} bias {_estimate(c.offset)} {c.unit}" for c in fit.channels if c.gain
     ]

@@ -13,6 +13,7 @@ from pdlang.identify import verdicts
 from pdlang.identify.assessment import assess
 from pdlang.identify.equations import Equations, Model, compressed
 from pdlang.identify.findings import DynamicsFit
+from pdlang.identify.logs import TIME_UNIT_HINT
 from pdlang.identify.priors import Priors
 from pdlang.identify.projection import Problem
 from pdlang.identify.recording import SENSOR_COLUMNS, Recording
@@ -45,7 +46,8 @@ def identify_dynamics(
     cutoff_hz = _cutoff(recording, cutoff_hz)
     equations, priors = Equations.of(recording, model, cutoff_hz), Priors.of(recording, model)
     if equations.is_moving.sum() < FOLDS:
-        raise verdicts.ExcitationError(recording, "the arm hardly ever moves faster than a creep")
+        hint = f"{verdicts.EXCITE}\n{TIME_UNIT_HINT}"
+        raise verdicts.ExcitationError(recording, "the arm hardly ever moves faster than a creep", hint)
     sizes = model.sizes(equations.whole[..., -1])
     weights = 100 / np.maximum(sizes, 1e-3 * sizes.max())
     rows = compressed(equations.trusted)

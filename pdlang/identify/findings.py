@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -94,6 +94,11 @@ class DynamicsFit:
         """Those that the model could not be trusted to predict on other motions."""
         return [channel for channel in self.channels if channel.doubt_at_work > MOST_DOUBT_AT_WORK]
 
+    @property
+    def whole_log_percent(self) -> float:
+        """The residual with the standstills counted, though nothing is fitted to them."""
+        return error_percent([replace(each, counted=np.ones_like(each.counted)) for each in self.channels], "fitted")
+
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
         sine, std_deg = math.hypot(*self.gravity[:2]), math.degrees(self.gravity_std)
@@ -109,6 +114,7 @@ class DynamicsFit:
             "warnings": list(self.warnings),
             "cutoff_hz": self.cutoff_hz,
             **_errors(self.channels),
+            "whole_log_percent": self.whole_log_percent,
             "channels": {channel.name: _channel_summary(channel) for channel in self.channels},
             "parameters": {
                 name: (estimate._asdict() if estimate else {"value": None, "std": None}) | {"unit": unit, "is": formula}

@@ -43,7 +43,9 @@ def moving_axes(recording: Recording, robot: Robot) -> Array:
 
 def judge(fit: DynamicsFit, recording: Recording, moving: Array) -> list[str]:
     """The warnings, unless the fit is worthless."""
-    residual, held_out, written = (error_percent(fit.channels, kind) for kind in ("fitted", "held_out", "written"))
+    # The torque of an axis that never moves is not fitted, so missing it says nothing against the robot or the units.
+    fitted = [channel for index, channel in enumerate(fit.channels) if channel.gain or moving[index]]
+    residual, held_out, written = (error_percent(fitted, kind) for kind in ("fitted", "held_out", "written"))
     doubt_deg = math.degrees(fit.gravity_std)
     idle = ", ".join(str(index + 1) for index in np.flatnonzero(~moving))
     still = f"; {'axes' if ',' in idle else 'axis'} {idle} stood still" if idle else ""

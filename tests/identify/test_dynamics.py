@@ -149,8 +149,21 @@ def test_a_log_that_shows_only_the_tilt_gives_no_robot_file(tmp_path):
     assert degrees_between(fit.gravity, gravity_of(30)) < 0.15
     assert estimates(fit)["viscous6"] is None
     assert "excites too little" in fit.warnings[0]
+    assert not any("check the robot" in warning for warning in fit.warnings)
     with pytest.raises(pdlang.PdlError, match="no robot file"):
         robot_file_text(fit, "comau-six", tmp_path)
+
+
+def test_a_standstill_under_static_friction_is_told_apart():
+    q, v, _ = waves(SIX, TIMES)
+    slowing = np.clip((18 - TIMES) / 2, 0, 1)
+    q = q[0] + np.cumsum(v * (slowing**2 * (3 - 2 * slowing))[:, None], axis=0) * 0.01
+    v = np.gradient(q, TIMES, axis=0)
+    torques = measure(TRUTH, gravity_of(30), q, v, np.gradient(v, TIMES, axis=0))[0]
+    torques[TIMES > 18] += [0.8 * axis.coulomb for axis in TRUTH.axes]
+    fit = identify_dynamics(Recording(TIMES, q, noisy(torques)), SIX)
+    assert degrees_between(fit.gravity, gravity_of(30)) < 0.15
+    assert fit.summary()["whole_log_percent"] > 3 * fit.summary()["residual_percent"]
 
 
 def test_a_tilted_gantry_cannot_tell_weight_from_rotors():
