@@ -79,8 +79,9 @@ def shift():
     brief, whole = pack(600), pack(8 * 3600)
     report("8 hours of packing: times real time", 8 * 3600 / whole.cpu_s, "x", at_least=2000)
     report("  its peak memory over that of 10 minutes", whole.peak_mb - brief.peak_mb, "MB")
-    brief, hour = pack(600, "--trace", os.devnull), pack(3600, "--trace", os.devnull)
-    report("  with a trace, the peak memory of 1 hour over that of 10 minutes", hour.peak_mb - brief.peak_mb, "MB")
+    brief, whole = pack(600, "--trace", os.devnull), pack(8 * 3600, "--trace", os.devnull)
+    report("  with a trace: times real time", 8 * 3600 / whole.cpu_s, "x")
+    report("  with a trace: its peak memory over that of 10 minutes", whole.peak_mb - brief.peak_mb, "MB")
 
 
 def spiral(points):

@@ -42,6 +42,14 @@ def other_ways(robot: Robot, start: Joints, move: Move, shape: Shape, wanted: Co
         return
 
 
+def beside_a_straight_wrist(robot: Robot, joints: Joints) -> Iterator[Joints]:
+    """The joints with the wrist bent either way, by too little to see. Nothing if it is not straight."""
+    if "W" in robot.kinematics.singular_flags(joints[: robot.arm_axes]):
+        axis = robot.arm_axes - 2
+        for bend in (SINGULAR / 10, -SINGULAR / 10):
+            yield *joints[:axis], joints[axis] + bend, *joints[axis + 1 :]
+
+
 def _pose_on(shape: Shape, share: float) -> Pose:
     pose = Shapes([shape]).poses(np.zeros(1, int), np.array([share]))
     x, y, z, w, *vector = np.ravel([*pose.position, *pose.rotation]).tolist()

@@ -14,7 +14,7 @@ from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, STANDSTILL
-from pdlang.motion.branches import Way, other_ways, wrong_flags, wrong_turn
+from pdlang.motion.branches import Way, beside_a_straight_wrist, other_ways, wrong_flags, wrong_turn
 from pdlang.motion.leeway import steering_sampler, swings
 from pdlang.motion.move import Move, MoveError, Orientation, Trajectory
 from pdlang.motion.shapes import Shape, Shapes, half_turns, shape_of
@@ -133,6 +133,8 @@ def _next_legs(robot: Robot, start: Joints, run: Sequence[Move]) -> tuple[list[L
         for way in other_ways(robot, start, move, goal.shape, goal.configuration):
             with suppress(RunError):
                 return _cartesian_legs(robot, start, [move], way)
+        if found := _out_of_a_straight_wrist(robot, start, move):
+            return found
         if robot.kinematics.ties_orientation:
             with suppress(RunError):
                 return _steered_leg(robot, start, goal)
@@ -141,6 +143,17 @@ def _next_legs(robot: Robot, start: Joints, run: Sequence[Move]) -> tuple[list[L
                 [leg], spans = _cartesian_legs(robot, start, [replace(move, joints=joints)], Way(start))
                 return [replace(leg, move=move)], spans
         raise
+
+
+def _out_of_a_straight_wrist(robot: Robot, start: Joints, move: Move) -> tuple[list[Leg], Spans | None] | None:
+    """From a hair beside the singularity the wrist swings round in place of a jump. The lesser swing wins."""
+    found = []
+    for nudged in beside_a_straight_wrist(robot, start):
+        with suppress(RunError):
+            [leg], spans = _cartesian_legs(robot, nudged, [move], Way(nudged))
+            if spans:
+                found.append(([replace(leg, start=start)], spans.starting_at(start)))
+    return min(found, key=lambda each: round(math.dist(start, each[0][0].end), 3), default=None)
 
 
 def _steered_leg(robot: Robot, start: Joints, goal: "_Goal") -> tuple[list[Leg], Spans | None]:

@@ -24,7 +24,7 @@ _RELATIVE_ERROR = 1e-6  # of a span's travel; keeps the speed continuous from sp
 _ABSOLUTE_ERROR = 2e-10
 _NARROWEST = 1e-12
 LARGEST_JUMP = 3e-6  # in a span that cannot be split; rounding does this much at a stretched elbow
-_MOST_SPANS = 4000
+_MOST_SPANS = 1000  # of a curve, on top of 16 for each half turn; beside a singularity one needs about 150
 
 _ORDERS = np.arange(DEGREE + 1)
 NODES = (1 - np.cos(np.pi * _ORDERS / DEGREE)) / 2
@@ -58,6 +58,13 @@ class Spans(NamedTuple):
     def renumbered(self, numbers: Array) -> "Spans":
         return self._replace(curve=numbers[self.curve])
 
+    def starting_at(self, joints: Sequence[float]) -> "Spans":
+        """With a tiny gap to these joints closed over the first span."""
+        coefficients = self.coefficients.copy()
+        gap = joints - coefficients[0, 0, : len(joints)]
+        coefficients[0, :2, : len(joints)] += gap, -gap
+        return self._replace(coefficients=coefficients)
+
     def at(self, curves: Array, shares: Array, derivative: int = 0) -> Array:
         """One row per channel."""
         span = np.searchsorted(2 * self.curve + self.start, 2 * curves + shares.clip(0), side="right") - 1
@@ -86,6 +93,7 @@ def fit(sample: Sampler, parts: Array, robot: Robot) -> tuple[Spans, dict[int, E
     axes = len(robot.axes)
     curve, width = np.arange(len(parts)).repeat(parts), (1 / parts).repeat(parts)
     start = width * counting_within(parts)
+    most_spans = _MOST_SPANS + 16 * parts
     failures: dict[int, Exception] = {}
     while True:
         shares = start[:, None] + width[:, None] * NODES
@@ -94,7 +102,7 @@ def fit(sample: Sampler, parts: Array, robot: Robot) -> tuple[Spans, dict[int, E
         travel = np.abs(changes[:, :, :axes]).max(axis=(1, 2))
         error = np.abs(_TO_LAST_CHEBYSHEV @ changes[:, :, :axes]).max(axis=1)
         excess = error / (_RELATIVE_ERROR * travel + _ABSOLUTE_ERROR)
-        crowded = np.bincount(curve)[curve] > _MOST_SPANS
+        crowded = (np.bincount(curve) > most_spans)[curve]
         jumps = (excess > 1) & (crowded | (width < _NARROWEST) & (travel > LARGEST_JUMP))
         for span in np.flatnonzero(jumps | np.isnan(travel)).tolist():
             if curve[span] not in failures:

@@ -15,10 +15,11 @@ MOVES = int(os.environ.get("PDLANG_RANDOM_MOVES", "400"))
 def test_random_programs_keep_every_limit(law):
     made = 0
     for seed in itertools.count(LAWS.index(law), len(LAWS)):
-        made += run_random(ROBOTS[seed % len(ROBOTS)], seed, moves=50, time_law=law).moves_made
+        moves, rounds = (15, 4) if seed % 3 else (50, 1)  # repeated moves run on remembered paths
+        made += run_random(ROBOTS[seed % len(ROBOTS)], seed, moves, law, rounds=rounds).moves_made
+        print(f"{law}: {made} moves", flush=True)
         if made >= MOVES / len(LAWS):
             break
-    print(f"{law}: {made} moves")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -39,12 +39,27 @@ def test_at_the_wrist_singularity_axis_4_keeps_its_value():
     assert close(done.q[-1], (0, 0, -90, 25, 0, 0), 1e-5)
 
 
-def test_a_line_sideways_out_of_the_wrist_singularity_needs_wrist_joints():
-    body = "MOVE TO {0, 0, -90, 0, 0, 0}\nMOVE LINEAR RELATIVE VEC(0, 50, -20) IN BASE"
-    error = run(body, fails=True).error
-    assert "axis 4 would have to jump" in error.message or "axis 6 would have to jump" in error.message
-    assert "WRIST_JNT" in error.hint
-    done = run(f"{body} WITH $ORNT_TYPE = WRIST_JNT")
+@pytest.mark.parametrize("law", ["trapezoid", "s-curve"])
+@pytest.mark.parametrize("verb", ["MOVE LINEAR", "MOVEFLY LINEAR", "MOVEFLY JOINT"])
+def test_a_line_sideways_out_of_the_wrist_singularity_swings_axis_4_the_shorter_way(law, verb):
+    arrival = f"MOVE TO {{0, 0, -90, 0, 20, 0}}\n{verb} TO {{0, 0, -90, 0, 0, 0}} ADVANCE WITH $FLY_PER = 10"
+    done = run(f"{arrival}\nMOVE LINEAR RELATIVE VEC(0, 50, -20) IN BASE", time_law=law)
+    rows = done.during("RELATIVE")[20:]
+    assert distance_to_polyline(done.xyz[rows], [(892.07, 0, 1170), (892.07, 50, 1150)]).max() < 0.5
+    assert close(done.flange[-1, :3, 2:], [(1, 892.07), (0, 50), (0, 1150)], 1e-4)
+    assert 45 < abs(done.q[-1, 3]) < 90
+    assert 4 in [move.limiting_axis for move in done.result.slowdowns.values()]
+
+
+@pytest.mark.parametrize("flags", ["", "W"])
+def test_a_line_out_of_the_wrist_singularity_takes_the_flag_of_its_target(flags):
+    done = run(f"MOVE TO {{0, 0, -90, 0, 0, 0}}\nMOVE LINEAR TO POS(892.07, 50, 1150, 0, 90, 0, '{flags}')")
+    assert distance_to_polyline(done.xyz[done.after("MOVE TO")], [(892.07, 0, 1170), (892.07, 50, 1150)]).max() < 0.001
+    assert (done.q[-1, 4] < 0) == bool(flags)
+
+
+def test_wrist_joints_keep_a_line_out_of_the_wrist_singularity():
+    done = run("MOVE TO {0, 0, -90, 0, 0, 0}\nMOVE LINEAR RELATIVE VEC(0, 50, -20) IN BASE WITH $ORNT_TYPE = WRIST_JNT")
     assert distance_to_polyline(done.xyz[done.after("MOVE TO")], [(892.07, 0, 1170), (892.07, 50, 1150)]).max() < 0.001
 
 
@@ -73,11 +88,19 @@ def test_a_line_past_the_shoulder_singularity(y):
         assert distance_to_polyline(done.xyz[done.after("JOINT")], [(150, y, 1500), (-10, y, 1500)]).max() < 0.001
 
 
-@pytest.mark.parametrize(("robot", "way"), [("comau-edo", "0, 0, -50"), ("comau-ns12", "0, 0, -50")])
+@pytest.mark.parametrize(
+    ("robot", "way"),
+    [
+        ("comau-edo", (0, 0, -50)),
+        ("comau-ns12", (0, 0, -50)),
+        ("comau-ns12", (0, 50, 0)),
+        ("comau-ns16", (-30, -30, 30)),
+    ],
+)
 def test_an_arm_that_starts_singular_can_leave_on_a_line(robot, way):
-    done = load(f"MOVE LINEAR RELATIVE VEC({way}) IN BASE", robot=robot)
+    done = load(f"MOVE LINEAR RELATIVE VEC{way} IN BASE", robot=robot)
     before = done.controller.position[:3]
-    assert close(np.subtract(done.run().controller.position[:3], before), [0, 0, -50])
+    assert close(np.subtract(done.run().controller.position[:3], before), way)
 
 
 def test_a_line_to_another_configuration_is_refused_unless_that_is_ignored():
