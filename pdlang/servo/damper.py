@@ -16,6 +16,7 @@ from pdlang.servo.offset import Offset
 from pdlang.text import decode_toml, place_of_key, read_source
 
 _REGULARISATION = 0.02**2  # near a singularity the correction fades, where the axes would else race
+_HEAVIEST = 1.2  # of the load that it was tuned for: mass raises the gain, until the loop itself shakes the arm
 
 
 class Damper:
@@ -27,6 +28,8 @@ class Damper:
         self._axis = unit_vector(table.axis)
         self._filters = [_Biquad(section, setup.tick_s) for section in table.sections()[:2]]
         self._offset = Offset(setup.robot, setup.tick_s)
+        self._beam_kg = setup.servo.beam.mass_kg if setup.servo.beam else 0.0
+        self._notify, self._is_overloaded, self._has_told = setup.notify, False, False
         self.reset()
 
     @property
@@ -39,6 +42,16 @@ class Damper:
         self._expected = self._tare = 0.0
         self._velocities = np.zeros((2, 3))  # of the flange, as planned for the last two ticks
         self._speed = self._acceleration = np.zeros_like(self._offset.speed)
+
+    def carry(self, payload_kg: float) -> None:
+        """It does not listen under a load that is too heavy for its gains."""
+        mass, tuned = payload_kg + self._beam_kg, abs(self._table.feedforward_kg)
+        self._is_overloaded = 0 < _HEAVIEST * tuned < mass
+        if self._is_overloaded:
+            self._listening_ticks = 0
+            if not self._has_told:
+                self._notify(f"the damping loop rests while the arm carries {mass:g} kg: it is tuned for {tuned:g} kg")
+            self._has_told = True
 
     def correct(self, setpoints: Array, accelerations: Array, foot_velocities: Array, forces: Array) -> Iterator[int]:
         """Add the offset to each row of `setpoints` in turn, and yield its index.
@@ -55,7 +68,7 @@ class Damper:
         hardest = self._hardest(setpoints[:, 1], accelerations)
         is_moving = np.abs(np.hstack([setpoints[:, 1], foot_velocities])).max(axis=1) > 0
         for tick, row in enumerate(setpoints):
-            if is_moving[tick]:
+            if is_moving[tick] and not self._is_overloaded:
                 if not self._listening_ticks:
                     self._wake(float(forces[tick] @ self._axis), weights[tick])
                 self._listening_ticks = round(self._table.active_s / self._tick_s) + 1

@@ -39,6 +39,7 @@ class Wrist:
         """As `run`. The loop corrects `setpoints` in place, and needs the plant to go a tick at a time."""
         if not self._damper or (self._damper.is_idle and not block.velocities.any()):
             return run(setpoints, sway, log)
+        self._damper.carry(block.load.mass)
         ticks, count = len(log), len(self._units)
         feet, foot_velocities = block.positions[:ticks] @ self._rails, block.velocities[:ticks] @ self._rails
         forces = np.tile(self.sensor.force, (ticks + 1, 1))

@@ -76,6 +76,14 @@ def test_a_bias_and_the_weight_of_the_load_do_not_move_the_arm(tmp_path):
     assert np.abs(corrected(done) - done.q).max() < 0.03
 
 
+def test_it_rests_under_a_heavier_load_and_says_so(tmp_path):
+    done = run_in_cell(tmp_path, cell(), f"$TOOL_MASS := 4\n{sideways(50, 50)}\n$TOOL_MASS := 0\n{sideways(50, 50)}")
+    offsets = np.abs(corrected(done) - done.q).max(axis=1)
+    second = np.argmax(done.line == done.line.max())
+    assert offsets[:second].max() < 1e-9 < 0.01 < offsets[second:].max()
+    assert sum("carries 5.2 kg" in each.message for each in done.diagnostics) == 1
+
+
 def test_a_following_error_ends_the_loop_too(tmp_path):
     done = run_in_cell(tmp_path, cell("[servo]\nfollowing_error = 0.002"), sideways(), fails=True)
     assert "following error" in done.error.message
