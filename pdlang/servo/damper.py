@@ -94,10 +94,10 @@ class Damper:
     def _move(self, wanted: Array, hardest: Array, setpoint: Array) -> None:
         offset = self._offset
         homeward = -math.tau * self._table.return_hz * (offset.position + offset.speed * self._tick_s / 2)
-        for aim in wanted + homeward, homeward, 0 * homeward:  # the last only brakes, for which there is always room
-            speed = offset.towards(aim, hardest)
-            if offset.furthest(speed) <= self._table.max_offset_mm * MM:
-                break
+        speed = offset.towards(wanted + homeward, hardest)
+        if offset.furthest(speed) > self._table.max_offset_mm * MM:
+            # Braking always has room. At rest the way home is the nearer, so the offset cannot stick at its bound.
+            speed = min((offset.towards(aim, hardest) for aim in (homeward, 0 * homeward)), key=offset.furthest)
         offset.advance(speed, *setpoint)
         if not self._listening_ticks:
             offset.finish()

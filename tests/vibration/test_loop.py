@@ -8,7 +8,10 @@ from support.checker import Limits, comau_flange, violations
 from support.running import SIX_LENGTHS
 
 import pdlang
-from pdlang.drives.vibration import with_reserve
+from pdlang.drives.protocols import ArmSetup
+from pdlang.drives.tuning import ServoTable
+from pdlang.drives.vibration import DampingTable, with_reserve
+from pdlang.servo.damper import Damper
 from pdlang.servo.levers import levers
 from pdlang.servo.offset import Offset
 
@@ -55,6 +58,15 @@ def test_the_levers_bound_the_flange_in_every_pose(name):
     before, after = (robot.chain.linearised(each.T)[0][:, :3, 3] for each in (poses, poses + offsets))
     shares = np.linalg.norm(after - before, axis=1) / (np.abs(offsets @ levers(robot).T).sum(axis=1) + 1e-12)
     assert 0.9 < shares.max() <= 1
+
+
+def test_an_offset_that_an_end_stop_has_pushed_past_its_bound_comes_home():
+    table = DampingTable(**LOOP, max_offset_mm=5)
+    setup = ArmSetup(with_reserve(SIX), SIX.home, pdlang.TICK_S, servo=ServoTable(damping=table))
+    damper, rest = Damper(setup, pdlang.Dynamics.of(SIX)), np.zeros((1000, 6))
+    damper._offset.position += 0.01
+    list(damper.correct(np.stack([rest + SIX.home, rest], axis=1), rest, rest[:, :3], rest[:, :3]))
+    assert damper.is_idle
 
 
 def test_it_keeps_the_range_of_a_linkage():
