@@ -83,5 +83,4 @@ def test_the_command_refuses_a_program_that_assigns_an_input(write, tmp_path):
 def test_the_library_and_the_examples_are_portable(folder):
     paths = [path for path in pdlang.program_files([ROOT / folder]) if path.stem.lower() not in plant_programs()]
     assert paths
-    found = [str(each) for each in pdlang.check(*paths, portable=True)]
-    assert [text for text in found if not ("beam.pdl" in text and "only pdlang has $WRIST_FORCE" in text)] == []
+    assert [str(found) for found in pdlang.check(*paths, portable=True)] == []

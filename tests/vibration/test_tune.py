@@ -47,6 +47,7 @@ def test_the_workflow_of_the_manual_cuts_the_vibration_by_four_fifths(tmp_path, 
             monkeypatch.chdir(arguments[0])
         else:
             assert (name, main(arguments)) == ("pdlang", 0)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     before, after = map(float, re.findall(r"Residual vibration: (\S+) N", capsys.readouterr().out))
     assert after < 0.2 * before
 
