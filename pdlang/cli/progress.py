@@ -37,7 +37,7 @@ class Progress:
             mean = _split(statistics.fmean(times), statistics.fmean(result.cycle_moving_s))
             say(f"{count(len(times), 'cycle')}, from {min(times):.3f} to {max(times):.3f} s; mean {mean}.")
         if stubs := result.figures.get("stubs"):
-            names = pdlang.printable(", ".join(dict.fromkeys(stub["name"] for stub in stubs)))
+            names = ", ".join(dict.fromkeys(stub["name"] for stub in stubs))
             say(f"A dry run: the time, tools and frames of these stubs are left out: {names}.")
         for line in describe_axis_control(result):
             say(line)

@@ -44,8 +44,7 @@ def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False)
             found += _check_program(library, path, portable)
         with _collecting(found):
             for points in points_files(path)[:1] * (not syntax_only):
-                records = (record for record in read_points(points) if record.problem)
-                found += [Diagnostic("warning", f"cannot read {r.name}: {r.problem}", r.place) for r in records]
+                found += [record.warning for record in read_points(points) if record.problem]
         with _collecting(found):
             if not syntax_only and (cell := cell_beside(path)):
                 load_cell(cell)

@@ -28,7 +28,6 @@ from pdlang.motion.move import TimeLaw
 from pdlang.robots.catalogue import load_robot
 from pdlang.robots.robot import Robot
 from pdlang.runtime.machine import Machine
-from pdlang.runtime.ports import Bank
 from pdlang.runtime.signals import CycleRecord, Signal
 from pdlang.runtime.task import Task
 
@@ -122,10 +121,7 @@ class Controller:
     def set(self, name: str, value: Any, at_s: float = 0.0) -> None:
         """Set a port or a variable at a controller time. A value that does not fit is refused now."""
         _check_time("the time", at_s)
-        assign, target = self.variables.setter(name, value), self.variables.reference(name)
-        if isinstance(target.container, Bank):
-            target.container.announce(target.key, value)
-        self.machine.clock.at(at_s, assign)
+        self.machine.clock.at(at_s, self.variables.setter(name, value))
 
     def hold(self) -> None:
         """The HOLD button: the arms brake on their paths, and holdable programs stop."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token
 
-from pdlang.errors import PdlError, Place, Source
+from pdlang.errors import Diagnostic, PdlError, Place, Source
 from pdlang.robots.configuration import parse_configuration
 
 _NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d+)(E[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -38,6 +38,11 @@ class Record(NamedTuple):
     is_array: bool = False
     problem: str = ""  # why it cannot be read
     extent: tuple[int, int] = (0, 0)  # in the text
+
+    @property
+    def warning(self) -> Diagnostic:
+        """For a record with a problem."""
+        return Diagnostic("warning", f"cannot read {self.name}: {self.problem}", self.place)
 
 
 class _UnreadableError(Exception):

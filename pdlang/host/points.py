@@ -51,7 +51,7 @@ class Points:
                 self._unused.append(record.name)
             if record.problem:
                 self._unreadable[unit.name.upper(), record.name.upper()] = record
-                tell(Diagnostic("warning", f"cannot read {record.name}: {record.problem}", record.place))
+                tell(record.warning)
 
     def missing(self, unit: Unit) -> list[Variable]:
         """The points of a program that are neither taught nor ever assigned."""

@@ -90,6 +90,8 @@ class VariableView:
         from_python(Reference([copy(target.peek())], 0, target.type), value)
         if isinstance(target.container, Store) and target.type.is_scalar:
             check_allowed(target.key, value)
+        elif isinstance(target.container, Bank):
+            target.container.announce(target.key, value)
         return lambda: from_python(target, value)
 
     def evaluate(self, expression: str) -> Any:

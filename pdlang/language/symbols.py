@@ -1,5 +1,6 @@
 """What names mean, and the expressions that the checker puts in their place."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct, field
@@ -64,6 +65,18 @@ class RoutineSymbol(Symbol):
     def __str__(self) -> str:
         parameters = "; ".join(f"{p.name} : {p.type}{'()' * p.optional}" for p in self.parameters)
         return self.name + f"({parameters})" * bool(parameters) + (f" : {self.result}" if self.result else "")
+
+
+def reachable(roots: Iterable[RoutineSymbol], units: Iterable["Unit"] = ()) -> Iterator[RoutineSymbol]:
+    """These routines, and all that they may call. A header stands for its body in `units`, if it has one there."""
+    bodies = {(unit.name.upper(), routine.name.upper()): routine for unit in units for routine in unit.routines}
+    waiting = list(roots)
+    seen = set(waiting)
+    while waiting:
+        routine = waiting.pop()
+        yield (routine := bodies.get(routine.key, routine))
+        waiting += routine.calls - seen
+        seen |= routine.calls
 
 
 class Attributes(Struct):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pdlang.language.compiler.output import MoveOrder
 from pdlang.language.compiler.tables import Stored
-from pdlang.language.symbols import RoutineSymbol, Unit
+from pdlang.language.symbols import reachable
 from pdlang.runtime.values import complete
 
 if TYPE_CHECKING:
@@ -44,19 +44,6 @@ def _settings_stay(task: "Task") -> bool:
     for other in task.machine.tasks:
         unit = other.program.unit
         roots = [*unit.handler_routines] if other is task else [unit.main, *unit.routines]
-        if unit.handlers_assign_settings or _assign_settings(roots, units):
+        if unit.handlers_assign_settings or any(routine.assigns_settings for routine in reachable(roots, units)):
             return False
     return True
-
-
-def _assign_settings(roots: list[RoutineSymbol], units: list[Unit]) -> bool:
-    bodies = {(unit.name.upper(), routine.name.upper()): routine for unit in units for routine in unit.routines}
-    seen = set(roots)
-    while roots:
-        routine = roots.pop()
-        routine = bodies.get((routine.owner.upper(), routine.name.upper()), routine)
-        if routine.assigns_settings:
-            return True
-        roots += routine.calls - seen
-        seen |= routine.calls
-    return False

@@ -9,6 +9,7 @@ from pdlang.language.symbols import (
     RoutineSymbol,
     SystemUse,
     Unit,
+    reachable,
     root_of,
 )
 
@@ -41,14 +42,7 @@ def stopping_place(unit: Unit, line: int) -> Place:
 
 def may_move(routine: RoutineSymbol) -> bool:
     """A routine whose body is in another program may."""
-    waiting, seen = [routine], {routine}
-    while waiting:
-        routine = waiting.pop()
-        if routine.body is None or any(map(_moves, statements(routine.body))):
-            return True
-        waiting += routine.calls - seen
-        seen |= routine.calls
-    return False
+    return any(each.body is None or any(map(_moves, statements(each.body))) for each in reachable([routine]))
 
 
 def frame_assignments(unit: Unit) -> dict[str, Place]:
