@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+import trimesh
+
+from pdlang.errors import PdlError
+from pdlang.shapes import mesh_files
+from pdlang.shapes.mesh_files import read_mesh, read_pieces
+
+SIZE = np.array([0.1, 0.2, 0.3])
+KINDS = ["stl", "stl_ascii", "obj", "glb", "dae"]
+
+
+def exported(kind, size=None):
+    """A box of SIZE, in the unit that is usual for the kind of file."""
+    box = trimesh.creation.box(size if size is not None else SIZE * (1 if kind in ("glb", "dae") else 1000))
+    data = box.export(file_type=kind)
+    return data.encode() if isinstance(data, str) else data
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(kind, data):
+        path = tmp_path / f"tub.{kind.partition('_')[0]}"
+        path.write_bytes(data)
+        return path
+
+    return save
+
+
+def size_of(mesh):
+    return np.ptp(mesh.bounds, axis=0)
+
+
+def refusal(path, **options):
+    with pytest.raises(PdlError) as raised:
+        read_mesh(path, **options)
+    assert raised.value.file == str(path)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_is_read_in_metres(saved, kind):
+    mesh = read_mesh(saved(kind, exported(kind)))
+    assert size_of(mesh) == pytest.approx(SIZE)
+    assert len(mesh.faces) == 12
+
+
+@pytest.mark.parametrize("kind", ["stl_ascii", "obj"])
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace(" ", "\t").encode(),
+        lambda text: text.strip().encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+    ],
+)
+def test_text_as_editors_save_it(saved, kind, resave):
+    assert size_of(read_mesh(saved(kind, resave(exported(kind).decode())))) == pytest.approx(SIZE)
+
+
+def test_a_binary_stl_may_begin_with_solid_and_end_with_padding(saved):
+    data = b"solid tub".ljust(80) + exported("stl")[80:] + b"\r\n"
+    assert size_of(read_mesh(saved("stl", data))) == pytest.approx(SIZE)
+
+
+def test_the_unit_of_a_dae_file_counts(saved):
+    data = exported("dae", SIZE * 1000).replace(b"<up_axis>", b'<unit name="mm" meter="0.001"/><up_axis>')
+    assert size_of(read_mesh(saved("dae", data))) == pytest.approx(SIZE)
+
+
+def test_gltf_has_y_up(saved):
+    data = exported("glb").replace(b"github.com/mikedh/trimesh", b"Khronos glTF Blender I/O ")
+    assert size_of(read_mesh(saved("glb", data))) == pytest.approx(SIZE[[0, 2, 1]])
+
+
+def test_parts_are_placed_and_keep_their_colours(saved):
+    scene = trimesh.Scene()
+    for x, colour in ((0, (255, 0, 0)), (1, (0, 0, 255))):
+        box = trimesh.creation.box(SIZE)
+        box.visual.vertex_colors = colour
+        scene.add_geometry(box, transform=trimesh.transformations.translation_matrix((x, 0, 0)))
+    pieces = read_pieces(saved("glb", scene.export(file_type="glb")))
+    assert {piece.colour: piece.bounds[:, 0].mean() for piece in pieces} == pytest.approx({"#ff0000": 0, "#0000ff": 1})
+
+
+def test_a_mirrored_mesh_still_faces_outwards(saved):
+    mesh = read_mesh(saved("stl", exported("stl", SIZE)), scale=(-2, 1, 1))
+    assert np.linalg.det(mesh.vertices[mesh.faces]).sum() / 6 == pytest.approx(2 * SIZE.prod())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.72])
+def test_a_cut_off_file_is_refused(saved, kind, share):
+    data = exported(kind)
+    assert "cut off" in refusal(saved(kind, data[: int(share * len(data))].rstrip()))
+
+
+def test_an_obj_cut_between_faces_is_refused(saved):
+    assert "belong to no face" in refusal(saved("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\nv 0 0 99\nf 1 2 3"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "words"),
+    [
+        ("stl", b"", "is empty"),
+        ("stl", bytes(84), "no triangles"),
+        ("stl", b"solid a\nendsolid a\n", "no triangles"),
+        ("stl", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\n", "no triangles"),
+        ("obj", b"v 0 0 0\nv 99 0 0\nv 0 nan 0\nf 1 2 3\n", "finite"),
+        ("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\nf 1 2 7\n", "cut off"),
+        ("sldprt", b"x", "export it as STL"),
+    ],
+)
+def test_files_without_a_surface_are_refused(saved, kind, data, words):
+    assert words in refusal(saved(kind, data))
+
+
+def test_a_missing_file_names_its_neighbour(saved):
+    assert "did you mean tub.stl" in refusal(saved("stl", exported("stl")).with_name("tab.stl"))
+
+
+@pytest.mark.parametrize(
+    ("longest", "options", "words"),
+    [
+        (0.9, {}, '0.9 mm across, so its unit seems wrong\n  hint: if the file is in metres, give it unit = "m"'),
+        (3, {}, 'really so small, unit = "mm"'),
+        (0.9, {"unit": "mm"}, "0.9 mm across"),
+        (900, {"unit": "m"}, "900 m across"),
+        (900, {"scale": (1, 1, 1)}, 'scale="0.001'),
+        (900, {"unit": "yard"}, "must be one of mm, cm, m, in"),
+    ],
+)
+def test_an_absurd_unit_is_named(saved, longest, options, words):
+    assert words in refusal(saved("stl", exported("stl", [longest, longest / 2, longest / 2])), **options)
+
+
+@pytest.mark.parametrize(("unit", "metres"), [("mm", 0.003), ("m", 3), ("in", 0.0762)])
+def test_a_stated_unit_is_believed(saved, unit, metres):
+    assert size_of(read_mesh(saved("stl", exported("stl", [3, 3, 3])), unit)) == pytest.approx([metres] * 3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_limit_on_triangles(saved, monkeypatch, kind):
+    monkeypatch.setattr(mesh_files, "MAX_TRIANGLES", 11)
+    assert "has 12 triangles, and the limit is 11" in refusal(saved(kind, exported(kind)))
+
+
+def test_a_gltf_file_reads_only_from_its_own_folder(tmp_path):
+    files = trimesh.exchange.gltf.export_gltf(trimesh.creation.box(SIZE), merge_buffers=True)
+    text = files.pop("model.gltf")
+    [(name, data)] = files.items()
+    (tmp_path / name).write_bytes(data)
+    (tmp_path / "near.gltf").write_bytes(text)
+    (tmp_path / "cell").mkdir()
+    (tmp_path / "cell/far.gltf").write_bytes(text.replace(name.encode(), f"../{name}".encode()))
+    assert size_of(read_mesh(tmp_path / "near.gltf")) == pytest.approx(SIZE)
+    assert name in refusal(tmp_path / "cell/far.gltf")
