@@ -30,7 +30,12 @@ def load_robot(name_or_file: str | Path = DEFAULT_ROBOT, named_by: Source | None
     path, tip = _find(str(name_or_file), Path())
     sources = [_source_of(path, named_by)]
     try:
-        robot = _read(sources, tip, None).finish(path.stem, sources[0])
+        draft = _read(sources, tip, None)
+        own_shapes = [source for _, source, _ in draft.shapes.layers if Path(source.name).parent != _BUILT_IN]
+        draft.shapes = draft.shapes._replace(is_built_in=not own_shapes and not draft.shapes.urdf)
+        robot = draft.finish(path.stem, sources[0])
+        if own_shapes:
+            robot.make_linkage()  # so that a misspelt link is reported now
     except PdlError as error:
         if any(source.is_private for source in sources) and not (error.place and error.place.source.is_private):
             error.hint = ""  # it may list the links or joints of the private file

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -18,8 +20,12 @@ from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics
 from pdlang.robots.plausibility import check_plausible
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
+from pdlang.robots.shape_tables import ShapeNotes
 from pdlang.robots.tables import USUAL_RAMP_S, AuxiliaryTable, CoupledRange, JointTable, RobotFile
 from pdlang.text import place_of_key
+
+if TYPE_CHECKING:
+    from pdlang.robots.links import Linkage
 
 _USUAL_LIMITS = CartesianLimits(1.0, 2.5, 2.0, 4.0)
 _SETTINGS = """description published estimated payload_kg reach_mm coupled_ranges home held_axes ignore_orientation
@@ -40,6 +46,7 @@ class Draft:
     tip: str = ""  # the last link of a URDF
     cartesian: CartesianLimits = _USUAL_LIMITS
     settings: RobotFile = field(default_factory=RobotFile)
+    shapes: ShapeNotes = field(default_factory=ShapeNotes)
     places: dict[str, Source] = field(default_factory=dict)  # which file gave each key
     ramps_s: dict[int, float] = field(default_factory=dict)  # by axis; they stay when a later file changes a speed
 
@@ -52,6 +59,7 @@ class Draft:
                     raise PdlError("it must have the same axes as the robot that this file extends")
             parent = replace(parent, structure=structure) if parent else Draft(structure)
             parent.settings.published = parent.settings.reach_mm = None  # they spoke of other lengths
+            parent.shapes = ShapeNotes(file.geometry)
         if parent is None:
             raise PdlError("missing key `geometry`", Place(source), "describe the arm, or name one with `extends`")
         parent._take(file, source)
@@ -79,6 +87,9 @@ class Draft:
                 self.ramps_s[index] = table.ramp_s
         if file.dynamics is not None:
             self.dynamics = tuple(table.to_si(sliding) for table, sliding in zip(file.dynamics, slides, strict=False))
+        if file.shapes:
+            layer = file.shapes, source, np.array([axis[:2] for axis in self.axes])
+            self.shapes = self.shapes._replace(layers=(*self.shapes.layers, layer))
         limits = {key: value for key, value in msgspec.structs.asdict(file.cartesian).items() if value}
         self.cartesian = self.cartesian._replace(**limits)
         given = {key: getattr(file, key) for key in _SETTINGS if getattr(file, key) is not None}
@@ -114,6 +125,7 @@ class Draft:
             dynamics=self.dynamics,
             rated_payload=settings.payload_kg,
             rated_reach=settings.reach_mm and settings.reach_mm * MM,
+            make_linkage=partial(_linkage, self.shapes, kinematics, ranges),
         )
         with _blaming("home", self.places.get("home", source)):
             robot.check_range(home)
@@ -171,6 +183,12 @@ def _solver(chain: Chain, ranges: Array, held_axes: Sequence[int] | None) -> Kin
     from pdlang.robots.solvers.choice import solver_for  # the Comau arms start sooner without the solvers
 
     return solver_for(chain, ranges, held_axes)
+
+
+def _linkage(shapes: ShapeNotes, kinematics: Kinematics, ranges: Array) -> "Linkage":
+    from pdlang.robots.shape_layers import build_linkage  # most runs need no shapes
+
+    return build_linkage(shapes, kinematics, ranges)
 
 
 def _chosen_home(kinematics: Kinematics, ranges: Array, source: Source) -> Joints:

@@ -1,11 +1,11 @@
 """A robot: its axes, their limits, and the kinematics that moves the flange."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pdlang.robots.chain import Chain
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
+
+if TYPE_CHECKING:
+    from pdlang.robots.links import ArmLink, Linkage, TreeJoint
 
 _NEAR_SINGULAR = math.sin(5 * DEGREE)
 
@@ -82,6 +85,7 @@ class Robot:
     kinematics: Kinematics
     cartesian: CartesianLimits
     home: Joints
+    make_linkage: Callable[[], "Linkage"] = field(compare=False)
     coupled_ranges: tuple[Range, ...] = ()
     published: str = ""
     estimated: str = ""
@@ -160,6 +164,52 @@ class Robot:
     def flange(self, joints: Sequence[Number]) -> Pose:
         """The flange in the base frame."""
         return self.mount(joints) @ self.kinematics.flange(joints[: self.arm_axes])
+
+    @cached_property
+    def linkage(self) -> "Linkage":
+        return self.make_linkage().on_rails(self.rails, len(self.axes))
+
+    @property
+    def links(self) -> tuple["ArmLink", ...]:
+        """The rigid links with their shapes, from the base outwards."""
+        return self.linkage.links
+
+    @property
+    def link_joints(self) -> tuple["TreeJoint", ...]:
+        """The tree of joints that carries the links, with any rails first."""
+        return self.linkage.joints
+
+    @property
+    def link_pairs(self) -> tuple[tuple[int, int], ...]:
+        """The indices of the links that can collide with each other."""
+        return self.linkage.pairs
+
+    @property
+    def flange_link(self) -> int:
+        """The index of the link to which the flange is fixed."""
+        return self.linkage.numbered[-1]
+
+    @property
+    def flange_pose(self) -> Pose:
+        """In the frame of that link."""
+        return self.linkage.flange
+
+    @property
+    def shape_source(self) -> str:
+        """Where the shapes come from, and which are estimates."""
+        return self.linkage.source
+
+    def link_index(self, name: str) -> int | None:
+        """Whatever its own name, the link that joint 3 moves is also found as `link3`."""
+        return self.linkage.indices.get(name)
+
+    def link_frames(self, joints: Sequence[Number]) -> list[Pose]:
+        """The frame of each link in the base frame."""
+        return self.linkage.frames(joints)
+
+    def joint_values(self, rows: Array) -> Array:
+        """For each row of axis values, the value of each of the `link_joints`."""
+        return self.linkage.values(rows)
 
     def skeleton(self, joints: Sequence[Number]) -> list[Array]:
         """Polylines in the base frame that draw the arm, each indexed by point, coordinate and, if any, sample."""

@@ -10,6 +10,7 @@ from pdlang.geometry.pose import DEGREE, MM, Pose
 from pdlang.geometry.rotations import from_rpy
 from pdlang.robots.inertia import DynamicsTable, Finite
 from pdlang.robots.robot import Axis
+from pdlang.robots.shape_tables import ShapesTable
 
 MOST_AXES = 16
 USUAL_RAMP_S = 0.5
@@ -134,6 +135,7 @@ class ComauGeometry(_Geometry, tag="comau"):
     d4: Positive
     d6: Finite
     parallelogram: bool = False
+    crank: Length | None = None
 
 
 class DeltaGeometry(_Geometry, tag="delta"):
@@ -142,6 +144,7 @@ class DeltaGeometry(_Geometry, tag="delta"):
     platform_radius: Length
     arm: Length
     rod: Length
+    rod_spacing: Length | None = None
 
 
 Geometry = ComauGeometry | DhGeometry | ChainGeometry | DeltaGeometry
@@ -166,6 +169,7 @@ class RobotFile(Table, kw_only=True):
     ignore_orientation: bool | None = None
     cartesian: CartesianTable = field(default_factory=CartesianTable)
     dynamics: tuple[DynamicsTable, ...] | None = None
+    shapes: ShapesTable | None = None
     auxiliary: Annotated[tuple[AuxiliaryTable, ...], Meta(max_length=MOST_AXES)] | None = None
 
 

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdlang.errors import PdlError, Place, Source
-from pdlang.geometry.pose import IDENTITY, Pose
-from pdlang.robots.chain import Chain, Link
+from pdlang.geometry.pose import IDENTITY
+from pdlang.robots.chain import Chain
 from pdlang.robots.draft import Draft
 from pdlang.robots.inertia import AxisDynamics, Body
 from pdlang.robots.robot import Axis
-from pdlang.robots.tables import MOST_AXES, USUAL_RAMP_S, RobotFile, unit_vector
+from pdlang.robots.shape_tables import ShapeNotes
+from pdlang.robots.tables import MOST_AXES, USUAL_RAMP_S, RobotFile
 from pdlang.robots.urdf_elements import UrdfJoint
 from pdlang.robots.urdf_tip import TipFinder
-from pdlang.robots.urdf_tree import Tree
+from pdlang.robots.urdf_tree import Tree, joint_link
 
 _ENDLESS = 100 * math.tau
 _NO_LIMIT = 1e6  # exporters write such a rate, or more, for none
@@ -27,14 +28,13 @@ def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
     moving = [joint for joint in path if joint.type != "fixed"]
     if not 0 < len(moving) <= MOST_AXES:
         raise PdlError(f"{len(moving)} joints move the tip, but an arm has from 1 to {MOST_AXES}", Place(source))
-    drives = {joint: _drive(tree, joint) for joint in moving}
-    # A motor off the path counts too, as when it drives the forearm through a parallelogram.
-    motors = list(dict.fromkeys(drives[j][0] for j in moving if not j.mimic or drives[j][0] not in moving))
+    drives = {joint: tree.drive(joint) for joint in moving}
+    motors = tree.motors(moving)
     links, rest = [], IDENTITY
     for joint in path:
         rest = rest @ joint.origin
         if joint in drives:
-            link = _link(joint, rest)
+            link = joint_link(joint, rest)
             links.append(link._replace(origin=link.moved(drives[joint][2])) if joint.mimic else link)
             rest = IDENTITY
     coupling = np.array([[factor * (motor is own) for motor in motors] for own, factor, _ in drives.values()])
@@ -53,31 +53,8 @@ def read_urdf(source: Source, tip: str | None, root: str | None) -> Draft:
         _dynamics(tree, moving) if motors == moving else (),
         tip=path[-1].child,
         settings=settings,
+        shapes=ShapeNotes(urdf=(source, path[0].parent, path[-1].child)),
     )
-
-
-def _link(joint: UrdfJoint, origin: Pose) -> Link:
-    if joint.type not in ("revolute", "continuous", "prismatic"):
-        hint = f'to start beyond it, write a robot file with `extends` and root = "{joint.child}"'
-        raise PdlError(f"joint {joint.name} is {joint.type}, which no arm's axis can be", joint.place, hint)
-    if not any(joint.axis):
-        raise PdlError(f"the axis of joint {joint.name} has no direction", joint.place)
-    return Link(origin, unit_vector(joint.axis), joint.type == "prismatic")
-
-
-def _drive(tree: Tree, joint: UrdfJoint) -> tuple[UrdfJoint, float, float]:
-    """The joint that moves this one, and the factor and offset from its value to this one's."""
-    motor, factor, offset = joint, 1.0, 0.0
-    for _ in tree.joints:
-        if not (mimic := motor.mimic):
-            if motor.type == "fixed" or not factor:
-                break
-            return motor, factor, offset
-        if mimic.joint not in tree.joints:
-            break
-        offset += factor * mimic.offset
-        motor, factor = tree.joints[mimic.joint], factor * mimic.multiplier
-    raise PdlError(f"joint {joint.name} mimics no joint that moves it", joint.place)
 
 
 def _axis(joint: UrdfJoint) -> Axis:

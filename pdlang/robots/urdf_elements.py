@@ -85,12 +85,16 @@ class Urdf(NamedTuple):
 
 
 def parse_urdf(source: Source) -> Urdf:
-    """Meshes, materials and whatever else does not bear on motion are never looked at."""
-    robot = _Element(_robot_element(source), source, "the robot")
+    """Only what bears on motion is looked at."""
+    robot = robot_of(source)
     links, joints = (robot.all(tag) for tag in ("link", "joint"))
     if max(len(links), len(joints)) > MAX_LINKS:
         raise PdlError(f"the URDF is over the limit of {MAX_LINKS:,} links or joints", Place(source))
     return Urdf(robot.xml.get("name", ""), list(map(_link, links)), list(map(_joint, joints)))
+
+
+def robot_of(source: Source) -> "Element":
+    return Element(_robot_element(source), source, "the robot")
 
 
 def _robot_element(source: Source) -> Any:
@@ -125,7 +129,7 @@ def _content(xml: Any) -> list[dict[str, str]]:
     return [dict(each.attrib) for each in xml.iter("*")]
 
 
-class _Element:
+class Element:
     """An XML element that reports its mistakes at its line. An absent one has no attributes."""
 
     def __init__(self, xml: Any, source: Source, owner: str) -> None:
@@ -134,15 +138,18 @@ class _Element:
     def error(self, message: str, hint: str = "") -> PdlError:
         return PdlError(f"{self.owner}: {message}", self.place, hint)
 
-    def all(self, tag: str) -> list["_Element"]:
+    def all(self, tag: str) -> list["Element"]:
         """Links and joints, each the owner of its own mistakes."""
         found = (xml for xml in self._children() if _tag(xml) == tag)
-        return [_Element(xml, self.place.source, f"{tag} {xml.get('name', 'without a name')}") for xml in found]
+        return [Element(xml, self.place.source, f"{tag} {xml.get('name', 'without a name')}") for xml in found]
 
-    def one(self, tag: str) -> "_Element":
-        found = [_Element(xml, self.place.source, self.owner) for xml in self._children() if _tag(xml) == tag]
+    def each(self, tag: str) -> list["Element"]:
+        return [Element(xml, self.place.source, self.owner) for xml in self._children() if _tag(xml) == tag]
+
+    def one(self, tag: str) -> "Element":
+        found = self.each(tag)
         if not found:
-            absent = _Element(etree.Element(tag), self.place.source, self.owner)
+            absent = Element(etree.Element(tag), self.place.source, self.owner)
             absent.place = self.place
             return absent
         for other in found[1:]:
@@ -165,7 +172,7 @@ class _Element:
         children = {_tag(xml): xml for xml in self._children()}
         for name, xml in children.items():
             if hint := _meant(name, _CHILDREN.get(tag, ()), [*children, "visual", "collision", "calibration"]):
-                raise _Element(xml, self.place.source, self.owner).error(f"<{tag}> has no element <{name}>", hint)
+                raise Element(xml, self.place.source, self.owner).error(f"<{tag}> has no element <{name}>", hint)
 
     def text(self, key: str) -> str:
         if not (text := self.xml.get(key)):
@@ -206,7 +213,7 @@ def _meant(name: str, known: Collection[str], given: Collection[str]) -> str:
     return did_you_mean(name, [each for each in known if each not in given and abs(len(each) - len(name)) <= 2])
 
 
-def _link(link: _Element) -> UrdfLink:
+def _link(link: Element) -> UrdfLink:
     link.check_names()
     inertial = link.one("inertial")
     if inertial.is_absent:
@@ -216,10 +223,10 @@ def _link(link: _Element) -> UrdfLink:
     if kilograms < 0:
         raise PdlError(f"{link.owner} has a negative mass", mass.place)
     moments = tuple(0.0 if inertia.is_absent else inertia.numbers(key, 1)[0] for key in _MOMENTS)
-    return UrdfLink(link.text("name"), link.place, Body(kilograms, ZERO, moments).placed(_origin(inertial)))
+    return UrdfLink(link.text("name"), link.place, Body(kilograms, ZERO, moments).placed(origin_of(inertial)))
 
 
-def _joint(joint: _Element) -> UrdfJoint:
+def _joint(joint: Element) -> UrdfJoint:
     joint.check_names()
     if (kind := joint.text("type")) not in _JOINT_TYPES:
         raise joint.error(f"there is no type of joint called {kind}", f"there are {', '.join(_JOINT_TYPES)}")
@@ -230,7 +237,7 @@ def _joint(joint: _Element) -> UrdfJoint:
         type=kind,
         parent=joint.one("parent").text("link"),
         child=joint.one("child").text("link"),
-        origin=_origin(joint),
+        origin=origin_of(joint),
         axis=joint.one("axis").vector("xyz", X_AXIS),
         limits=_limits(joint, has_range=kind in ("revolute", "prismatic")),
         mimic=None if mimic.is_absent else _mimic(mimic),
@@ -239,11 +246,11 @@ def _joint(joint: _Element) -> UrdfJoint:
     )
 
 
-def _mimic(mimic: _Element) -> Mimic:
+def _mimic(mimic: Element) -> Mimic:
     return Mimic(mimic.text("joint"), mimic.number("multiplier", 1.0), mimic.number("offset", 0.0))
 
 
-def _origin(parent: _Element) -> Pose:
+def origin_of(parent: Element) -> Pose:
     origin = parent.one("origin")
     if "quat_xyzw" not in origin.xml.attrib:
         return Pose(origin.vector("xyz", ZERO), from_rpy(*origin.vector("rpy", ZERO)))
@@ -252,14 +259,14 @@ def _origin(parent: _Element) -> Pose:
     return Pose(origin.vector("xyz", ZERO), _quaternion(origin))
 
 
-def _quaternion(origin: _Element) -> Quaternion:
+def _quaternion(origin: Element) -> Quaternion:
     x, y, z, w = origin.numbers("quat_xyzw", 4)
     if not (length := math.hypot(x, y, z, w)):
         raise origin.error("quat_xyzw is all zeros, which is no rotation", 'for none, write "0 0 0 1"')
     return w / length, x / length, y / length, z / length
 
 
-def _limits(joint: _Element, has_range: bool) -> Limits:
+def _limits(joint: Element, has_range: bool) -> Limits:
     limit, safety = joint.one("limit"), joint.one("safety_controller")
     lower, upper, *rates = (limit.number(key, 0.0, may_be_infinite=True) for key in Limits._fields)
     limits = Limits(lower, upper, *rates)

@@ -1,10 +1,13 @@
 """How the joints of a URDF connect its links."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from pdlang.errors import PdlError, Place, Source, did_you_mean
+from pdlang.geometry.pose import Pose
+from pdlang.robots.chain import Link
+from pdlang.robots.tables import unit_vector
 from pdlang.robots.urdf_elements import UrdfJoint, UrdfLink, parse_urdf
 
 _Part = TypeVar("_Part", UrdfLink, UrdfJoint)
@@ -45,11 +48,39 @@ class Tree:
             link = joints[-1].parent
         return joints[::-1]
 
+    def drive(self, joint: UrdfJoint) -> tuple[UrdfJoint, float, float]:
+        """The joint that moves this one, and the factor and offset from its value to this one's."""
+        motor, factor, offset = joint, 1.0, 0.0
+        for _ in self.joints:
+            if not (mimic := motor.mimic):
+                if motor.type == "fixed" or not factor:
+                    break
+                return motor, factor, offset
+            if mimic.joint not in self.joints:
+                break
+            offset += factor * mimic.offset
+            motor, factor = self.joints[mimic.joint], factor * mimic.multiplier
+        raise PdlError(f"joint {joint.name} mimics no joint that moves it", joint.place)
+
+    def motors(self, moving: Sequence[UrdfJoint]) -> list[UrdfJoint]:
+        """The joints that are axes. One off the path counts too, as when it drives a forearm through a linkage."""
+        drives = {joint: self.drive(joint)[0] for joint in moving}
+        return list(dict.fromkeys(motor for joint, motor in drives.items() if not joint.mimic or motor not in moving))
+
     def link_named(self, name: str, place: Place) -> str:
         if name not in self.links:
             hint = did_you_mean(name, self.links) or f"the links are: {', '.join(list(self.links)[:40])}"
             raise PdlError(f"there is no link called {name}", place, hint)
         return name
+
+
+def joint_link(joint: UrdfJoint, origin: Pose) -> Link:
+    if joint.type not in ("revolute", "continuous", "prismatic"):
+        hint = f'to start beyond it, write a robot file with `extends` and root = "{joint.child}"'
+        raise PdlError(f"joint {joint.name} is {joint.type}, which no arm's axis can be", joint.place, hint)
+    if not any(joint.axis):
+        raise PdlError(f"the axis of joint {joint.name} has no direction", joint.place)
+    return Link(origin, unit_vector(joint.axis), joint.type == "prismatic")
 
 
 def _by_name(parts: Iterable[_Part], kind: str) -> dict[str, _Part]:
