@@ -14,6 +14,7 @@ from pdlang.cli.terminal import fail, flush_streams, prepare_streams, show, sile
 _COMMANDS = {
     "run": "check, load and run programs",
     "check": "find the mistakes in files or folders, without moving anything",
+    "format": "rewrite programs in one layout",
     "teach": "the teach pendant: jog, teach points, run and debug",
     "robots": "list the arms, or describe one",
     "identify": "fit a model of the real machine to a log",

@@ -1,11 +1,12 @@
 """Check programs without running them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
 from pdlang.cell.cell_file import cell_beside, load_cell
+from pdlang.cell.plants import plants_in
 from pdlang.cell.points_file import PointsFile
 from pdlang.errors import Diagnostic, PdlError, Place, Source, UsageError
 from pdlang.language.analysis import check_syntax
@@ -35,12 +36,13 @@ def program_files(paths: Iterable[str | Path]) -> list[Path]:
 def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False) -> list[Diagnostic]:
     """Every error and warning in these files and folders, and in the points and cell files beside them.
 
-    With `portable`, what only pdlang accepts is an error too.
+    With `portable`, what only pdlang accepts is an error too, except in plant programs: no real controller gets those.
     """
     if syntax_only and portable:
         raise UsageError("--portable needs the full check, so it cannot go with --syntax")
     found: list[Diagnostic] = []
     workspace = Workspace()  # it is given no program, so each sees only its own folder and the standard library
+    plants = cache(plants_in)
     for path in program_files(paths):
         with _collecting(found):
             if path.is_dir():
@@ -48,7 +50,7 @@ def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False)
             if syntax_only:
                 check_syntax(read_source(path))
                 continue
-            found += _check_program(workspace, path, portable)
+            found += _check_program(workspace, path, portable and path.name.lower() not in plants(path.parent))
         with _collecting(found):
             if not syntax_only:
                 found += PointsFile(path).warnings
@@ -73,16 +75,30 @@ def _check_program(workspace: Workspace, path: Path, portable: bool) -> list[Dia
         return workspace.outline(other) if other else None
 
     unit = workspace.read(path)
-    is_called = partial(may_be_called, path)
-    found = [*unit.warnings, *foreseen_failures(unit, is_called)]
-    found += [*ignored_settings(unit, is_called), *unsupported_uses(unit), *_missing_programs(unit, workspace, path)]
-    found += compare_shared(unit, owner_named, portable)
+    found = list(unit.warnings)
+    for further in further_checks(unit, path, partial(workspace.locate, beside=path), owner_named, portable):
+        found += further
     if portable:
         found += [*unit.unportable, *unportable_layout(unit.source)]
     return sorted(found, key=lambda each: each.place[1:] if each.place else ())
 
 
-def _missing_programs(unit: Unit, workspace: Workspace, path: Path) -> Iterator[Diagnostic]:
+def further_checks(
+    unit: Unit,
+    path: Path,
+    locate: Callable[[str], Path | None],
+    owner_named: Callable[[str], Unit | None],
+    portable: bool = False,
+) -> Iterator[list[Diagnostic]]:
+    """For a program whose names and types are right. They come one check at a time, so that an editor can stop."""
+    is_called = partial(may_be_called, path)
+    yield foreseen_failures(unit, is_called)
+    yield ignored_settings(unit, is_called)
+    yield unsupported_uses(unit)
+    yield [*_missing_programs(unit, locate), *compare_shared(unit, owner_named, portable)]
+
+
+def _missing_programs(unit: Unit, locate: Callable[[str], Path | None]) -> Iterator[Diagnostic]:
     """Warnings only, because `run` may be given such a program from another folder."""
     first: dict[str, Diagnostic] = {}
     for node in nodes_of(unit):
@@ -90,4 +106,4 @@ def _missing_programs(unit: Unit, workspace: Workspace, path: Path) -> Iterator[
             case Invocation(callee=Builtin(name="ACTIVATE" | "CALL" | "CALLS"), arguments=[s.Literal(value=name)]):
                 message, hint = f"cannot find the program {name}", f"put {name}.pdl beside this one"
                 first.setdefault(name.upper(), Diagnostic("warning", message, Place(unit.source, *node.at), hint))
-    return (each for name, each in first.items() if name != unit.name.upper() and not workspace.locate(name, path))
+    return (each for name, each in first.items() if name != unit.name.upper() and not locate(name))

@@ -1,5 +1,6 @@
 """All that can be told of a program from its text, whatever mistakes it has."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pdlang.errors import CheckError, Diagnostic, Source
@@ -8,6 +9,8 @@ from pdlang.language.checker.units import ProgramChecker
 from pdlang.language.findings import Findings
 from pdlang.language.symbols import Unit
 from pdlang.language.syntax.tree import SyntaxTree, parse_program
+
+Parser = Callable[[Findings], SyntaxTree]
 
 
 class Analysis(NamedTuple):
@@ -22,13 +25,15 @@ class Analysis(NamedTuple):
         return self.unit
 
 
-def analyse(source: Source, importer: Importer = lambda name: None, stub_missing: bool = False) -> Analysis:
+def analyse(
+    source: Source, importer: Importer = lambda name: None, stub_missing: bool = False, parse: Parser = parse_program
+) -> Analysis:
     """Never raises; past a limit, such as that on errors, it stops early. `stub_missing` allows an absent IMPORT."""
     findings = Findings(source)
     tree = SyntaxTree(source)
     checker = None
     try:
-        tree = parse_program(findings)
+        tree = parse(findings)
         checker = ProgramChecker(tree, findings, importer, stub_missing)
         checker.check()
     except CheckError as error:
@@ -36,10 +41,10 @@ def analyse(source: Source, importer: Importer = lambda name: None, stub_missing
     return Analysis(tree, checker.unit, findings.in_order())
 
 
-def outline(source: Source, importer: Importer) -> Unit:
+def outline(source: Source, importer: Importer, parse: Parser = parse_program) -> Unit:
     """A unit with only its symbols, which cannot run. Raises only if the text is no program at all."""
     findings = Findings(source)
-    checker = ProgramChecker(parse_program(findings), findings, importer)
+    checker = ProgramChecker(parse(findings), findings, importer)
     checker.declare_only()
     return checker.unit
 

@@ -7,7 +7,8 @@ from pdlang.language.builtins import Builtin, builtins
 from pdlang.language.constants import CONSTANTS
 from pdlang.language.syntax.parser import keywords
 from pdlang.language.system_variables import system_variables
-from pdlang.language.types import SIMPLE
+from pdlang.language.types import TYPE_WORDS
+from pdlang.language.unsimulated import unsimulated_builtins
 
 _STATEMENTS = {
     "MOVE [JOINT|LINEAR] TO point [ADVANCE] [TIL condition] [WITH $name = value]": "Moves the arm to a point.",
@@ -44,7 +45,18 @@ def glossary() -> tuple[Term, ...]:
         *(Term(name, "built-in", _usage(form), form.summary) for name, forms in builtins().items() for form in forms),
         *(Term(f"${v.name}", "variable", f"${v.name} : {v.type}", v.summary) for v in system_variables().values()),
         *(Term(name, "constant") for name in CONSTANTS),
-        *(Term(name, "keyword") for name in sorted({*keywords(), *SIMPLE, "ARRAY", "PATH"})),
+        *(Term(name, "keyword") for name in sorted({*keywords(), *TYPE_WORDS})),
+    )
+
+
+@cache
+def predefined_names() -> dict[str, str]:
+    """What each name is that needs no declaration: a type, a built-in or a constant. Commands are keywords."""
+    routines = [name for name, forms in builtins().items() if forms[0].topic != "Commands"]
+    return (
+        dict.fromkeys([*routines, *sorted(unsimulated_builtins()), "ENCODE", "DECODE"], "built-in")
+        | dict.fromkeys(CONSTANTS, "constant")
+        | dict.fromkeys(TYPE_WORDS, "type")
     )
 
 

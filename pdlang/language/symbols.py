@@ -54,6 +54,7 @@ class RoutineSymbol(Symbol):
     exported: bool = False
     is_global: bool = False
     locals: list[Variable] = field(default_factory=list)
+    scope: dict[str, Symbol] = field(default_factory=dict)  # all that it declares, by name in capitals
     body: Block | None = None
     end: At = (0, 0)
     calls: set["RoutineSymbol"] = field(default_factory=set)

@@ -92,6 +92,7 @@ TARGET = Type("TARGET", name="point")  # of a move
 TARGET_KINDS = ("POSITION", "JOINTPOS", "XTNDPOS")
 
 SIMPLE = {t.kind: t for t in (INTEGER, REAL, BOOLEAN, STRING, SEMAPHORE, VECTOR, POSITION, JOINTPOS, XTNDPOS)}
+TYPE_WORDS = (*SIMPLE, "ARRAY", "PATH")
 
 
 def path_of(node: Type) -> Type:

@@ -13,6 +13,15 @@ from pdlang.language.symbols import Unit
 from pdlang.text import find_file, read_source
 
 
+def standard_library() -> Path:
+    return Path(str(files("pdlang.stdlib")))
+
+
+def file_name_of(program: str) -> str:
+    """The name of a program may have a controller's path and ending, as in 'UD:\\\\lib\\\\tools.cod'."""
+    return program.replace("\\", "/").replace(":", "/").rpartition("/")[2].partition(".")[0] + ".pdl"
+
+
 class Workspace:
     """Looks beside the program that asks, then beside those that it was given, and then in the standard library."""
 
@@ -75,10 +84,8 @@ class Workspace:
         return self._outlines[key]
 
     def locate(self, name: str, beside: Path | None = None) -> Path | None:
-        """`name` may have a controller's path and ending, as in 'UD:\\\\lib\\\\tools.cod'."""
-        stem = name.replace("\\", "/").replace(":", "/").rpartition("/")[2].partition(".")[0]
-        folders = (*([beside.parent] if beside else []), *self.folders, Path(str(files("pdlang.stdlib"))))
-        return next(filter(None, (find_file(folder, f"{stem}.pdl") for folder in dict.fromkeys(folders))), None)
+        folders = (*([beside.parent] if beside else []), *self.folders, standard_library())
+        return next(filter(None, (find_file(folder, file_name_of(name)) for folder in dict.fromkeys(folders))), None)
 
     def find(self, name: str, beside: Path | None = None) -> Unit | None:
         if name.upper() in self._given:

@@ -71,7 +71,7 @@ def _check(declarations: Declarations, nodes: list[s.Declaration]) -> None:
     unit = context.unit
     declarations.declare(nodes)
     for routine, node in declarations.bodies:
-        context.routine, context.locals = routine, {}
+        context.routine, context.locals = routine, routine.scope
         for parameter in routine.parameters:
             context.declare(parameter)
         routine.locals = declarations.declare(node.declarations)

@@ -87,6 +87,11 @@ def runs_on(line: list[Token]) -> int:
     return -any(token.type in _CLOSERS.values() for token in line)
 
 
+def may_be_joined(last: Token, first: Token) -> bool:
+    """False if a line that ends with `last` and the next, which starts with `first`, are never one statement."""
+    return last.type in ("COMMA", "SEMICOLON") or first.type in _CONTINUING or first.type == "SEMICOLON"
+
+
 def _continues(pending: list[Token], line: list[Token]) -> bool:
     first = line[0].type
     if pending[-1].type == "COMMA" and first in ("SYSTEM_NAME", "CONDITION", "ADVANCE"):

@@ -8,7 +8,7 @@ from pdlang.language.syntax.parser import keywords, lex
 
 Kind = Literal["keyword", "name", "variable", "number", "string", "point", "symbol", "comment", "blank", "stray"]
 
-_KINDS: dict[str, Kind] = {
+KINDS: dict[str, Kind] = {
     "NAME": "name",
     "SYSTEM_NAME": "variable",
     "INTEGER": "number",
@@ -38,7 +38,7 @@ def tokenise(text: str) -> Iterator[Token]:
     for token in lex(text):
         start = token.start_pos or 0
         yield from _skipped(text, end, start)
-        yield Token("keyword" if token.type in keywords() else _KINDS.get(token.type, "symbol"), str(token), start)
+        yield Token("keyword" if token.type in keywords() else KINDS.get(token.type, "symbol"), str(token), start)
         end = start + len(token)
     yield from _skipped(text, end, len(text))
 
