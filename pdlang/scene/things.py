@@ -43,20 +43,22 @@ Carrier = Thing | ArmFrame | None  # what a thing rides on; None is the world
 
 
 class Placement(NamedTuple):
-    """Where a thing is from `t_s` until its next placement. `pose` and `velocity` are in the frame of `on`."""
+    """Where a thing is from `t_s` until its next placement. All is in the frame of `on`."""
 
     t_s: float
     thing: Thing
     on: Carrier = None
     pose: Pose = IDENTITY
     velocity: Vector = ZERO
-    spin: float = 0.0  # rad/s about its own Z axis
+    spin: float = 0.0  # rad/s about the Z axis of `hinge`
+    hinge: Pose = IDENTITY
     is_gone: bool = False  # it has left the cell
 
     def pose_at(self, t_s: float) -> Pose:
         elapsed_s = t_s - self.t_s
-        moved = Pose(add(self.pose.position, scale(self.velocity, elapsed_s)), self.pose.rotation)
-        return moved @ Pose(rotation=about(Z_AXIS, self.spin * elapsed_s)) if self.spin else moved
+        if self.spin:
+            return self.hinge @ Pose(rotation=about(Z_AXIS, self.spin * elapsed_s)) @ self.hinge.inverse() @ self.pose
+        return Pose(add(self.pose.position, scale(self.velocity, elapsed_s)), self.pose.rotation)
 
 
 class Collision(NamedTuple):
