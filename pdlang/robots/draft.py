@@ -174,6 +174,13 @@ def with_auxiliary(robot: Robot, tables: Sequence[AuxiliaryTable]) -> Robot:
     if not tables:
         return robot
     axes = [table.axis for table in tables]
+    carriers = ["flange"]
+    for number, axis in enumerate((*robot.axes[robot.arm_axes :], *axes), 1):
+        if axis.on and axis.on not in carriers:
+            hint = f"it can be on {' or '.join(carriers)}: the flange, or an earlier axis that has an `at`"
+            raise PdlError(f"aux{number} cannot be on {axis.on}", hint=hint)
+        if axis.joint or axis.rail:
+            carriers.append(f"aux{number}")
     homes = [min(max(a.low, (table.home or 0.0) * a.unit), a.high) for table, a in zip(tables, axes, strict=True)]
     coupled = tuple(limit._replace(weights=limit.weights + (0.0,) * len(axes)) for limit in robot.coupled_ranges)
     return replace(robot, axes=(*robot.axes, *axes), home=(*robot.home, *homes), coupled_ranges=coupled)

@@ -13,7 +13,7 @@ from pdlang.geometry.algebra import Array, Number, Vector, add, scale, wrap
 from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
 from pdlang.geometry.tolerances import RANGE_SLACK, SINGULAR
 from pdlang.robots import differential
-from pdlang.robots.chain import Chain
+from pdlang.robots.chain import Chain, Link
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
@@ -35,6 +35,8 @@ class Axis(NamedTuple):
     rail: Vector | None = None  # the direction in which an auxiliary axis carries the whole arm
     jerk: float = math.inf  # if its maker states one
     effort: float = math.inf  # a URDF's limit of torque or force, which counts even if the links have no masses
+    joint: Link | None = None  # where an auxiliary axis is, such as a positioner's, in the frame of `on`
+    on: str = ""  # what carries that: "flange", an earlier axis such as "aux1", or else the world
 
     @property
     def unit(self) -> float:

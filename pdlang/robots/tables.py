@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from pdlang.geometry.algebra import Vector, scale
+from pdlang.geometry.algebra import Z_AXIS, Vector, scale
 from pdlang.geometry.pose import DEGREE, MM, Pose
 from pdlang.geometry.rotations import from_rpy
+from pdlang.robots.chain import Link
 from pdlang.robots.inertia import DynamicsTable, Finite
 from pdlang.robots.robot import Axis
 from pdlang.robots.shape_tables import ShapesTable
@@ -19,6 +20,7 @@ Positive = Annotated[float, Meta(ge=1e-6, lt=1e9)]
 Length = Annotated[float, Meta(ge=1e-3, le=1e5)]
 AxisNumber = Annotated[int, Meta(ge=1)]
 Triple = tuple[Finite, Finite, Finite]
+PoseNumbers = tuple[Annotated[float, Meta(ge=-1e6, le=1e6)], ...]  # x, y, z, and perhaps a, e, r
 _ZEROS: Triple = (0.0, 0.0, 0.0)
 
 
@@ -57,9 +59,17 @@ class AuxiliaryTable(AxisTable, kw_only=True):
     kind: Literal["rail", "linear", "rotary"]
     direction: Triple | None = None
     home: Finite | None = None
+    at: PoseNumbers | None = None
+    on: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.at is not None:
+            check_pose("at", self.at)
+        if self.kind == "rail" and (self.at or self.on):
+            raise ValueError("a rail has no `at` or `on`: it lies under the arm's base")
+        if self.on and not self.at:
+            raise ValueError("`on` needs `at`, which says where the axis is on its carrier")
         if (self.kind == "rail") != bool(self.direction and any(self.direction)):
             raise ValueError("a rail, and only a rail, has a direction such as [0, 1, 0]")
         if self.home is not None and not self.range[0] <= self.home <= self.range[1]:
@@ -67,7 +77,9 @@ class AuxiliaryTable(AxisTable, kw_only=True):
 
     @property
     def axis(self) -> Axis:
-        return self.to_si(self.kind != "rotary")._replace(rail=self.direction and unit_vector(self.direction))
+        slides = self.kind != "rotary"
+        joint = Link(pose_of(self.at), Z_AXIS, slides) if self.at else None
+        return self.to_si(slides)._replace(rail=self.direction and unit_vector(self.direction), joint=joint, on=self.on)
 
 
 class CoupledRange(Table):
@@ -171,6 +183,15 @@ class RobotFile(Table, kw_only=True):
     dynamics: tuple[DynamicsTable, ...] | None = None
     shapes: ShapesTable | None = None
     auxiliary: Annotated[tuple[AuxiliaryTable, ...], Meta(max_length=MOST_AXES)] | None = None
+
+
+def check_pose(key: str, numbers: PoseNumbers) -> None:
+    if len(numbers) not in (3, 6):
+        raise ValueError(f"`{key}` has {len(numbers)} numbers, but must be [x, y, z] or [x, y, z, a, e, r]")
+
+
+def pose_of(numbers: PoseNumbers) -> Pose:
+    return Pose.from_mm_deg(*(*numbers, 0.0, 0.0, 0.0)[:6])
 
 
 def unit_vector(vector: Vector) -> Vector:
