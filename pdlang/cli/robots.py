@@ -1,22 +1,38 @@
 """`pdlang robots`: list the built-in arms, or describe one."""
 
 import argparse
+from pathlib import Path
 
 import pdlang
 from pdlang.errors import printable
-from pdlang.robots.catalogue import robot_names
+from pdlang.outputs import open_output
+from pdlang.robots.catalogue import robot_names, urdf_of_xacro
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("robot", nargs="?", metavar="NAME|FILE", help="the arm to describe")
+    parser.add_argument("--write-urdf", type=Path, metavar="FILE.urdf", help="expand the xacro file into this one")
 
 
 def main(arguments: argparse.Namespace) -> int:
+    if arguments.write_urdf:
+        return _write_urdf(arguments.robot, arguments.write_urdf)
     if arguments.robot:
         print(printable(_description(pdlang.load_robot(arguments.robot))))
         return 0
     for robot in map(pdlang.load_robot, robot_names()):
         print(f"{robot.name:14} {_payload(robot):>7} {_reach(robot):>9}  {robot.description}")
+    return 0
+
+
+def _write_urdf(xacro: str | None, path: Path) -> int:
+    if xacro is None:
+        raise pdlang.UsageError("--write-urdf needs a xacro file", hint=f"pdlang robots arm.xacro --write-urdf {path}")
+    if path.exists():
+        raise pdlang.UsageError(f"{path} exists already", hint="delete it first, or choose another name")
+    text = urdf_of_xacro(xacro, path.parent)
+    with open_output(path, suffix=".urdf") as output:
+        output.write(text)
     return 0
 
 
@@ -44,6 +60,8 @@ def _description(robot: pdlang.Robot) -> str:
         f"Reach: {_reach(robot)}",
         f"Inverse kinematics: {robot.kinematics.method}",
         f"Inertias: {'given' if robot.dynamics else 'none'}",
+        f"Links: {', '.join(link.name for link in robot.links)}",
+        f"Shapes: {robot.shape_source or 'none, so collisions of its links are not checked'}",
         "Tool limits: {:g} m/s, {:g} m/s2, {:g} rad/s, {:g} rad/s2".format(*robot.cartesian),
         f"Flange at home: POS({numbers}, '{robot.configuration(robot.home)}')",
         *([f"Published: {robot.published}"] if robot.published else []),

@@ -9,12 +9,13 @@ from pdlang.errors import PdlError, Source, UsageError, did_you_mean
 from pdlang.robots.draft import Draft
 from pdlang.robots.robot import Robot
 from pdlang.robots.tables import RobotFile
+from pdlang.robots.xacro_names import is_xacro, refuse_xacro, split_arguments
 from pdlang.text import decode_toml, place_of_key, read_source
 
 DEFAULT_ROBOT = "comau-six"
 
 _BUILT_IN = Path(__file__).with_name("data")
-_WITH_TIP = re.compile(r"(.+\.(?:urdf|xml)):(.+)", re.IGNORECASE)
+_WITH_TIP = re.compile(r"(.+\.(?:urdf|xml|xacro)):(.+)", re.IGNORECASE)
 _MOST_FILES = 16
 
 
@@ -25,25 +26,46 @@ def robot_names() -> list[str]:
 def load_robot(name_or_file: str | Path = DEFAULT_ROBOT, named_by: Source | None = None) -> Robot:
     """A built-in arm by its name, a robot file, or a URDF. `arm.urdf:tool0` names the tip link.
 
-    `named_by` is the file that asks for the robot, if the user does not.
+    `named_by` is the file that asks for the robot, if the user does not. Only the user may name a xacro file, which
+    takes arguments as in `arm.urdf.xacro name:=value`.
     """
-    path, tip = _find(str(name_or_file), Path())
+    name, arguments = split_arguments(str(name_or_file))
+    path, tip = _find(name, Path())
     sources = [_source_of(path, named_by)]
     try:
+        if is_xacro(path):
+            sources[0] = _expanded(sources[0], arguments)
         draft = _read(sources, tip, None)
         own_shapes = [source for _, source, _ in draft.shapes.layers if Path(source.name).parent != _BUILT_IN]
         draft.shapes = draft.shapes._replace(is_built_in=not own_shapes and not draft.shapes.urdf)
-        robot = draft.finish(path.stem, sources[0])
+        robot = draft.finish(Path(path.stem).stem if is_xacro(path) else path.stem, sources[0])
         if own_shapes:
             robot.make_linkage()  # so that a misspelt link is reported now
     except PdlError as error:
         if any(source.is_private for source in sources) and not (error.place and error.place.source.is_private):
             error.hint = ""  # it may list the links or joints of the private file
         raise
-    return replace(robot, files=tuple(Path(source.name).absolute() for source in sources))
+    return replace(robot, files=(path.absolute(), *(Path(source.name).absolute() for source in sources[1:])))
+
+
+def urdf_of_xacro(name: str, folder: Path) -> str:
+    """The text of the URDF, for a file in `folder`. `name` is as for `load_robot`."""
+    name, arguments = split_arguments(name)
+    path = _find(name, Path())[0]
+    if not is_xacro(path):
+        raise UsageError(f"{name} is not a xacro file")
+    return _expanded(read_source(path), arguments, folder).text
+
+
+def _expanded(source: Source, arguments: dict[str, str], folder: Path | None = None) -> Source:
+    from pdlang.robots.xacro_files import expand_xacro  # its libraries are slow to import
+
+    return expand_xacro(source, arguments, folder)
 
 
 def _source_of(path: Path, named_by: Source | None) -> Source:
+    if named_by:
+        refuse_xacro(path)
     return read_source(path, None if path.parent == _BUILT_IN else named_by)
 
 

@@ -20,7 +20,7 @@ MAX_LINKS = 2000
 
 _NEWEST_VERSION = (1, 2)
 _LARGEST = 1e9
-_EXPAND = "expand it first: xacro FILE > arm.urdf"
+_EXPAND = "a xacro file is expanded if its name ends in .xacro, and the command line names it"
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
 _MOMENTS = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 _RATES = ("effort", "velocity", "acceleration", "deceleration", "jerk")

@@ -16,6 +16,7 @@ from pdlang.robots.links import Linkage, Solid
 from pdlang.robots.urdf_shapes import linkage_of_urdf
 from pdlang.robots.urdf_tip import TipFinder
 from pdlang.robots.urdf_tree import Tree
+from pdlang.robots.xacro_names import refuse_xacro
 from pdlang.text import read_source
 
 # Published URDFs round their lengths and angles, and differ from a controller's by this much.
@@ -29,6 +30,7 @@ def with_shapes_of_urdf(linkage: Linkage, kinematics: Kinematics, name: str, pla
     if kinematics.chain is None:
         raise PdlError("urdf: only a serial arm can take the shapes of a URDF", place)
     try:
+        refuse_xacro(Path(name))
         source = read_source(Path(place.source.name).parent / name, place.source)
     except PdlError as error:
         raise PdlError(f"urdf: {name}: {error.message}", place, error.hint) from None

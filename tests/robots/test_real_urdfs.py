@@ -36,7 +36,7 @@ def test_stray_tags_that_do_not_bear_on_motion_are_ignored(tmp_path):
 def test_a_template_is_named_as_one(tmp_path, more, xyz):
     with pytest.raises(pdlang.PdlError) as raised:
         load(tmp_path, more, xyz)
-    assert "xacro FILE" in raised.value.hint
+    assert "ends in .xacro" in raised.value.hint
 
 
 @pytest.mark.parametrize("text", ["", "no markup", "<robot>", "<robot><link></robot>", "<robot/><robot/>"])
