@@ -22,6 +22,7 @@ from pdlang.robots.plausibility import check_plausible
 from pdlang.robots.robot import Axis, CartesianLimits, Range, Robot
 from pdlang.robots.shape_tables import ShapeNotes
 from pdlang.robots.tables import USUAL_RAMP_S, AuxiliaryTable, CoupledRange, JointTable, RobotFile
+from pdlang.robots.xacro_names import EXPANDED
 from pdlang.text import place_of_key
 
 if TYPE_CHECKING:
@@ -161,11 +162,14 @@ class Draft:
             values = ", ".join(f"{key} = {example}" for key, example in missing.items())
             lines.append(f"joints.{_quoted(name)} = {{ {values} }}  # {'mm' if axis.slides else 'degrees'}, seconds")
         place = self.joints[next(iter(lacking))]
+        advice = "put the true figures in the URDF, or in a robot file beside it, which --robot then names:"
+        urdf = Path(source.name).name
+        if source.name.endswith(EXPANDED):
+            urdf, xacro = "arm.urdf", source.name.removesuffix(EXPANDED)
+            advice = f"make a URDF with `pdlang robots {xacro} --write-urdf {urdf}`;\nthen {advice}"
         if place.source is source:
-            lines[:0] = f"extends = {_quoted(Path(source.name).name)}", f"tip = {_quoted(self.tip)}"
-        hint = "\n".join(
-            ["put the true figures in the URDF, or in a robot file beside it, which --robot then names:", *lines]
-        )
+            lines[:0] = f"extends = {_quoted(urdf)}", f"tip = {_quoted(self.tip)}"
+        hint = "\n".join([advice, *lines])
         raise PdlError(", ".join(faults), place, hint)
 
 
