@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "check, load and run programs",
     "check": "find the mistakes in files or folders, without moving anything",
     "format": "rewrite programs in one layout",
+    "lsp": "the language server, for editors",
     "teach": "the teach pendant: jog, teach points, run and debug",
     "robots": "list the arms, or describe one",
     "identify": "fit a model of the real machine to a log",

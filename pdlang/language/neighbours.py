@@ -20,11 +20,13 @@ def programs_in(folder: Path) -> Iterator[Source]:
 
 def may_be_called(program: Path) -> bool:
     """Whether a program beside it may run its main body as a routine, by CALL with its name or by CALLS."""
-    for source in programs_in(program.parent):
-        words = [token.text.upper() for token in _code_mentioning(source, "CALL")]
-        if "CALLS" in words or ("CALL", program.stem.upper()) in pairwise(words):
-            return True
-    return False
+    return any(calls(source, program.stem) for source in programs_in(program.parent))
+
+
+def calls(source: Source, program: str) -> bool:
+    """The same, for one caller."""
+    words = [token.text.upper() for token in _code_mentioning(source, "CALL")]
+    return "CALLS" in words or ("CALL", program.upper()) in pairwise(words)
 
 
 def strings_in(source: Source) -> set[str]:

@@ -1,0 +1,96 @@
+"""Answers to the requests that need an analysis, in the protocol's terms. They run on the project's thread."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from lsprotocol import types as lsp
+
+from pdlang.errors import CheckError
+from pdlang.language.syntax.formatter import formatted
+from pdlang.lsp import colours, outline, references, renaming
+from pdlang.lsp.buffers import Span
+from pdlang.lsp.descriptions import Description
+from pdlang.lsp.diagnostics import for_editor
+from pdlang.lsp.fixes import Fixes
+from pdlang.lsp.hover import hover
+from pdlang.lsp.program import Mention, Program
+from pdlang.lsp.project import Project
+
+
+class Requests:
+    """About one open program."""
+
+    def __init__(
+        self,
+        project: Project,
+        path: Path,
+        uri_of: Callable[[Path], str],
+        markup: Callable[[list[Description]], lsp.MarkupContent],
+    ) -> None:
+        self._project, self._program, self._scopes = project, project.program(path), project.scopes(path)
+        self._buffer, self._uri_of, self._markup = self._program.buffer, uri_of, markup
+
+    def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
+        mention = self._mention(params.position)
+        found = hover(self._project, self._program, mention) if mention else []
+        return lsp.Hover(self._markup(found), self._buffer.range(mention.span)) if mention and found else None
+
+    def definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
+        mention = self._mention(params.position)
+        found = references.definition(self._project, self._program, mention) if mention else None
+        return self._location(*found) if found else None
+
+    def references(self, params: lsp.ReferenceParams) -> list[lsp.Location]:
+        mention = self._mention(params.position)
+        found = references.references(self._project, self._program, mention) if mention else []
+        wanted = (each for each in found if params.context.include_declaration or not each.is_declaration)
+        return [self._location(each.program, each.mention.span) for each in wanted]
+
+    def prepare_rename(self, params: lsp.PrepareRenameParams) -> lsp.Range:
+        mention, _, _ = renaming.renamable(self._project, self._program, self._mention(params.position))
+        return self._buffer.range(mention.span)
+
+    def rename(self, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+        edits = renaming.rename(self._project, self._program, self._mention(params.position), params.new_name)
+        return lsp.WorkspaceEdit({self._uri_of(path): own for path, own in edits.items()})
+
+    def outline(self, _: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
+        return outline.outline(self._program, self._scopes)
+
+    def folds(self, _: lsp.FoldingRangeParams) -> list[lsp.FoldingRange]:
+        return outline.folds(self._program, self._scopes)
+
+    def colours(self, params: lsp.SemanticTokensParams | lsp.SemanticTokensRangeParams) -> lsp.SemanticTokens:
+        span = self._span(params.range) if isinstance(params, lsp.SemanticTokensRangeParams) else None
+        return lsp.SemanticTokens(colours.semantic_tokens(self._program, self._scopes, span))
+
+    def quick_fixes(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        """For the mistakes on the lines of the range."""
+        if params.context.only and lsp.CodeActionKind.QuickFix not in params.context.only:
+            return []
+        actions, uri = [], params.text_document.uri
+        for diagnostic in self._program.diagnostics:
+            if diagnostic.place and params.range.start.line < diagnostic.place.line <= params.range.end.line + 1:
+                for title, edits in Fixes(self._program, self._scopes, diagnostic):
+                    edit = lsp.WorkspaceEdit({uri: [self._buffer.edit(*each) for each in edits]})
+                    mended = [for_editor(self._buffer, diagnostic)]
+                    actions.append(lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, mended, edit=edit))
+        return actions
+
+    def format(self, _: lsp.DocumentFormattingParams) -> list[lsp.TextEdit] | None:
+        """One edit for each line that changes, so the editor keeps its line ends and its cursor."""
+        try:
+            lines = formatted(self._buffer.text).split("\n")
+        except CheckError:  # the mistakes are underlined already
+            return None
+        changes = zip(self._buffer.starts, self._buffer.lines, lines, strict=True)
+        return [self._buffer.edit((start, start + len(old)), new) for start, old, new in changes if new != old]
+
+    def _mention(self, position: lsp.Position) -> Mention | None:
+        return self._program.mention_at(self._buffer.offset(position))
+
+    def _span(self, range_: lsp.Range) -> Span:
+        return self._buffer.offset(range_.start), self._buffer.offset(range_.end)
+
+    def _location(self, program: Program, span: Span) -> lsp.Location:
+        return lsp.Location(self._uri_of(program.path), program.buffer.range(span))
