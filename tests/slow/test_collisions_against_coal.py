@@ -3,7 +3,12 @@
 from collections import Counter
 
 import pytest
-from support.random_cells import RandomCell, check_against_coal, check_distance_against_coal
+from support.random_cells import (
+    RandomCell,
+    check_against_coal,
+    check_distance_against_coal,
+    check_partings_against_coal,
+)
 
 from pdlang.scene.collision.tables import KERNELS
 
@@ -16,6 +21,10 @@ def _compiled_kernels():
 def test_never_late_and_never_silent():
     endings = Counter(map(check_against_coal, range(3000)))
     assert min(endings["contact"], endings["clear"]) > 500
+
+
+def test_partings():
+    assert sum(map(check_partings_against_coal, range(1000))) > 400
 
 
 def test_distances():

@@ -131,6 +131,8 @@ def check_against_coal(seed):
         assert cell.distances(event.bodies, np.array([event.t_s]))[0] <= 0.101 * MM, f"seed {seed}: a false alarm"
         if not event.t_s:
             return "touching at the start"
+    if len(cell.rows) == 2:
+        assert world.is_clear(*cell.rows) == (not event), f"seed {seed}: the quick check differs"
     least = min(cell.least_distance(pair, world.time_s) for pair in cell.pairs)
     assert least >= 0.079 * MM, f"seed {seed}: late or silent"
     if event:
@@ -139,6 +141,20 @@ def check_against_coal(seed):
     assert distance <= least + 1 * MM, f"seed {seed}: the clearance is too large"
     assert cell.distances(bodies, np.array([t_s]))[0] <= distance + 0.001 * MM, f"seed {seed}: it is too small"
     return "clear"
+
+
+def check_partings_against_coal(seed):
+    """Go on through every contact. The events must tell at each sample which pairs touch. Returns how many parted."""
+    cell, times = RandomCell(seed), np.linspace(0, 1, SAMPLES)[1:]
+    events = list(iter(lambda: cell.world.advance(cell.times, cell.rows), None))
+    for pair in cell.pairs:
+        own = [event for event in events if set(event.bodies) == set(pair)]
+        assert [event.touches for event in own] == [index % 2 == 0 for index in range(len(own))], f"seed {seed}"
+        is_touching = np.searchsorted([event.t_s for event in own], times) % 2 == 1
+        distances = cell.distances(pair, times)
+        assert (distances[~is_touching] >= 0.079 * MM).all(), f"seed {seed}: a contact is missed"
+        assert (distances[is_touching] <= 1.2 * MM).all(), f"seed {seed}: a parting is missed"
+    return sum(not event.touches for event in events)
 
 
 def check_distance_against_coal(seed):

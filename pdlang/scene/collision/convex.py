@@ -74,7 +74,7 @@ def gap(still: Piece, start: Piece, end: Piece, guess: Point, enough: float, too
 
 
 def depth_in(piece: Piece, point: Point) -> float:
-    """How far a point lies inside a piece. It is not above zero outside, or for a triangle."""
+    """How far a point lies inside a piece. Outside, or for a triangle, it is negative by over half the distance."""
     kind, centre, u, v, w = piece
     offset = subtract(point, centre)
     if kind == BOX:
@@ -84,12 +84,12 @@ def depth_in(piece: Piece, point: Point) -> float:
     if kind == CYLINDER and length(u) > 0:
         across = length((dot(offset, u), dot(offset, v), 0.0)) / length(u)
         return min(length(u) - across, _depth_along(w, offset))
-    return 0.0
+    return -math.inf
 
 
 def _depth_along(half_axis: Point, offset: Point) -> float:
     half = length(half_axis)
-    return half - abs(dot(offset, half_axis)) / half if half > 0 else 0.0
+    return half - abs(dot(offset, half_axis)) / half if half > 0 else -math.inf
 
 
 def _radius(piece: Piece) -> float:

@@ -57,9 +57,11 @@ BODY = np.dtype(
 
 # The motion of `mover` is worked out as seen from `other`. Pairs that have it in common follow one another.
 PAIR = np.dtype([("mover", np.int64), ("other", np.int64), ("is_measured", np.bool)], align=True)
+NO_PAIR = -1
 
-# The bits of the state of a pair. It is stale if a body has been moved or added since the pair was last looked at.
-TOUCHING, STALE = 1, 2
+# The bits of the state of a pair. It is stale if a body has been moved or added since the pair was last looked at, and
+# then unmeasured until it has been counted for the clearance.
+TOUCHING, STALE, UNMEASURED = 1, 2, 4
 
 PLACED = np.dtype([("pose", np.float64, 12)])  # a frame in the world, at one instant
 

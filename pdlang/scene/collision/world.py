@@ -12,7 +12,7 @@ straight from each row to the next.
 """
 
 import math
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -23,9 +23,10 @@ from pdlang.errors import UsageError
 from pdlang.geometry.algebra import Array, Vector, norm, subtract
 from pdlang.geometry.pose import MM, Pose
 from pdlang.scene.collision import queries
+from pdlang.scene.collision.clearance import DISTANCE, INSTANT, PAIR_INDEX, new_least
 from pdlang.scene.collision.layout import WORLD, Layout, Rule, numbers_of, pairs_of
-from pdlang.scene.collision.sweep import DISTANCE, INSTANT, NO_PAIR, PAIR_INDEX, sweep
-from pdlang.scene.collision.tables import CONTACT, KERNELS, STALE, TOUCHING
+from pdlang.scene.collision.sweep import sweep
+from pdlang.scene.collision.tables import CONTACT, KERNELS, NO_PAIR, STALE, TOUCHING
 from pdlang.scene.collision.transforms import Point, composed, load, to_pose
 from pdlang.shapes.solids import Sphere
 
@@ -88,27 +89,10 @@ class CollisionWorld(Layout):
         A pair that touched already when it got its rule is an event too, at once.
         """
         times, rows = self._ahead(times, rows)
-        pairs = self._pairs if self._has_stale else self._moving_pairs
-        so_far = self.clearance.distance if self.clearance else math.inf
-        least = np.array([so_far, 0.0, NO_PAIR])
-        index, instant = self._sweep(pairs, self._states, rows, 0.0, least)
-        while least[INSTANT] > instant:  # the world stops short of where that clearance was seen, so measure again
-            times, rows = _until(times, instant), _until(rows, instant)
-            least = np.array([so_far, 0.0, NO_PAIR])
-            earlier, instant = self._sweep(pairs, self._states, rows, 0.0, least)
-            index = index if earlier == NO_PAIR else earlier
-        if least[PAIR_INDEX] != NO_PAIR:
-            bodies = _bodies_of(pairs[int(least[PAIR_INDEX])])
-            self.clearance = Clearance(float(least[DISTANCE]), float(_at(times, least[INSTANT])), bodies)
-        self.time_s, self.coordinates = float(_at(times, instant)), _at(rows, instant).copy()
-        if index == NO_PAIR:
-            self._has_stale = False
-            return None
-        bodies = _bodies_of(pairs[index])
-        touches = _flip(self._states, bodies)
-        if touches and pairs[index]["is_measured"] and so_far > 0:
-            self.clearance = Clearance(0.0, self.time_s, bodies)
-        return self._event(self.time_s, bodies, touches, self.coordinates)
+        if self._has_stale and (event := self._go_through(self._pairs, times[:1], rows[:1])):
+            return event
+        self._has_stale = False
+        return self._go_through(self._moving_pairs, times, rows) if len(rows) > 1 else None
 
     def look_ahead(
         self,
@@ -137,19 +121,33 @@ class CollisionWorld(Layout):
                 return self._event(float(times[0]), bodies, True, rows[0])
         return None
 
-    def first_contact(self, start: ArrayLike, end: ArrayLike, margin: float = 0.0) -> Event | None:
+    def select(self, wanted: Callable[[int, int], bool]) -> Array:
+        """Some of the pairs that have a rule, for a query's `among`. They hold until a body is added or removed."""
+        return np.asarray(self._pairs[np.array([wanted(*_bodies_of(pair)) for pair in self._pairs], bool)])
+
+    def first_contact(
+        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, among: Array | None = None
+    ) -> Event | None:
         """On the straight line between two sets of coordinates, along which `t_s` runs from 0 to 1.
 
         Bodies touch here when they come within `margin` of contact.
         """
-        rows = np.array([self._given(start), self._given(end)])
-        index, share = self._sweep(self._pairs, np.full_like(self._states, STALE), rows, margin)
-        return None if index == NO_PAIR else self._event(share, _bodies_of(self._pairs[index]), True, _at(rows, share))
+        pairs, rows = self._pairs if among is None else among, np.array([self._given(start), self._given(end)])
+        index, share = self._sweep(pairs, np.full_like(self._states, STALE), rows, margin)
+        return None if index == NO_PAIR else self._event(share, _bodies_of(pairs[index]), True, _at(rows, share))
 
-    def contacts(self, coordinates: ArrayLike | None = None, margin: float = 0.0) -> list[tuple[int, int]]:
-        """Those of the checked pairs that are within `margin` of contact."""
-        distances = self._distances(self._pairs, self._given(coordinates), margin + CONTACT, margin + CONTACT)
-        return [_bodies_of(pair) for pair in self._pairs[np.isfinite(distances)]]
+    def is_clear(self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, among: Array | None = None) -> bool:
+        """Whether `first_contact` would find nothing. If there is a contact, this knows it much sooner."""
+        pairs, rows = self._pairs if among is None else among, np.array([self._given(start), self._given(end)])
+        return self._sweep(pairs, np.full_like(self._states, STALE), rows, margin, any_will_do=True)[0] == NO_PAIR
+
+    def contacts(
+        self, coordinates: ArrayLike | None = None, margin: float = 0.0, among: Array | None = None
+    ) -> list[tuple[int, int]]:
+        """The pairs that are within `margin` of contact."""
+        pairs = self._pairs if among is None else among
+        distances = self._distances(pairs, self._given(coordinates), margin + CONTACT, margin + CONTACT)
+        return [_bodies_of(pair) for pair in pairs[np.isfinite(distances)]]
 
     def distance(self, body: int, other: int, coordinates: ArrayLike | None = None) -> Nearest:
         """Between any two bodies, whatever their rule."""
@@ -195,11 +193,40 @@ class CollisionWorld(Layout):
         frame = queries.frame_in_world.run(self._frames, self._given(coordinates), int(row["frame"]))
         return to_pose(composed(frame, load(row["pose"])))
 
+    def _go_through(self, pairs: Array, times: Array, rows: Array) -> Event | None:
+        so_far = self.clearance.distance if self.clearance else math.inf
+        least = new_least(so_far)
+        index, instant = self._sweep(pairs, self._states, rows, 0.0, least)
+        while least[INSTANT] > instant:  # the world stops short of where that clearance was seen, so measure again
+            times, rows = _until(times, instant), _until(rows, instant)
+            least = new_least(so_far)
+            earlier, instant = self._sweep(pairs, self._states, rows, 0.0, least)
+            index = index if earlier == NO_PAIR else earlier
+        if least[PAIR_INDEX] != NO_PAIR:
+            bodies = _bodies_of(pairs[int(least[PAIR_INDEX])])
+            self.clearance = Clearance(float(least[DISTANCE]), float(_at(times, least[INSTANT])), bodies)
+        self.time_s, self.coordinates = float(_at(times, instant)), _at(rows, instant).copy()
+        if index == NO_PAIR:
+            return None
+        bodies = _bodies_of(pairs[index])
+        touches = _flip(self._states, bodies)
+        if touches and pairs[index]["is_measured"] and so_far > 0:
+            self.clearance = Clearance(0.0, self.time_s, bodies)
+        return self._event(self.time_s, bodies, touches, self.coordinates)
+
     def _sweep(
-        self, pairs: Array, states: Array, rows: Array, margin: float, least: Array | None = None
+        self,
+        pairs: Array,
+        states: Array,
+        rows: Array,
+        margin: float,
+        least: Array | None = None,
+        any_will_do: bool = False,
     ) -> tuple[int, float]:
         KERNELS.expect(_PLAIN_S_PER_NUMBER * rows.size)
-        return sweep.run(*self._tables, pairs, states, rows, float(margin), np.zeros(3) if least is None else least)
+        return sweep.run(
+            *self._tables, pairs, states, rows, float(margin), new_least(0.0) if least is None else least, any_will_do
+        )
 
     def _distances(self, pairs: Array, coordinates: Array, within: float, accuracy: float) -> Array:
         results = np.empty(len(pairs))

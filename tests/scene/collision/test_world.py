@@ -103,6 +103,16 @@ def test_the_clearance_counts_nothing_beyond_an_event():
     assert world.clearance[:2] == pytest.approx((0.7, event.t_s), abs=1 * MM)
 
 
+def test_bodies_at_rest_count_for_the_clearance():
+    world = Slide()
+    world.obstacle(CUBE, at(0.5), Rule.CHECK)
+    world.obstacle(CUBE, at(1.2))
+    resting = world.add_body(CUBE, WORLD, at(y=5)), world.add_body(CUBE, WORLD, at(y=5.4))
+    world.set_rule(*resting, Rule.MEASURE)
+    assert world.advance([1], [1])
+    assert world.clearance[:2] == pytest.approx((0.3, 0))
+
+
 def test_a_light_barrier_sees_through_a_slot():
     world = Slide(Compound(((CUBE, at(-0.051)), (CUBE, at(0.051)))))
     world.obstacle(rod((0.5, -1, 0), (0.5, 1, 0)), IDENTITY, Rule.CHECK)
@@ -174,7 +184,16 @@ def test_straight_lines_and_places_with_a_margin():
     assert world.first_contact([0], [2], margin=9 * MM) is None
     assert world.first_contact([0], [2], margin=11 * MM).t_s == pytest.approx(0.45, abs=0.003)
     assert world.first_contact([1], [2], margin=11 * MM).t_s == 0
+    assert [world.is_clear([0], [2], margin) for margin in (9 * MM, 11 * MM)] == [True, False]
     assert (world.contacts([1]), world.contacts([1], 11 * MM)) == ([], [(world.slider, post)])
+
+
+def test_queries_among_some_pairs():
+    world = Slide()
+    beam, wall = world.obstacle(CUBE, IDENTITY), world.obstacle(CUBE, at(1))
+    solid = world.select(lambda *pair: beam not in pair)
+    assert world.first_contact([0], [1], among=solid).bodies == (world.slider, wall)
+    assert (world.contacts(among=solid), world.is_clear([0], [0.5], among=solid)) == ([], True)
 
 
 def test_the_nearest_pair():
