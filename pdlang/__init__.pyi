@@ -28,12 +28,14 @@ from .geometry import rotations
 from .geometry.pose import Pose
 from .host.bench import Bench
 from .host.checking import check
+from .host.collision_log import CollisionError
 from .host.controller import Controller, Recorder
 from .host.examples import copy_examples
 from .host.onlooker import NamedPoint, Onlooker
 from .host.options import OptionKeywords, Options
 from .host.python_routines import Out
 from .host.results import Result
+from .host.scene_view import Nearest, SceneView
 from .recording.summary import SummaryFile
 from .recording.trace import TraceFile
 from .robots.catalogue import load_robot
@@ -43,6 +45,7 @@ from .robots.inertia import Body
 from .robots.robot import Robot
 from .runtime.signals import CycleRecord, Event, MoveRecord
 from .runtime.vm.clock import TICK_S
+from .scene.things import Clearance, Collision
 from .stream.ticks import ArmTicks, Ticks
 from .teach.jobs import Job
 from .teach.jogger import Jogger
@@ -62,7 +65,10 @@ __all__ = [
     "Cell",
     "Channel",
     "CheckError",
+    "Clearance",
     "ClosedLoop",
+    "Collision",
+    "CollisionError",
     "Command",
     "Controller",
     "CycleRecord",
@@ -80,6 +86,7 @@ __all__ = [
     "Load",
     "MoveRecord",
     "NamedPoint",
+    "Nearest",
     "Onlooker",
     "OptionKeywords",
     "Options",
@@ -92,6 +99,7 @@ __all__ = [
     "Result",
     "Robot",
     "RunError",
+    "SceneView",
     "Source",
     "SummaryFile",
     "Ticks",

@@ -1,12 +1,13 @@
 """The cell file: the robot, how it is mounted and equipped, and its surroundings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, field
 
+from pdlang.cell.scene_signals import name_signal
 from pdlang.drives.tuning import ServoTable
 from pdlang.drives.vibration import with_reserve
 from pdlang.errors import PdlError, Place, Source, UsageError
@@ -19,7 +20,11 @@ from pdlang.robots.robot import Robot
 from pdlang.robots.tables import AuxiliaryTable
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.settings import payload_of
+from pdlang.scene import tables as things
 from pdlang.text import TomlTable, convert_document, decode_toml, find_file, place_of_key, read_source
+
+if TYPE_CHECKING:
+    from pdlang.scene.layout import Layout, Meshes
 
 Finite = Annotated[float, Meta(gt=-1e9, lt=1e9)]
 SixNumbers = tuple[Finite, Finite, Finite, Finite, Finite, Finite]  # as a POSITION has them
@@ -61,6 +66,18 @@ class CellTable(ArmTable, kw_only=True):
     set: dict[str, Any] = field(default_factory=dict)
     backends: dict[str, dict[str, Any]] = field(default_factory=dict)  # each checks its own table
     io: dict[str, Any] = field(default_factory=dict)  # for --io, whose backend checks it
+    body: tuple[things.BodyTable, ...] = ()
+    door: tuple[things.DoorTable, ...] = ()
+    clamp: tuple[things.ClampTable, ...] = ()
+    conveyor: tuple[things.ConveyorTable, ...] = ()
+    part: tuple[things.PartTable, ...] = ()
+    tray: tuple[things.TrayTable, ...] = ()
+    source: tuple[things.SourceTable, ...] = ()
+    sink: tuple[things.SinkTable, ...] = ()
+    zone: tuple[things.ZoneTable, ...] = ()
+    sensor: tuple[things.SensorTable, ...] = ()
+    gripper: tuple[things.GripperTable, ...] = ()
+    contact: tuple[things.ContactTable, ...] = ()
 
 
 class Cell:
@@ -71,6 +88,7 @@ class Cell:
         self.source = source or Source("")
         self.folder = Path(self.source.name).parent
         self._robots: dict[str, Robot] = {}  # by the name in the file
+        self._meshes: Meshes = {}
         for arm in self.arms if table else []:
             self.robot_of(arm)
 
@@ -89,8 +107,9 @@ class Cell:
 
     @property
     def named_files(self) -> list[Path]:
-        """The robot and damping files that it names."""
-        names = (name for arm in self.arms for name in (arm.robot, arm.servo.damping, arm.servo.model.robot))
+        """The robot, damping and mesh files that it names."""
+        names = [name for arm in self.arms for name in (arm.robot, arm.servo.damping, arm.servo.model.robot)]
+        names += [getattr(table, "mesh", None) for key in things.KEYS for table in getattr(self.table, key)]
         return [self.folder / name for name in names if isinstance(name, str) and Path(name).suffix]
 
     def agrees_with(self, other: "Cell") -> bool:
@@ -119,6 +138,16 @@ class Cell:
                 raise
             raise PdlError(f"{key}: {error.message}", place_of_key(self.source_of(table), key), error.hint) from None
         return robot if table.servo.damping is None else with_reserve(robot), start
+
+    def layout(self, robots: Sequence[Robot] | None = None) -> "Layout | None":
+        """Its things, around these arms or else its own. None if it has no things. Each mesh is read once."""
+        tables = {key: getattr(self.table, key) for key in things.KEYS}
+        if not any(tables.values()):
+            return None
+        from pdlang.scene.layout import Layout  # a cell without things starts sooner without
+
+        robots = robots or [self.robot_of(arm)[0] for arm in self.arms]
+        return Layout(tables, robots, self.source, name_signal, self._meshes)
 
     def _robot_named(self, name: str) -> Robot:
         if name not in self._robots:

@@ -16,6 +16,7 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add("--robot", metavar="NAME|FILE", help="a built-in arm, a robot TOML or a URDF (default: comau-six)")
     add("--cell", metavar="FILE", help="the work cell (default: the .toml named like the first program)")
     add("--set", action="append", default=[], metavar="NAME=VALUE[@SECONDS]", help="set a port or a variable")
+    add("--collisions", metavar="stop|report|off", help="end at the first (the default), list all, or check none")
     add("--stub-missing", action="store_true", help="dry run: routines of absent programs do nothing, and are listed")
 
     add = parser.add_argument_group("motion").add_argument

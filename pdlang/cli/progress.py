@@ -57,8 +57,11 @@ class Progress:
             say(f"In the trace, file {', '.join(f'{number} is {name}' for number, name in enumerate(files, 1))}.")
         for line in describe_axis_control(result):
             say(line)
+        if result.collisions == []:
+            say(f"No collisions.{_least_clearance(result)}")
         if result.moving_s:
-            say("Times are estimates: they are not calibrated against a real controller. Collisions are not checked.")
+            unchecked = " Collisions are not checked." if result.collisions is None else ""
+            say(f"Times are estimates: they are not calibrated against a real controller.{unchecked}")
 
     def _screen(self, text: str) -> None:
         sys.stdout.write(printable(text))
@@ -88,6 +91,15 @@ class Progress:
         if self._line_is_open and sys.stdout.isatty():
             say("")
         self._line_is_open = False
+
+
+def _least_clearance(result: pdlang.Result) -> str:
+    if (least := result.clearance) is None:
+        return ""
+    line = f" ({least.place.source.name}, line {least.place.line})" if least.place else ""
+    return (
+        f" The least clearance is {least.mm:.0f} mm, between {' and '.join(least.bodies)} at {least.t_s:.3f} s{line}."
+    )
 
 
 def _split(total_s: float, moving_s: float) -> str:

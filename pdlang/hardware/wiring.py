@@ -177,6 +177,9 @@ class Wiring:
             return False
         return handle_of(arm.queue.moves[0]).task is machine.interpreter.current
 
+    def is_simulated(self, name: str) -> bool:
+        return name in self._simulated or (name[1:].startswith(_INTERNAL_BANKS) and name not in self.connections)
+
     def check_use(self, bank: Bank, index: int) -> None:
         """Raises unless the port is wired or simulated."""
         if bank.variable.name not in _INTERNAL_BANKS:

@@ -75,9 +75,20 @@ class Bench(Controller):
                 place = next((stack[0].place for stack in stacks if stack), None)
                 raise BlockedError(f"{what} did not come true within {within_s:g} s", place)
             # The first step is always short, because what the host has just set may wake a program.
-            self.step(TICK_S * (self._quiet_ticks(deadline_s) if has_stepped and isinstance(condition, str) else 1))
+            self._step_ticks(self._quiet_ticks(deadline_s) if has_stepped and isinstance(condition, str) else 1)
             has_stepped = True
         return self.time_s
+
+    def _step_ticks(self, count: int) -> None:
+        """Or fewer, if a port changes: nobody knows beforehand when a sensor will."""
+        start_s, unsubscribe = self.time_s, self.events.subscribe(lambda _: self.stop())
+        try:
+            self.step(count * TICK_S)
+        finally:
+            unsubscribe()
+        end_s = start_s + max(ticks_before(self.time_s - start_s), 1) * TICK_S
+        if ticks_before(end_s - self.time_s):
+            self.step(end_s - self.time_s)
 
     def _quiet_ticks(self, deadline_s: float) -> int:
         """How many ticks must pass before anything that the last expression has read can change."""

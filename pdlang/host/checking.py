@@ -56,7 +56,7 @@ def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False)
                 found += PointsFile(path).warnings
         with _collecting(found):
             if not syntax_only and (cell := cell_beside(path)):
-                load_cell(cell)
+                load_cell(cell).layout()
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, Self, Unpack
+from typing import TYPE_CHECKING, Any, Protocol, Self, Unpack
 
 from pdlang.cell.cell_file import Cell, cell_beside, load_cell
 from pdlang.errors import Diagnostic, Source, UsageError
@@ -34,6 +34,9 @@ from pdlang.runtime.signals import CycleRecord, Signal
 from pdlang.runtime.vm.program import Function
 from pdlang.runtime.vm.task import Task
 from pdlang.stream.ticks import Ticks
+
+if TYPE_CHECKING:
+    from pdlang.host.scene_view import SceneView
 
 DEFAULT_CYCLES = 10
 
@@ -121,6 +124,15 @@ class Controller:
     @property
     def robot(self) -> Robot:
         return self.machine.arms[0].robot
+
+    @property
+    def scene(self) -> "SceneView | None":
+        """The things of the cell, and questions about collisions. None if the cell has no things."""
+        if (link := self.installation.set_up_scene()) is None:
+            return None
+        from pdlang.host.scene_view import SceneView
+
+        return SceneView(link)
 
     @property
     def time_s(self) -> float:
@@ -249,6 +261,8 @@ class Controller:
             result = self.result = Result("faulted")
             if stubs := self.installation.loader.stubs:
                 result.figures["stubs"] = stubs.used
+            if runner.scene:
+                runner.scene.begin_run()
             cleanup.enter_context(deferring_interrupt(self.stop))
             for recorder in recorders:
                 recorder.start(self)
@@ -325,7 +339,12 @@ class Controller:
     def _start_backends(self) -> Runner:
         """When time first passes."""
         self._settle_cell()
+        scene = self.installation.set_up_scene()
+        if scene and self.is_realtime:
+            scene.prepare_for_real_time()
         runner = self._runner = Runner(self.installation, start_backends(self.installation, self.ticks))
+        if scene:
+            scene.start(runner.stream, self.ticks)
         if runner.is_realtime:
             self.installation.devices.follow_wall_clock()
         return runner
@@ -435,3 +454,5 @@ class Controller:
         count_the_stop()
         if fault := machine.clear_fault():
             result.status, result.error = "faulted", fault
+        if runner.scene:
+            runner.scene.sum_up(result)

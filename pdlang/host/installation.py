@@ -3,6 +3,7 @@
 This is the machine's Host. Each question that the machine asks is passed to the part that can answer it.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
@@ -27,6 +28,8 @@ from pdlang.runtime.support import names_for
 
 if TYPE_CHECKING:  # a simulated run starts sooner without
     from pdlang.hardware.hardware import Hardware
+    from pdlang.host.scene_link import SceneLink
+    from pdlang.scene.layout import Layout
 
 
 class Operator(Protocol):
@@ -51,6 +54,7 @@ class Installation:
         self.operator: Operator | None = None
         self.host_is_present = False  # between two steps it may press any button itself
         self._cell: Cell | None = None
+        self._layout: Layout | None = None
         self._is_at_start = False
         self.build_machine()
 
@@ -62,6 +66,7 @@ class Installation:
             self.machine, self.files, self.keyboard, self.options.listen, self.options.allow_host
         )
         self.pending_presses = 0  # of buttons
+        self.scene: SceneLink | None = None  # from `set_up_scene` on, if the cell has things
 
     @property
     def cell(self) -> Cell:
@@ -70,7 +75,10 @@ class Installation:
     def install(self, cell: Cell) -> None:
         """Give the machine the arms of a cell."""
         machine, chosen = self.machine, [self.robot, None]
-        machine.install_arms([cell.robot_of(table, robot) for table, robot in zip(cell.arms, chosen, strict=False)])
+        arms = [cell.robot_of(table, robot) for table, robot in zip(cell.arms, chosen, strict=False)]
+        if cell is not self._cell:
+            self._layout = cell.layout([robot for robot, _ in arms])
+        machine.install_arms(arms)
         self._cell = cell
         usual_law = "s-curve" if any(arm.robot.limits_jerk for arm in machine.arms) else "trapezoid"
         for table, arm in zip(cell.arms, machine.arms, strict=True):
@@ -92,6 +100,15 @@ class Installation:
             self.install(self.cell)
         self._go_to_start()
         return self.machine
+
+    def set_up_scene(self) -> "SceneLink | None":
+        """As late as can be, so that doors and grippers start as the outputs that were set by then say."""
+        machine = self.equipped_machine()
+        if self._layout and not self.scene:
+            from pdlang.host.scene_link import SceneLink  # a cell without things starts sooner without
+
+            self.scene = SceneLink(machine, self._layout, self.options.collisions)
+        return self.scene
 
     def machine_for_variables(self) -> Machine:
         """Variables may be set before the load, while the start is meant for a robot that a program will bring."""
@@ -140,6 +157,13 @@ class Installation:
     def stops_at(self, place: Place) -> bool:
         return self.operator is not None and self.operator.stops_at(place)
 
+    def update_surroundings(self) -> bool:
+        return self.scene is not None and self.scene.exchange()
+
+    @property
+    def surroundings_due_s(self) -> float:
+        return self.scene.scene.due_s if self.scene else math.inf
+
     @property
     def is_physical(self) -> bool:
         return self.options.enable or bool(self.options.io)
@@ -147,6 +171,9 @@ class Installation:
     @property
     def has_real_arm(self) -> bool:
         return self.hardware is not None and self.hardware.arm is not None
+
+    def is_simulated(self, port: str) -> bool:
+        return self.hardware is None or self.hardware.wiring.is_simulated(port)
 
     def check_port_use(self, bank: str, index: int) -> None:
         if self.hardware:

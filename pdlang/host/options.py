@@ -11,6 +11,8 @@ from pdlang.motion.move import TimeLaw
 
 Backend = str | Callable[[ArmSetup], ArmBackend | Drive]
 
+COLLISION_MODES = ("stop", "report", "off")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -19,6 +21,7 @@ class Options:
     backend: Backend = "sim"
     control: str | None = None
     time_law: str | None = None  # by default the trapezoid, or the s-curve if an arm states a jerk limit
+    collisions: str = "stop"
     io: str | None = None
     enable: bool = False
     speed_cap: float | None = None  # percent; by default 10 for a real arm, and none for a simulated one
@@ -41,6 +44,12 @@ class Options:
     def __post_init__(self) -> None:
         if self.speed_cap is not None and not 0 < self.speed_cap <= 100:
             raise UsageError(f"the speed cap must be above 0 and at most 100 percent, not {self.speed_cap:g}")
+        if self.collisions not in COLLISION_MODES:
+            raise UsageError(
+                f"collisions cannot be {self.collisions!r}", hint=f"choose from {', '.join(COLLISION_MODES)}"
+            )
+        if self.collisions == "report" and self.enable:
+            raise UsageError("--collisions report would drive a real arm through what it hits", hint="leave it out")
         if self.time_law:
             TimeLaw.named(self.time_law)
 
@@ -51,6 +60,7 @@ class OptionKeywords(TypedDict, total=False):
     backend: Backend
     control: str | None
     time_law: str | None
+    collisions: str
     io: str | None
     enable: bool
     speed_cap: float | None

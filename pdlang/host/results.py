@@ -1,12 +1,13 @@
 """How a run went."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.runtime.signals import CycleRecord, MoveRecord
+from pdlang.scene.things import Clearance, Collision
 
 Status = Literal["finished", "stopped", "blocked", "faulted"]
 
@@ -24,6 +25,11 @@ class Result:
     cycle_moving_s: list[float] = field(default_factory=list)
     slowdowns: dict[Place, MoveRecord] = field(default_factory=dict)  # the worst move of each statement
     error: PdlError | None = None
+    collisions: list[Collision] | None = None  # None if they were not checked
+    clearance: Clearance | None = None
+    parts: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # where each is at the end, as the numbers of a POSITION
     figures: dict[str, Any] = field(default_factory=dict)  # more for the summary, from recorders
 
     def __repr__(self) -> str:
@@ -69,6 +75,9 @@ class Result:
             "cycle_moving_s": self.cycle_moving_s,
             "slowdowns": slowdowns,
             "error": error,
+            "collisions": None if self.collisions is None else list(map(_collision_entry, self.collisions)),
+            "clearance": self.clearance and {"mm": round(self.clearance.mm, 2), **_when_and_where(self.clearance)},
+            "parts": [{"name": name, "at": _rounded(position)} for name, position in self.parts.items()],
             **self.figures,
         }
 
@@ -76,6 +85,19 @@ class Result:
     def notes(self) -> list[Diagnostic]:
         """Where a move ran slower than programmed, or a blend shrank."""
         return [Diagnostic("note", _describe(move), place) for place, move in self.slowdowns.items()]
+
+
+def _collision_entry(collision: Collision) -> dict[str, Any]:
+    return {**_when_and_where(collision), "point": _rounded(collision.point_mm)}
+
+
+def _when_and_where(found: Collision | Clearance) -> dict[str, Any]:
+    file, line = (found.place.source.name, found.place.line) if found.place else (None, None)
+    return {"t_s": round(found.t_s, 9), "bodies": list(found.bodies), "file": file, "line": line}
+
+
+def _rounded(numbers: Sequence[float]) -> list[float]:
+    return [round(number, 3) + 0.0 for number in numbers]
 
 
 def _describe(move: MoveRecord) -> str:

@@ -19,6 +19,7 @@ class Runner:
     def __init__(self, installation: Installation, stream: Stream) -> None:
         self.machine, self.hardware = installation.machine, installation.hardware
         self.stream = stream
+        self.scene = installation.scene
         self.stop_requested = False
         self._devices = installation.devices
         self._realtime = installation.options.realtime
@@ -130,6 +131,9 @@ class Runner:
             time.sleep(max(self._wall_zero_s + until_s - wall_s, 0.0))
         if self.hardware:
             self.hardware.before_ticks()
-        self.stream.advance(until_s)
+        if self.scene:
+            self.scene.pass_time(self.stream, until_s)
+        else:
+            self.stream.advance(until_s)
         if self.hardware:
             self.hardware.after_ticks()

@@ -48,6 +48,15 @@ class Host(Protocol):
     def stops_at(self, place: Place) -> bool:
         """Whether a debugger stops the running program before this statement."""
 
+    # The things around the arms
+
+    def update_surroundings(self) -> bool:
+        """The programs can do no more at this instant. Returns whether the things have given them something to see."""
+
+    @property
+    def surroundings_due_s(self) -> float:
+        """When a door, a belt or the like next does something by itself."""
+
     # Real hardware
 
     @property
@@ -57,6 +66,9 @@ class Host(Protocol):
     @property
     def has_real_arm(self) -> bool:
         """A real arm lags the plan, and so also the programs."""
+
+    def is_simulated(self, port: str) -> bool:
+        """Whether a port, named as in an event, is left to the simulation."""
 
     def check_port_use(self, bank: str, index: int) -> None:
         """Raises if a program may not read or write this port. The index counts from 0."""

@@ -32,7 +32,7 @@ class Due(NamedTuple):
     """When there is next something to do."""
 
     next_s: float = 0.0
-    without_plants_s: float = 0.0  # leaving out the plant programs, which may run for ever to no purpose
+    without_plants_s: float = 0.0  # leaving out the plant programs and the belts, which may run for ever to no purpose
 
 
 class Machine:
@@ -97,10 +97,11 @@ class Machine:
             any_fired, handlers_due_s = handlers.look(now_s)
             turns = interpreter.give_turns()
             is_busy = is_busy or any_fired or turns.any_taken or any(arm.review() for arm in self.arms)
+            is_busy = is_busy or interpreter.host.update_surroundings()
             if not is_busy or self.state.fault:
                 self.alarms.report()
                 due_s = min(handlers_due_s, turns.due_s, clock.due_s, *(arm.due_s for arm in self.arms))
-                self.due = Due(min(due_s, turns.plants_due_s), due_s)
+                self.due = Due(min(due_s, turns.plants_due_s, interpreter.host.surroundings_due_s), due_s)
                 return self.due
         self.alarms.report()
         self.due = Due(tick_after(now_s), tick_after(now_s))

@@ -117,6 +117,7 @@ def describe_arm(arm: Arm) -> None:
     arm.variables.computed |= {
         "RAD_IDL_QUO": lambda: [q / MM if axis.unit == MM else q for q, axis in zip(arm.joints, axes, strict=True)],
         "C_AREAL_1D": lambda: _partial("C_AREAL_1D", [*[None] * 18, *_tool_pose(arm)]),
+        "HAND_CLOSED": lambda: [state == "closed" for state in arm.hands],
         "MOVE_STATE": lambda: _move_state(arm),
         "MTR_CURR": lambda: _currents(arm),
     }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pdlang.drives.protocols import Load
 from pdlang.geometry.pose import Pose
+from pdlang.robots.inertia import Body
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.settings import payload_of
 from pdlang.runtime.vm.values import first_unset
@@ -16,7 +17,11 @@ class ArmLoads(NamedTuple):
 
 
 def stated_load(arm: Arm) -> Load:
-    return Load(*payload_of(arm.variables.values), tuple(arm.hands))
+    return _with_parts(arm, payload_of(arm.variables.values))
+
+
+def _with_parts(arm: Arm, payload: Body) -> Load:
+    return Load(*(payload.joined(arm.carried) if arm.carried.mass else payload), tuple(arm.hands))
 
 
 def loads_from(arm: Arm, start_s: float, end_s: float) -> tuple[ArmLoads, float]:
@@ -31,7 +36,7 @@ def loads_from(arm: Arm, start_s: float, end_s: float) -> tuple[ArmLoads, float]
         if (begins_s := arm.queue.start_time(queued)) > end_s:
             break
         style = queued.move.style
-        load = between_moves.load if style.load is None else Load(*style.load, between_moves.load.hands)
+        load = between_moves.load if style.load is None else _with_parts(arm, style.load)
         if len(changes) > 1 and changes[-1][0] >= begins_s:  # it follows the last move without a gap
             changes.pop()
         changes += (begins_s, ArmLoads(load, style.frames.base_in_world)), (arm.queue.end_time(queued), between_moves)

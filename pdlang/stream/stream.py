@@ -34,7 +34,7 @@ class Stream:
         self._ticks = ticks
         self._next_tick = ticks_before(machine.clock.now_s)
         self._block_ticks = min(backend.block_ticks for backend in backends)
-        self._are_ideal = all(backend.is_ideal for backend in backends)
+        self.is_ideal = all(backend.is_ideal for backend in backends)
         self._faulted: set[Arm] = set()
         pairs = list(zip(machine.arms, backends, strict=False))
         self.servo_loops = {arm: backend for arm, backend in pairs if isinstance(backend, ServoLoops)}
@@ -51,7 +51,7 @@ class Stream:
     def advance(self, until_s: float) -> None:
         """Let the machine's time pass, by one block at most."""
         wanted = ticks_before(until_s) - self._next_tick
-        if self._are_ideal and not self._ticks.has_listeners:
+        if self.is_ideal and not self._ticks.has_listeners:
             self._next_tick += max(wanted, 0)
         elif wanted > 0 and self._send(min(wanted, self._block_ticks)) < wanted:
             until_s = max(self._next_tick * TICK_S, self._machine.clock.now_s)
@@ -117,13 +117,13 @@ class Stream:
         self._faulted.add(arm)
         if self._machine.state.fault is None:
             started = [queued for queued in arm.queue.moves if arm.queue.start_time(queued) <= time_s]
-            fault.place = fault.place or (handle_of(started[-1]).place if started else _where_programs_stand(arm))
+            fault.place = fault.place or (handle_of(started[-1]).place if started else where_programs_stand(arm))
             if len(self.backends) > 1:
                 fault.message = f"arm {arm.number}: {fault.message}"
             self._machine.state.report_fault(fault)
 
 
-def _where_programs_stand(arm: Arm) -> Place | None:
+def where_programs_stand(arm: Arm) -> Place | None:
     """For a fault between moves, such as an arm that sinks under the part that it has just gripped."""
     tasks = sorted(arm.interpreter.tasks, key=lambda task: (task.arm_number != arm.number, not task.is_holdable))
     return next((call.place for task in tasks if not task.is_plant for call in task.call_stack()), None)

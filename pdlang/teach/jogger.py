@@ -7,7 +7,9 @@ from collections.abc import Generator
 import numpy as np
 
 from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
+from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import DEGREE
+from pdlang.host.installation import Installation
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.move import Move, Trajectory
 from pdlang.motion.path.planning import plan_path
@@ -22,6 +24,7 @@ from pdlang.teach.manual import Manual
 _CARTESIAN = ("x", "y", "z", "rx", "ry", "rz")
 _FRAMES = {"base": CONSTANTS["BASE"], "tool": CONSTANTS["TOOL"], "user": CONSTANTS["UFRAME"]}
 _MARGIN = 0.1  # degrees or mm before a limit, so that a point taught there is still in range once rounded
+_SHORT_OF_CONTACT = 0.5  # degrees or mm
 _RESOLUTION = 0.05  # degrees or mm
 _CREEP = 0.5  # degrees or mm that the kinematics' tolerances allow in a direction that the arm lacks
 _SAMPLES = 200  # along a jog
@@ -39,8 +42,8 @@ class Jogger:
 
     frames = tuple(_FRAMES)
 
-    def __init__(self, jobs: Jobs, manual: Manual) -> None:
-        self._jobs, self._manual = jobs, manual
+    def __init__(self, jobs: Jobs, manual: Manual, installation: Installation) -> None:
+        self._jobs, self._manual, self._installation = jobs, manual, installation
 
     @property
     def joint_axes(self) -> list[str]:
@@ -73,6 +76,8 @@ class Jogger:
             possible, obstacle = yield from self._cartesian_room(arm, axis, amount, frame)
         else:
             possible, obstacle = _joint_room(arm, self.joint_axes.index(axis), amount)
+        if abs(possible) >= _RESOLUTION and (contact := self._room_before_contact(arm, axis, possible, frame)):
+            possible, obstacle = contact
         if obstacle and abs(possible) < _RESOLUTION:
             hint = "jog the other way, or jog a single axis, as in :jog j2 5" if axis in _CARTESIAN else ""
             raise PdlError(f"cannot jog {axis} that way: {obstacle}", hint=hint)
@@ -92,6 +97,16 @@ class Jogger:
         return make_move(
             arm, settings, Trajectory.LINEAR, "RELATIVE IN", [[amount * d for d in direction], _FRAMES[frame]]
         )
+
+    def _room_before_contact(self, arm: Arm, axis: str, amount: float, frame: str) -> tuple[float, str] | None:
+        """How far the jog can go, and what it would hit. None if it hits nothing."""
+        scene = self._installation.scene
+        if scene is None or not (found := scene.try_move(arm, self._move(arm, axis, amount, frame))):
+            return None
+        collision, way = found
+        progress = _progress(arm, way.joints[arm.number - 1], axis)
+        room = max(abs(amount) * float(np.interp(collision.t_s, way.times, progress)) - _SHORT_OF_CONTACT, 0.0)
+        return math.copysign(room, amount), f"{collision.bodies[0]} would hit {collision.bodies[1]}"
 
     def _cartesian_room(
         self, arm: Arm, axis: str, amount: float, frame: str
@@ -115,6 +130,13 @@ class Jogger:
                 good = middle
         shorter = math.copysign(max(abs(good) - _MARGIN, 0.0), amount)
         return 0.0 if abs(shorter) < _CREEP or obstacle_to(shorter) else shorter, obstacle
+
+
+def _progress(arm: Arm, joints: Array, axis: str) -> Array:
+    """For each row of a jog, the share of it that is done. It goes evenly in its axis, or in the flange's pose."""
+    values = arm.robot.flange(list(joints.T)).to_matrix().reshape(len(joints), -1) if axis in _CARTESIAN else joints
+    lengths = np.linalg.norm(np.diff(values, axis=0, prepend=values[:1]), axis=1).cumsum()
+    return np.asarray(lengths / (lengths[-1] or 1.0))
 
 
 def _short_wait(arm: Arm) -> Wait:

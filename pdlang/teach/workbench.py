@@ -66,7 +66,7 @@ class Workbench:
         self.jobs = Jobs(self._machine)
         self._manual = manual = Manual(self.jobs)
         self.console = Console(self.jobs, manual, controller.installation.workspace)
-        self.jogger = Jogger(self.jobs, manual)
+        self.jogger = Jogger(self.jobs, manual, controller.installation)
         self.debugger = Debugger(self.jobs, manual)
         controller.installation.operator = self.debugger
         self.points = TaughtPoints(self.console, self.jobs, manual, controller.installation.workspace)

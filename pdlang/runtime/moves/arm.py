@@ -11,6 +11,7 @@ from pdlang.motion.move import Move
 from pdlang.motion.path.planning import plan_path
 from pdlang.motion.queue import MotionQueue
 from pdlang.motion.queued import QueuedMove
+from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.payload import check_payload
 from pdlang.robots.robot import Robot
@@ -69,6 +70,7 @@ class Arm:
         self.variables = Store("arm", **start_values(robot))
         self.variables.on_change["ARM_OVR"] = self.update_override
         self.hands = ["relaxed"] * HANDS
+        self.carried = Body()  # the parts in its grippers, in the flange frame; they weigh on it besides the payload
         self.measured: Joints | None = None  # from a backend that does not follow its set-points exactly
 
         self.queue = MotionQueue(robot, joints)

@@ -1,0 +1,35 @@
+"""The ports and hands that the things of a cell file name."""
+
+import re
+
+from pdlang.errors import PdlError, did_you_mean
+from pdlang.language.system_variables import system_variables
+from pdlang.runtime.io.ports import PORTS_PER_BANK
+from pdlang.runtime.moves.arm import HANDS
+
+_SIGNAL = re.compile(r"\$?(?:ARM\[(?P<arm>[12])\]\.)?(?P<bank>\w+)\[(?P<number>[0-9]{1,9})\]")
+_SHARED_BANK = "BIT"  # the programs and the cell may both set it
+
+
+def name_signal(text: str, is_driven: bool) -> str:
+    """Its name as events have it. `is_driven` says that the cell sets it, as a sensor sets its input."""
+    example = "DIN[1]" if is_driven else "DOUT[1]"
+    found = _SIGNAL.fullmatch(text.upper().replace(" ", ""))
+    if found is None:
+        raise PdlError(f"`{text}` is not a port", hint=f'write it as "{example}"')
+    bank, number = found["bank"], int(found["number"])
+    if bank == "HAND" and not is_driven:
+        if not 1 <= number <= HANDS:
+            raise PdlError(f"there is no hand {number}: an arm has {HANDS}")
+        return f"ARM[2].HAND[{number}]" if found["arm"] == "2" else f"HAND[{number}]"
+    banks = {name: each for name, each in system_variables().items() if each.owner == "port"}
+    if bank not in banks or found["arm"]:
+        raise PdlError(f"`{text}` is not a port", hint=did_you_mean(bank, banks) or f'write it as "{example}"')
+    if not isinstance(banks[bank].start, bool):
+        raise PdlError(f"${bank} holds numbers, and this must be a digital port", hint=f"such as {example}")
+    if bank != _SHARED_BANK and ("i" in banks[bank].traits) != is_driven:
+        found_kind, wanted = ("an output", "an input") if is_driven else ("an input", "an output")
+        raise PdlError(f"${bank}[{number}] is {found_kind}, and this must be {wanted}", hint=f"such as {example}")
+    if not 1 <= number <= PORTS_PER_BANK:
+        raise PdlError(f"there is no ${bank}[{number}]: ports go from 1 to {PORTS_PER_BANK}")
+    return f"${bank}[{number}]"

@@ -1,0 +1,68 @@
+"""What a run does about collisions: it stops at the first, or it lists them all."""
+
+from pdlang.errors import Diagnostic, Place, RunError, counted
+from pdlang.runtime.machine import Machine
+from pdlang.runtime.signals import Signal
+from pdlang.scene.things import Collision
+
+MOST_COLLISIONS = 1000  # that are kept
+
+
+class CollisionError(RunError):
+    """Two things have touched that must not, or were about to."""
+
+
+class CollisionLog:
+    def __init__(self, machine: Machine, stops: bool) -> None:
+        self.collisions: list[Collision] = []
+        self.count = 0  # with those that are not kept
+        self.collided: Signal[Collision] = Signal()
+        self._machine, self._stops = machine, stops
+        self._told: set[tuple[tuple[str, str], Place | None]] = set()
+
+    def take(self, collisions: list[Collision]) -> None:
+        """It empties the list. What an arm touches as it brakes for a fault is an effect, and does not count."""
+        while collisions:
+            collision = collisions.pop(0)
+            if self._machine.state.fault is None:
+                self._record(collision, _error(collision, "hits"))
+
+    def prevent(self, collision: Collision) -> None:
+        """For one that is foreseen."""
+        error = _error(collision, "would hit")
+        error.message += ", so the arm brakes short of it"
+        self._record(collision, error)
+
+    def clear(self) -> None:
+        self.collisions, self.count = [], 0
+        self._told.clear()
+
+    @property
+    def closing_error(self) -> CollisionError | None:
+        """For a run that has gone on through its collisions."""
+        if self._stops or not self.collisions:
+            return None
+        first = _error(self.collisions[0], "hits")
+        first.message = f"{counted(self.count, 'collision')} in this run; the first: {first.message}"
+        return first
+
+    def _record(self, collision: Collision, error: CollisionError) -> None:
+        self.count += 1
+        if is_kept := len(self.collisions) < MOST_COLLISIONS:
+            self.collisions.append(collision)
+        self.collided.emit(collision)
+        if self._stops:
+            self._machine.state.report_fault(error)
+        elif is_kept and (collision.bodies, collision.place) not in self._told:
+            self._told.add((collision.bodies, collision.place))
+            self._machine.signals.diagnostics.emit(Diagnostic("warning", error.message, error.place))
+
+
+def _error(collision: Collision, verb: str) -> CollisionError:
+    (mover, other), point = collision.bodies, ", ".join(f"{round(value)}" for value in collision.point_mm)
+    error = CollisionError(
+        f"{mover} {verb} {other} at {collision.t_s:.3f} s, near [{point}]",
+        "--report FILE.html shows it; if the two may touch, name them in the cell file under [[contact]] may_touch",
+    )
+    error.place = collision.place
+    return error

@@ -1,0 +1,231 @@
+"""What touches what, and what follows: an input, a part that stops on its belt, a meant contact, a collision."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol
+
+from pdlang.geometry.algebra import Z_AXIS, Array, Vector, scale
+from pdlang.scene.collision.world import Event, Rule
+from pdlang.scene.conveyors import Conveyor
+from pdlang.scene.pairs import Pairs
+from pdlang.scene.seating import SEAT, comes_clear, shifted, way_out
+from pdlang.scene.space import Space
+from pdlang.scene.things import SOLID_KINDS, Thing
+
+Pair = tuple[Thing, Thing]
+
+
+class Handling(Protocol):
+    """What the grippers, the clamps and the arms' plans say about a contact."""
+
+    def stops(self, arm: int, t_s: float) -> Sequence[Array]:
+        """The coordinates at which an arm is next to arrive."""
+
+    def has_gripper(self, arm: int) -> bool: ...
+
+    def would_grip(self, arm: int, part: Thing, coordinates: Array) -> bool: ...
+
+    def accepts(self, clamp: Thing, part: Thing) -> bool: ...
+
+    def holds(self, clamp: Thing, part: Thing) -> bool: ...
+
+
+class Contacts:
+    """While a part is in a contact that is meant, a stand-in is checked in its place: a copy that has backed off a
+    little. So a part that rests on the floor of a bin is still seen to hit its wall, or to be pressed through it.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        pairs: Pairs,
+        conveyors: Mapping[Thing, Conveyor],
+        handling: Handling,
+        on_collision: Callable[[Pair, Event], None],
+    ) -> None:
+        self._space, self._pairs, self._conveyors = space, pairs, conveyors
+        self._handling, self._on_collision = handling, on_collision
+        self._touching: dict[Thing, dict[Thing, None]] = defaultdict(dict)
+        self._meant: set[frozenset[Thing]] = set()  # of the pairs that touch
+        self._stand_ins: dict[int, Pair] = {}  # by body: for which thing, and against which
+        self._just_placed: set[Thing] = set()  # at this instant
+        self.is_at_start = True  # an arm has just been mounted, so what its base touches is its floor
+
+    def touching(self, thing: Thing) -> list[Thing]:
+        return list(self._touching.get(thing, ()))
+
+    def forget(self, things: Iterable[Thing]) -> None:
+        """Before they get a new carrier, or leave."""
+        for thing in things:
+            for other in self.touching(thing):
+                self._part(thing, other)
+            self._touching.pop(thing, None)
+            self._pairs.forget(thing)
+
+    def watch(self, things: Iterable[Thing]) -> None:
+        """Whatever they touch now was there before them."""
+        for thing in things:
+            self._pairs.watch(thing)
+            self._just_placed.add(thing)
+
+    def end_instant(self) -> None:
+        self._just_placed.clear()
+        self.is_at_start = False
+
+    def hear(self, event: Event) -> None:
+        if stand_in := self._stand_in_of(event):
+            if self._is_on_its_belt(*stand_in):
+                self._set_obstacle(*stand_in, event.touches)
+            elif event.touches:
+                self._on_collision(stand_in, event)
+            return
+        a, b = self.pair_of(event.bodies)
+        if event.touches:
+            self._touching[a][b] = self._touching[b][a] = None
+            self._touch(a, b, event)
+        else:
+            self._part(a, b)
+            if self._handling.holds(b, a):  # pulled out of a closed clamp
+                self._on_collision((a, b), event)
+
+    def pair_of(self, bodies: tuple[int, int]) -> Pair:
+        """Of an event, or of the bodies of a pair that is watched."""
+        return self._stand_ins.get(bodies[0]) or self._stand_ins.get(bodies[1]) or self._in_order(bodies)
+
+    def _in_order(self, bodies: tuple[int, int]) -> Pair:
+        """The one that moves comes first."""
+        a, b = sorted((self._space.things[body] for body in bodies), key=self._rank)
+        return a, b
+
+    def must_not_touch(self, body: int, other: int) -> bool:
+        """For a pair that is watched. A contact that is meant just now is left to its stand-in."""
+        if stand_in := self._stand_ins.get(body) or self._stand_ins.get(other):
+            return not self._space.is_conveyed(stand_in[0])
+        a, b = self._in_order((body, other))
+        if b.kind not in SOLID_KINDS:
+            return b.kind == "zone"
+        return not (self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a) or frozenset((a, b)) in self._meant)
+
+    def would_collide(self, event: Event, coordinates: Array) -> bool:
+        """For a contact that is foreseen, at these coordinates."""
+        a, b = self.pair_of(event.bodies)
+        if b.kind not in SOLID_KINDS or self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
+            return b.kind == "zone"
+        return bool(self._stand_in_of(event)) or not self._is_meant(a, b, event, coordinates)
+
+    def _stand_in_of(self, event: Event) -> Pair | None:
+        first, second = event.bodies
+        return self._stand_ins.get(first) or self._stand_ins.get(second)
+
+    def _rank(self, thing: Thing) -> tuple[bool, bool, bool, int, bool, int]:
+        mount = self._space.mounts[thing]
+        is_region, is_part = thing.kind not in SOLID_KINDS, thing.kind == "part"
+        return is_region, mount.arm is None, mount.moved_by is None, -mount.link_body, not is_part, mount.arm or 0
+
+    def _touch(self, a: Thing, b: Thing, event: Event) -> None:
+        space = self._space
+        if b.kind not in SOLID_KINDS:
+            if b.kind == "zone":
+                self._on_collision((a, b), event)
+        elif self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
+            self._stop_on_belt(a, b)
+            self._stop_on_belt(b, a)
+        elif self.is_at_start and self._is_mounted_on(a, b):
+            space.world.set_rule(space.bodies[a], space.bodies[b], Rule.IGNORE)
+            self._part(a, b)
+        elif self._handling.accepts(a, b) or self._handling.accepts(b, a) or self._is_gripping(a, b, event.t_s):
+            self._meant.add(frozenset((a, b)))
+            self._stop_on_belt(b, a)
+        elif self._was_put_there(a, b) or self._arrives(a, b, event, None):
+            self._meant.add(frozenset((a, b)))
+            self._stop_on_belt(b, a)
+            if direction := way_out(space, a, b):
+                self._add_stand_in(a, b, direction)
+        else:
+            self._on_collision((a, b), event)
+
+    def _part(self, a: Thing, b: Thing) -> None:
+        self._meant.discard(frozenset((a, b)))
+        for thing, other in ((a, b), (b, a)):
+            self._touching[thing].pop(other, None)
+            self._set_obstacle(thing, other, False)
+        for body in [body for body, pair in self._stand_ins.items() if pair in ((a, b), (b, a))]:
+            self._space.remove_copy(self._stand_ins.pop(body)[0], body)
+
+    def _add_stand_in(self, thing: Thing, other: Thing, direction: Vector) -> None:
+        space = self._space
+        body = space.add_copy(thing, shifted(space.pose_of(thing), direction))
+        space.world.set_rule(body, space.bodies[other], Rule.CHECK)
+        self._stand_ins[body] = thing, other
+
+    # Contact that is meant
+
+    def _is_meant(self, a: Thing, b: Thing, event: Event, coordinates: Array) -> bool:
+        is_clamped = self._handling.accepts(a, b) or self._handling.accepts(b, a)
+        return is_clamped or self._is_gripping(a, b, event.t_s) or self._arrives(a, b, event, coordinates)
+
+    def _is_mounted_on(self, a: Thing, b: Thing) -> bool:
+        """A base on its floor or rail, a positioner on its stand, or a bracket across a joint of the arm."""
+        first, second = self._space.mounts[a], self._space.mounts[b]
+        if "part" in (a.kind, b.kind) or a.kind == b.kind == "link":
+            return False
+        if first.arm is not None and first.arm == second.arm:
+            return abs(first.link_body - second.link_body) <= 1
+        return first.link_body == second.link_body == 0
+
+    def _was_put_there(self, a: Thing, b: Thing) -> bool:
+        """A part that was gripped, let go or added while it touched the other."""
+        return any(
+            part.kind == "part"
+            and part in self._just_placed
+            and (self._space.mounts[other].arm is None or other.kind == "part" or not self.is_at_start)
+            for part, other in ((a, b), (b, a))
+        )
+
+    def _is_gripping(self, a: Thing, b: Thing, t_s: float) -> bool:
+        """A tool on the part that its gripper has reached, or is about to."""
+        for tool, part in ((a, b), (b, a)):
+            arm = self._space.mounts[tool].arm
+            if arm is not None and part.kind == "part" and tool.kind != "part" and self._space.is_on_flange(tool):
+                if part in self._just_placed and not self.is_at_start:
+                    return True
+                if any(self._handling.would_grip(arm, part, stop) for stop in self._handling.stops(arm, t_s)):
+                    return True
+        return False
+
+    def _arrives(self, a: Thing, b: Thing, event: Event, coordinates: Array | None) -> bool:
+        """A part that is being set down, or a gripper beside the part that it takes: the move ends all but here."""
+        space, arm = self._space, self._space.mounts[a].moved_by
+        if arm is None or b.kind == "link" or space.mounts[b].arm == arm:
+            return False
+        if a.kind != "part" and not (b.kind == "part" and space.is_on_flange(a) and self._handling.has_gripper(arm)):
+            return False
+        world, first, second = space.world, space.bodies[a], space.bodies[b]
+        on_a, on_b = (world.pose_of(body, coordinates).inverse().transform(event.point) for body in (first, second))
+        return any(
+            math.dist(world.pose_of(first, stop).transform(on_a), world.pose_of(second, stop).transform(on_b)) <= SEAT
+            for stop in self._handling.stops(arm, event.t_s)
+        )
+
+    # Parts on belts
+
+    def _is_on_its_belt(self, part: Thing, other: Thing) -> bool:
+        """Whether the other is only an obstacle to it: an end stop, a gate or the part ahead."""
+        return self._space.is_conveyed(part) and self._space.mounts[other].arm is None
+
+    def _stop_on_belt(self, part: Thing, other: Thing) -> None:
+        space = self._space
+        if conveyor := self._conveyor_of(part):
+            if comes_clear(space, part, other, Z_AXIS):  # it slides over it
+                self._add_stand_in(part, other, Z_AXIS)
+            elif comes_clear(space, part, other, scale(conveyor.direction, -1.0)):
+                conveyor.set_obstacle(part, other, True)
+
+    def _set_obstacle(self, part: Thing, other: Thing, is_in_the_way: bool) -> None:
+        if conveyor := self._conveyor_of(part):
+            conveyor.set_obstacle(part, other, is_in_the_way)
+
+    def _conveyor_of(self, part: Thing) -> Conveyor | None:
+        on = self._space.placements[part].on if part.kind == "part" else None
+        return self._conveyors.get(on) if isinstance(on, Thing) else None

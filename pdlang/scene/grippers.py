@@ -1,0 +1,108 @@
+"""What holds parts: the grippers and vacuum cups of the arms, and clamps."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from pdlang.geometry.algebra import Vector, norm, scale
+from pdlang.geometry.pose import MM, Pose
+from pdlang.scene.collision.static import distance
+from pdlang.scene.doors import Door
+from pdlang.scene.layout import Item
+from pdlang.scene.parts import Parts
+from pdlang.scene.seating import distance_from_extent
+from pdlang.scene.space import Space
+from pdlang.scene.tables import ClampTable, GripperTable
+from pdlang.scene.things import ArmFrame, Thing
+
+
+class Gripper:
+    def __init__(self, space: Space, parts: Parts, table: GripperTable) -> None:
+        self.table, self.arm = table, table.arm - 1
+        self.flange = ArmFrame(self.arm, "flange")
+        self.due_s = math.inf  # when it has finished closing or opening
+        self._space, self._parts = space, parts
+        self._is_closing: bool | None = None  # a hand that has never been commanded keeps what it starts with
+
+    @property
+    def is_vacuum(self) -> bool:
+        """It draws as long as it is on, whereas fingers that have closed on nothing stay empty."""
+        return "HAND" not in str(self.table.output)
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._parts.held_by(self))
+
+    def update(self, levels: Mapping[str, bool], tool_point: Vector, has_arrived: bool) -> None:
+        """`tool_point` is the arm's tool centre point on its flange. `has_arrived` says that it has just stopped."""
+        now_s, level = self._space.time_s, levels.get(str(self.table.output))
+        if level != self._is_closing:
+            self._is_closing, self.due_s = level, now_s + self.table.time_s
+        if now_s >= self.due_s or (has_arrived and self.is_vacuum and self.due_s == math.inf):
+            self.due_s = math.inf
+            if not self._is_closing:
+                for part in self._parts.held_by(self):
+                    self._parts.let_go(part, self)
+            elif not self.is_holding and (nearest := self._nearest_part(tool_point)):
+                self._parts.take(nearest, self, self.flange)
+
+    def point(self, tool_point: Vector) -> Vector:
+        """Where it grips, in the flange frame."""
+        return tool_point if self.table.at is None else scale(self.table.at, MM)
+
+    def reaches(self, part: Thing, part_in_world: Pose, point_in_world: Vector) -> bool:
+        return distance_from_extent(part, part_in_world, point_in_world) <= self.table.reach * MM
+
+    def _nearest_part(self, tool_point: Vector) -> Thing | None:
+        """Of two that are as near, as in a stack, it takes the one nearer to the flange."""
+        space = self._space
+        flange = space.pose_of(self.flange)
+        point = flange.transform(self.point(tool_point))
+        poses = {part: space.pose_of(part) for part in self._parts.holders if space.mounts[part].arm != self.arm}
+        return min(
+            (part for part in _near(poses, point, self.table.reach * MM) if self.reaches(part, poses[part], point)),
+            key=lambda part: (
+                round(distance_from_extent(part, poses[part], point) / MM, 1),
+                distance_from_extent(part, poses[part], flange.position),
+            ),
+            default=None,
+        )
+
+
+class Clamp:
+    """Once closed, it holds the parts that it reaches."""
+
+    _REACH = 5 * MM
+
+    def __init__(self, space: Space, parts: Parts, door: Door, item: Item[ClampTable]) -> None:
+        self.door, self.table = door, item.table
+        self._space, self._parts, self._carrier = space, parts, item.on
+        self._is_closed = False
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._parts.held_by(self))
+
+    def update(self) -> None:
+        if self.door.is_closed == self._is_closed:
+            return
+        self._is_closed = self.door.is_closed
+        for part in self._within_reach() if self._is_closed else self._parts.held_by(self):
+            if self._is_closed:
+                self._parts.take(part, self, self._carrier)
+            else:
+                self._parts.let_go(part, self)
+
+    def _within_reach(self) -> list[Thing]:
+        space, shape = self._space, self.door.thing.shape
+        pose, poses = space.pose_of(self.door.thing), {part: space.pose_of(part) for part in self._parts.holders}
+        near = _near(poses, pose.position, _radius(self.door.thing) + self._REACH)
+        return [part for part in near if distance(shape, pose, part.shape, poses[part]).distance <= self._REACH]
+
+
+def _near(poses: Mapping[Thing, Pose], point: Vector, reach: float) -> Sequence[Thing]:
+    """A quick choice of those that may come within this reach of a point."""
+    return [part for part, pose in poses.items() if math.dist(pose.position, point) <= _radius(part) + reach]
+
+
+def _radius(thing: Thing) -> float:
+    return float(norm(tuple(abs(thing.shape.bounds).max(axis=0).tolist())))
