@@ -1,7 +1,7 @@
 """Build the tree of oriented boxes for a shape.
 
-A mesh is halved along its longest direction, again and again. All the nodes of one level hold equally many triangles,
-so numpy builds a whole level at once.
+A mesh is halved again and again, each time along the direction in which its triangles are most spread. All the nodes
+of one level hold equally many triangles, so numpy builds a whole level at once.
 """
 
 import itertools
@@ -54,12 +54,11 @@ def _mesh_tree(mesh: Mesh) -> Tree:
     levels = []
     for level in range(depth + 1):
         count = 2**level
-        boxes, along = _fitted(triangles[order].reshape(count, -1, 3))
+        boxes, along = _fitted(np.ascontiguousarray(triangles[order].reshape(count, -1, 3, 3).transpose(0, 3, 2, 1)))
         boxes["first_child"], boxes["children"] = 2 * np.arange(count - 1, 2 * count - 1) + 1, 2
         levels.append(boxes)
         if level < depth:
-            centres = along[:, ::3] + along[:, 1::3] + along[:, 2::3]
-            order = np.take_along_axis(order.reshape(count, -1), centres.argsort(axis=1, kind="stable"), axis=1).ravel()
+            order = np.take_along_axis(order.reshape(count, -1), along.argsort(axis=1, kind="stable"), axis=1).ravel()
     by_leaf = np.sort(order.reshape(leaves, -1), axis=1)
     is_new = np.diff(by_leaf, prepend=-1) > 0
     counts = is_new.sum(axis=1)
@@ -69,20 +68,23 @@ def _mesh_tree(mesh: Mesh) -> Tree:
 
 
 def _fitted(points: Array) -> tuple[Array, Array]:
-    """A box around each group of points, and where each point lies along the longest side of its box.
+    """A box around each group of pieces, and where each piece lies in the direction in which to halve the group.
 
-    The box has the principal axes of the points, or the shape's own if that is smaller, as it is for much of CAD.
+    `points` is indexed by group, coordinate, corner and piece. The box has the principal axes of the corners, or the
+    shape's own axes if it is then smaller, as it is for much of CAD.
     """
-    columns = np.ascontiguousarray(points.transpose(0, 2, 1))
-    spread = columns - columns.mean(axis=2, keepdims=True)
+    flat = points.reshape(len(points), 3, -1)
+    spread = flat - flat.mean(axis=2, keepdims=True)
     axes = np.linalg.eigh(spread @ spread.transpose(0, 2, 1))[1].transpose(0, 2, 1)
-    along = axes @ columns
-    is_own_better = _girth(np.ptp(columns, axis=2)) <= _girth(np.ptp(along, axis=2))
-    axes[is_own_better], along[is_own_better] = np.eye(3), columns[is_own_better]
-    low, high = along.min(axis=2), along.max(axis=2)
-    centres = np.einsum("na,nax->nx", (low + high) / 2, axes)
-    longest = (high - low).argmax(axis=1)
-    return _boxes(centres, axes, (high - low) / 2 + _PADDING), along[np.arange(len(points)), longest]
+    along = axes @ flat
+    is_own_better = _girth(np.ptp(flat, axis=2)) <= _girth(np.ptp(along, axis=2))
+    axes[is_own_better], along[is_own_better] = np.eye(3), flat[is_own_better]
+    lows, highs = along.reshape(points.shape).min(axis=2), along.reshape(points.shape).max(axis=2)
+    low, high = lows.min(axis=2), highs.max(axis=2)
+    boxes = _boxes(np.einsum("na,nax->nx", (low + high) / 2, axes), axes, (high - low) / 2 + _PADDING)
+    # Not simply the longest side: the long slivers of a cylinder's wall can be parted only around it.
+    middles = lows + highs
+    return boxes, middles[np.arange(len(points)), middles.var(axis=2).argmax(axis=1)]
 
 
 def _girth(sides: Array) -> Array:
@@ -117,8 +119,8 @@ def _united(trees: list[Tree]) -> Tree:
     if len(trees) == 1:
         return trees[0]
     roots = np.array([tree.nodes["vectors"][0] for tree in trees]).reshape(-1, 4, 3)
-    root, along = _fitted((roots[:, :1] + _CORNER_SIGNS @ roots[:, 1:]).reshape(1, -1, 3))
-    ordered = [trees[index] for index in along.reshape(len(trees), -1).sum(axis=1).argsort(kind="stable")]
+    root, along = _fitted((roots[:, :1] + _CORNER_SIGNS @ roots[:, 1:]).T[None])
+    ordered = [trees[index] for index in along[0].argsort(kind="stable")]
     left, right = _united(ordered[: len(trees) // 2]), _united(ordered[len(trees) // 2 :])
     # Siblings must be neighbours, so the two roots come first, and then the rest of each tree.
     left_nodes, right_nodes = left.nodes.copy(), right.nodes.copy()
