@@ -75,9 +75,7 @@ def _check_program(workspace: Workspace, path: Path, portable: bool) -> list[Dia
         return workspace.outline(other) if other else None
 
     unit = workspace.read(path)
-    found = list(unit.warnings)
-    for further in further_checks(unit, path, partial(workspace.locate, beside=path), owner_named, portable):
-        found += further
+    found = [*unit.warnings, *further_checks(unit, path, partial(workspace.locate, beside=path), owner_named, portable)]
     if portable:
         found += [*unit.unportable, *unportable_layout(unit.source)]
     return sorted(found, key=lambda each: each.place[1:] if each.place else ())
@@ -89,13 +87,17 @@ def further_checks(
     locate: Callable[[str], Path | None],
     owner_named: Callable[[str], Unit | None],
     portable: bool = False,
-) -> Iterator[list[Diagnostic]]:
-    """For a program whose names and types are right. They come one check at a time, so that an editor can stop."""
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Iterator[Diagnostic]:
+    """For a program whose names and types are right. `checkpoint` is called often, and may raise to end them."""
     is_called = partial(may_be_called, path)
-    yield foreseen_failures(unit, is_called)
-    yield ignored_settings(unit, is_called)
-    yield unsupported_uses(unit)
-    yield [*_missing_programs(unit, locate), *compare_shared(unit, owner_named, portable)]
+    yield from foreseen_failures(unit, is_called, checkpoint)
+    yield from ignored_settings(unit, is_called)
+    checkpoint()
+    yield from unsupported_uses(unit)
+    checkpoint()
+    yield from _missing_programs(unit, locate)
+    yield from compare_shared(unit, owner_named, portable)
 
 
 def _missing_programs(unit: Unit, locate: Callable[[str], Path | None]) -> Iterator[Diagnostic]:

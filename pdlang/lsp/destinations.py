@@ -4,7 +4,7 @@ A value counts as known only if it is the same on every way to the statement. It
 literal, or from a taught point. Calls are followed with their arguments.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice, product
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
@@ -65,11 +65,19 @@ class _Body:
 
 
 class Destinations:
-    def __init__(self, program: Program, taught: TaughtPoints, effects: Effects, cell: Cell | None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        taught: TaughtPoints,
+        effects: Effects,
+        cell: Cell | None,
+        checkpoint: Callable[[], None],
+    ) -> None:
         """Without a cell, no frame is known at the start."""
         self.found: dict[Destination, None] = {}  # in order
         self._unit, self._taught, self._effects = program.unit, taught, effects
         self._followed: dict[Hashable, State | None] = {}  # the state after each call; None during it
+        self._checkpoint = checkpoint
         self._statements = self._depth = 0
         self._body = _Body(True, {})
         start: State = {}
@@ -94,6 +102,7 @@ class Destinations:
         self._depth += 1
         last_writes: dict[Written, int] | None = None
         for index, node in enumerate(block):
+            self._checkpoint()
             if isinstance(node, s.Label | s.Cycle):  # any later statement may lead back here
                 if last_writes is None:
                     last_writes = {w: n for n, later in enumerate(block) for w in self._effects.of([later])}
@@ -195,7 +204,7 @@ class Destinations:
             state = self._calls([*move.operands, move.til, *move.settings], state)
         if arm := self._arm(move.arm):
             own = {setting.name[1:]: _as_frame(self._value(setting.value, state)) for setting in move.settings}
-            values = [own[name] if name in own else state.get((name, arm)) for name in FRAMES]
+            values: list[Any] = [own[name] if name in own else state.get((name, arm)) for name in FRAMES]
             for destination in self._destinations(move, arm, None if None in values else FrameValues(*values), state):
                 if destination.point.at:
                     self.found[destination] = None
@@ -259,10 +268,10 @@ class Destinations:
 
 
 def _mentioned(point: Point | None, at: At | None, label: str, variable: Variable) -> Mentioned:
-    return Mentioned(point and target_of(point.kind, point.value, point.frames), at, label, variable)
+    return Mentioned(target_of(point.kind, point.value, point.frames) if point else None, at, label, variable)
 
 
-def _as_frame(value: object) -> object:
+def _as_frame(value: object) -> Any:
     if isinstance(value, Target):
         return value.pose if value.joints is None else None
     return value if isinstance(value, bool) else None

@@ -9,7 +9,6 @@ from lsprotocol import types as lsp
 
 from pdlang.errors import Diagnostic, PdlError
 from pdlang.host.checking import further_checks
-from pdlang.language.symbols import Unit
 from pdlang.lsp.buffers import Buffer, Span
 from pdlang.lsp.project import Project
 from pdlang.lsp.robot_view import RobotView
@@ -36,18 +35,15 @@ def first_findings(project: Project, path: Path) -> list[Diagnostic]:
     return list(points.diagnostics) if isinstance(points, PdlError) else points.warnings
 
 
-def further_findings(project: Project, path: Path) -> Iterator[list[Diagnostic]]:
-    """The rest, in steps between which the caller may stop."""
+def further_findings(project: Project, path: Path) -> Iterator[Diagnostic]:
+    """The rest. The search stops at any of the project's checkpoints."""
     if is_points_file(path):
         return
     program = project.program(path)
 
-    def owner_named(name: str) -> Unit | None:
-        other = project.locate(name, path)
-        return owner.unit if other and (owner := project.named(name, program)) else None
-
     if program.first_error is None:
-        yield from further_checks(program.unit, path, partial(project.locate, beside=path), owner_named)
+        locate, owner_named = partial(project.locate, beside=path), partial(project.unit_named, asking=program)
+        yield from further_checks(program.unit, path, locate, owner_named, checkpoint=project.checkpoint)
     yield from RobotView(project, path).marks()
 
 

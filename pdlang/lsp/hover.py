@@ -10,7 +10,7 @@ from pdlang.lsp.destinations import Destination
 from pdlang.lsp.meanings import meaning_of
 from pdlang.lsp.program import Mention, Program
 from pdlang.lsp.project import Project
-from pdlang.lsp.reach import FrameValues, Reach, Target, target_of
+from pdlang.lsp.reach import FrameValues, Reach, Target, out_of_reach, target_of
 from pdlang.lsp.robot_view import RobotView
 from pdlang.lsp.taught import holds_targets
 from pdlang.runtime.moves.taught_frames import REMOTE_TOOL
@@ -78,10 +78,10 @@ def _joints(arm: Reach, target: Target, move: Destination | None) -> Iterator[De
     elif target.taught_frames:
         frames, which = _taught_frames(target.taught_frames, arm.frames), "the frames in which it was taught"
     else:
-        frames, which = arm.frames, "the cell's frames" + (", since those of this move are not known" if move else "")
+        frames, which = arm.frames, "the cell's frames" + (" (those of this move are not known)" if move else "")
     joints = arm.solve(target, frames)
     if isinstance(joints, str):
-        yield Description("", f"{arm.robot.name} cannot take it{f' in {which}' if target.pose else ''}: {joints}.")
+        yield Description("", f"{f'In {which}, it' if target.pose else 'It'} is {out_of_reach(arm, joints)}.")
     elif target.pose:
         yield Description("", f"The joints of {arm.robot.name}, in {which}:")
         yield Description("{" + ", ".join(f"{round(value, 2) + 0.0:g}" for value in joints) + "}")

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from pdlang.language.builtins import forms_of
+from pdlang.language.checker.expressions import WORD_EVENTS
 from pdlang.language.glossary import predefined_names
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
 from pdlang.language.syntax.lines import RESERVED
@@ -81,6 +82,8 @@ def meaning_of(scopes: Scopes, statement: Statement, number: int, line: int) -> 
         or (is_called and forms_of(key) and not isinstance(symbol, RoutineSymbol))
     ):
         symbol = None
+    if symbol is None and key in WORD_EVENTS and any(each.keyword in ("WHEN", "WAIT", "TIL") for each in words):
+        return Meaning("keyword", key)
     return of_symbol(symbol) if symbol else _predefined(key)
 
 

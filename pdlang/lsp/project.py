@@ -1,7 +1,7 @@
 """The programs that an editor has open, and all that they lead to. It only ever reads them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +20,10 @@ from pdlang.lsp.reparsing import Reparser
 from pdlang.lsp.scopes import Scopes
 
 
+class GaveWayError(Exception):
+    """A search was dropped for more urgent work."""
+
+
 class Project:
     """Like `check`, it looks for a program beside the one that asks, and then in the standard library."""
 
@@ -28,6 +32,12 @@ class Project:
         self._library = standard_library()
         self._reparsers: dict[Path, Reparser] = defaultdict(Reparser)
         self._importing: list[Path] = []
+        self.should_give_way: Callable[[], bool] = lambda: False
+
+    def checkpoint(self) -> None:
+        """Long searches call this often."""
+        if self.should_give_way():
+            raise GaveWayError
 
     def program(self, path: Path) -> Program:
         """Raises only if the file cannot be read."""
@@ -49,6 +59,9 @@ class Project:
         with suppress(PdlError):
             return self.program(path) if (path := self.locate(name, asking.path)) else None
         return None
+
+    def unit_named(self, name: str, asking: Program) -> Unit | None:
+        return program.unit if (program := self.named(name, asking)) else None
 
     def owner_of(self, symbol: Symbol) -> Program | None:
         """The program that holds it. None if it is EXPORTED FROM one that is absent."""

@@ -1,5 +1,6 @@
 """The joints with which the arm of a cell takes a point."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
@@ -117,3 +118,9 @@ class Reach:
         for place, flags in product(product(*places), _ALL_FLAGS if any_flags else [wanted.flags]):
             moved = dict(zip(rails, place, strict=True))
             yield tuple(moved.get(i, value) for i, value in enumerate(near)), wanted._replace(flags=flags), False
+
+
+def out_of_reach(arm: Reach, cause: str) -> str:
+    """Says so only once, though the cause may say it too."""
+    detail = re.sub(r"^the \w+ is out of reach[:,]? ?", "", cause)
+    return f"out of reach of {arm.robot.name}" + (f": {detail}" if detail else "")

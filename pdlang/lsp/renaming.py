@@ -2,25 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from pdlang.cell.lsv import Filler, Record, parse_lsv
 from pdlang.errors import PdlError
+from pdlang.language.checker.expressions import WORD_EVENTS
 from pdlang.language.checker.sharing import compare_shared
 from pdlang.language.glossary import predefined_names
 from pdlang.language.syntax.parser import keywords
-from pdlang.language.syntax.statements import statements
 from pdlang.lsp.buffers import Buffer, Span
-from pdlang.lsp.meanings import Meaning, meaning_of
+from pdlang.lsp.meanings import Meaning
 from pdlang.lsp.program import Mention, Program
 from pdlang.lsp.project import Project
 from pdlang.lsp.references import Identity, identity_of, references
+from pdlang.lsp.saved_names import saved_names
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_WORD_EVENTS = ("START", "STOP", "POWERUP")  # a variable would hide them in conditions
 _OWN_KINDS = ("variable", "parameter", "constant", "type", "routine", "field", "label")
 
 
@@ -47,19 +46,19 @@ def rename(project: Project, program: Program, mention: Mention | None, name: st
     is_new = name.upper() != identity.name
     if not _NAME.fullmatch(name):
         raise PdlError("a name is one word of the letters A to Z, digits and _, and starts with no digit")
-    is_predefined = meaning.kind not in ("field", "label") and name.upper() in (*predefined_names(), *_WORD_EVENTS)
+    is_predefined = meaning.kind not in ("field", "label") and name.upper() in predefined_names()
     if is_new and (name.upper() in keywords() or is_predefined):
         raise PdlError(f"{name.upper()} is a word of PDL2")
     found = references(project, program, mention)
     spans: dict[Path, list[Span]] = defaultdict(list)
     for each in found:
         if is_new and _is_taken(project, each.program, meaning, name, each.mention.line):
-            raise PdlError(f"{name} is already declared in {each.program.path.name}")
+            raise PdlError(f"{name} is already used in {each.program.path.name}")
         spans[each.program.path].append(each.mention.span)
     if meaning.kind in ("variable", "field") and not identity.is_local:
         folder = program.path.parent
         for path in (path for path in project.files.listing(folder) if path.suffix.lower() == ".pdl"):
-            for file, span in _saved_names(project, path, identity, name if is_new else ""):
+            for file, span in saved_names(project, path, identity, name if is_new else ""):
                 spans[file].append(span)
     for path in spans:
         if project.files.read(path)[0].is_private:
@@ -76,54 +75,11 @@ def _is_taken(project: Project, program: Program, meaning: Meaning, name: str, l
         return meaning.record.field(name) is not None
     if meaning.kind == "label":
         return name.upper() in map(str.upper, scopes.labels_at(line))
+    # The name would hide an event such as START.
+    events = (each for each in program.mentions(containing=name.upper()) if each.word.text.upper() == name.upper())
+    if name.upper() in WORD_EVENTS and any(events):
+        return True
     return scopes.find(name, line) is not None
-
-
-def _saved_names(project: Project, path: Path, identity: Identity, new: str) -> Iterator[tuple[Path, Span]]:
-    """Where the points file and the cell file of one program have the name."""
-
-    def matches(label: str, start: int) -> Iterator[Span]:
-        """In a label such as bin.slot[2]."""
-        if identity.name not in label.upper():
-            return
-        program, scopes = project.program(path), project.scopes(path)
-        for statement in statements(label):
-            for number, word in enumerate(statement.words):
-                meaning = meaning_of(scopes, statement._replace(parses=False), number, 0)
-                if word.kind == "keyword" and (symbol := scopes.globals.get(word.keyword)) and number == 0:
-                    meaning = Meaning("variable", word.text, symbol)
-                if meaning and identity_of(project, program, meaning, 0) == identity:
-                    yield start + word.start, start + word.end
-
-    if file := project.beside(path, ".lsv"):
-        labels = list(_labels_in(project.files.read(file)[1].text))
-        if spans := [span for label, start in labels for span in matches(label, start)]:
-            taken = (re.split(r"[.\[]", label)[0].upper() for label, _ in labels)
-            if not identity.holder and new.upper() in taken:
-                raise PdlError(f"{file.name} already has a record {new}; delete that one first")
-            yield from ((file, span) for span in spans)
-    elif (binary := project.beside(path, ".var")) and not isinstance(points := project.points(path), PdlError):
-        is_cut_short = any(record.problem for record in points.records.values())
-        if new and any(matches(identity.name, 0)) and (identity.name in points.records or is_cut_short):
-            hint = "`pdlang teach` writes a .lsv with :save"
-            raise PdlError(f"the points are in {binary.name}, a binary file in which nothing can be renamed: {hint}")
-    if (file := project.beside(path, ".toml")) and not isinstance(cell := project.cell(path), PdlError):
-        buffer = project.files.read(file)[1]
-        for key in cell.table.set:
-            start = buffer.text.find(key, buffer.offset_of(*cell.place("set", key)[1:]))
-            yield from ((file, span) for span in matches(key, start) if start >= 0)
-
-
-def _labels_in(text: str) -> Iterator[tuple[str, int]]:
-    """What each record and note of a .lsv is about, and where it says so."""
-    offset = 0
-    for node in parse_lsv("", text):
-        if not isinstance(node, Filler):
-            is_comment = not isinstance(node, Record) or node.text.lstrip().startswith("--")
-            skipped = re.match(r"\s*--\S*\s+" if is_comment else "", node.text)
-            if skipped and node.text.startswith(node.name, skipped.end()):
-                yield node.name, offset + skipped.end()
-        offset += len(node.text)
 
 
 def _refuse_new_mistakes(project: Project, asking: Program, spans: dict[Path, list[Span]], old: str, new: str) -> None:
@@ -152,7 +108,7 @@ def _refuse_new_mistakes(project: Project, asking: Program, spans: dict[Path, li
 def _mistakes(project: Project, path: Path) -> dict[int, str]:
     """By line."""
     program = project.program(path)
-    shared = compare_shared(program.unit, lambda name: (own := project.named(name, program)) and own.unit, False)
+    shared = compare_shared(program.unit, partial(project.unit_named, asking=program), portable=False)
     return {each.place.line: each.message for each in (*program.diagnostics, *shared) if each.place}
 
 

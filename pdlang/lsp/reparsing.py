@@ -98,7 +98,7 @@ class Reparser:
             if tail < len(old):
                 tail, end = tail + 1, end + len(old[tail].text)
             known = {piece.text: piece for piece in old[head:tail]}
-            middle = [known.pop(part, None) or Piece(part) for part in _cut(text[start:end])]
+            middle = [known.pop(part) if part in known else Piece(part) for part in _cut(text[start:end])]
             self.pieces = [*old[:head], *middle, *old[tail:]]
         line = offset = 0
         for piece in self.pieces:

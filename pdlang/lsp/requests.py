@@ -16,6 +16,8 @@ from pdlang.lsp.hover import hover
 from pdlang.lsp.program import Mention, Program
 from pdlang.lsp.project import Project
 
+_MOST_LINES_COLOURED = 10_000  # at once; of a longer file, an editor asks for the part that it shows
+
 
 class Requests:
     """About one open program."""
@@ -60,8 +62,10 @@ class Requests:
     def folds(self, _: lsp.FoldingRangeParams) -> list[lsp.FoldingRange]:
         return outline.folds(self._program, self._scopes)
 
-    def colours(self, params: lsp.SemanticTokensParams | lsp.SemanticTokensRangeParams) -> lsp.SemanticTokens:
+    def colours(self, params: lsp.SemanticTokensParams | lsp.SemanticTokensRangeParams) -> lsp.SemanticTokens | None:
         span = self._span(params.range) if isinstance(params, lsp.SemanticTokensRangeParams) else None
+        if span is None and len(self._buffer.lines) > _MOST_LINES_COLOURED:
+            return None
         return lsp.SemanticTokens(colours.semantic_tokens(self._program, self._scopes, span))
 
     def quick_fixes(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:

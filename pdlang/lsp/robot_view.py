@@ -13,11 +13,9 @@ from pdlang.language.neighbours import calls
 from pdlang.lsp.destinations import Destination, Destinations
 from pdlang.lsp.effects import Effects
 from pdlang.lsp.project import Project
-from pdlang.lsp.reach import Reach, Target
+from pdlang.lsp.reach import Reach, Target, out_of_reach
 from pdlang.lsp.taught import TaughtPoints
 from pdlang.runtime.moves.taught_frames import other_frames
-
-_POINTS_PER_STEP = 50  # between two chances to stop
 
 
 class RobotView:
@@ -44,37 +42,37 @@ class RobotView:
     @cached_property
     def destinations(self) -> dict[At | None, list[Destination]]:
         """By the place at which the program names each point."""
-        program, found = self._program, defaultdict(list)
-        effects = Effects(self._project, program, self.taught.doubtful_words)
-        cell = self._cell if isinstance(self._cell, Cell) and not self._may_be_called() else None
-        for destination in Destinations(program, self.taught, effects, cell).found:
-            found[destination.point.at].append(destination)
-        return found
+        project, program = self._project, self._program
 
-    def marks(self) -> Iterator[list[Diagnostic]]:
-        """In steps, so that the caller can stop."""
-        program, path = self._program, self._program.path
-        for error in (self._cell, self._project.points(path)):
+        def make() -> dict[At | None, list[Destination]]:
+            taught, cell = TaughtPoints(project, project.program(program.path)), project.cell(program.path)
+            effects, found = Effects(project, program, taught.doubtful_words), defaultdict(list)
+            start = cell if isinstance(cell, Cell) and not self._may_be_called() else None
+            for destination in Destinations(program, taught, effects, start, project.checkpoint).found:
+                found[destination.point.at].append(destination)
+            return found
+
+        return project.files.kept(("destinations", program.path), make)
+
+    def marks(self) -> Iterator[Diagnostic]:
+        """One at most for each place."""
+        program = self._program
+        for error in (self._cell, self._project.points(program.path)):
             if isinstance(error, PdlError):
                 where = f"{Path(error.file or '').name}:{error.line or 1}"
-                message = f"the points cannot be judged, because of a mistake at {where}: {error.message}"
-                yield [Diagnostic("warning", message, program.unit.main.place, error.hint)]
-        untaught = self.taught.untaught_uses()
-        yield untaught
+                message = f"the points cannot be judged, because of {where}: {error.message}"
+                yield Diagnostic("warning", message, program.unit.main.place, error.hint)
+        yield from (untaught := self.taught.untaught_uses())
         marked = {each.place[1:] for each in untaught if each.place}
-        found: list[Diagnostic] = []
-        for count, (at, destinations) in enumerate(self.destinations.items(), 1):
+        for at, destinations in self.destinations.items():
             if at and at not in marked and len(marked) < MAX_ERRORS:
                 judged = map(partial(self._judge, Place(program.source, *at)), destinations)
                 if mark := next(filter(None, judged), None):
-                    found.append(mark)
                     marked.add(at)
-            if count % _POINTS_PER_STEP == 0:
-                yield found
-                found = []
-        yield found
+                    yield mark
 
     def _judge(self, place: Place, destination: Destination) -> Diagnostic | None:
+        self._project.checkpoint()
         point, number, frames, back_mm, via_for = destination
         target = point.target
         if target is None and point.variable:
@@ -95,8 +93,7 @@ class RobotView:
             hint = "so the arm goes to another place; set those frames first, or teach the point again"
             return Diagnostic("warning", misplaced, place, hint) if misplaced else None
         what = f"the place {back_mm:g} mm back from {name}" if back_mm else name
-        cause = str(answers[0]).removeprefix("the position is out of reach").lstrip(":, ")
-        message = f"{what} is out of reach of {arm.robot.name}" + (f": {cause}" if cause else "")
+        message = f"{what} is {out_of_reach(arm, str(answers[0]))}"
         hint = "" if self.has_cell_file else f"that is the default arm; name yours in {self._program.path.stem}.toml"
         return Diagnostic("warning", message, place, misplaced or hint)
 

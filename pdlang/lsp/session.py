@@ -6,8 +6,8 @@ owns the project, so a long file holds up neither typing nor completion.
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -19,17 +19,17 @@ from pygls.uris import from_fs_path, to_fs_path
 from pdlang.errors import Diagnostic
 from pdlang.lsp.buffers import Buffer
 from pdlang.lsp.diagnostics import carried_over, first_findings, for_editor, further_findings, is_points_file
-from pdlang.lsp.project import Project
+from pdlang.lsp.project import GaveWayError, Project
 from pdlang.lsp.scopes import Scopes
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_Findings = Callable[[Project, Path], Iterable[Diagnostic]]
 
 _SHORT_FILE = 400  # lines; up to here, all findings are published at once
 _GRACE_S = 0.002  # lets the request for completion that follows a keystroke go first
 _GRACE_S_PER_LINE = 2e-6  # so that a burst of keystrokes in a very long file is analysed once
-_PAUSE_S_PER_LINE = 5e-5  # without a keystroke, before the slower checks start
-_LONGEST_PAUSE_S = 1.0
+_PAUSE_S = 0.1  # without a keystroke, before the slower checks of a long file start
 _POLL_S = 1.0  # for changes on disk, since not every editor reports them
 _NO_FOLDER = "<not saved>"  # for a document that is no file, so that it has no neighbours
 
@@ -53,6 +53,7 @@ class Session:
         self.documents: dict[str, Document] = {}  # by URI; the one edited last comes last
         self._encoding, self._publish = encoding, publish
         self._worker = ThreadPoolExecutor(1)
+        self._jobs = 0  # given to the worker so far
         self._checking: asyncio.Task[None] | None = None
         self._polling = asyncio.ensure_future(self._poll())
 
@@ -69,7 +70,7 @@ class Session:
         self._set(document)
 
     def close(self, uri: str) -> None:
-        self._worker.submit(self.project.close, self.documents.pop(uri).path)
+        self._submit(self.project.close, self.documents.pop(uri).path)
         self._publish(lsp.PublishDiagnosticsParams(uri, []))
         self.check_again()
 
@@ -86,7 +87,7 @@ class Session:
         self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Result:
         """On the project's thread, after every edit so far."""
-        return await asyncio.wrap_future(self._worker.submit(function, *arguments, **keywords))
+        return await asyncio.wrap_future(self._submit(function, *arguments, **keywords))
 
     async def scopes_for(self, document: Document, line: int) -> Scopes:
         """The earlier ones will do if only this line, from 0, has changed since."""
@@ -101,9 +102,15 @@ class Session:
             self._checking.cancel()
         self._checking = asyncio.ensure_future(self._check_all())
 
+    def _submit(
+        self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> Future[Result]:
+        self._jobs += 1
+        return self._worker.submit(function, *arguments, **keywords)
+
     def _set(self, document: Document) -> None:
         self.documents[document.uri] = document
-        self._worker.submit(self.project.files.set_buffer, document.path, document.buffer)
+        self._submit(self.project.files.set_buffer, document.path, document.buffer)
         self.check_again()
 
     async def _poll(self) -> None:
@@ -123,10 +130,7 @@ class Session:
         await asyncio.sleep(_GRACE_S + _GRACE_S_PER_LINE * len(documents[0].buffer.lines) if documents else 0)
         await self.work(self.project.files.look_for_changes)
         for document in documents:
-            try:
-                await self._check(document)
-            except Exception:
-                logging.getLogger(__name__).exception("cannot check %s", document.path)
+            await self._check(document)
 
     async def _check(self, document: Document) -> None:
         files, key, buffer = self.project.files, ("checked", document.path), document.buffer
@@ -134,32 +138,33 @@ class Session:
             return
         # Kept from the start, so that a file which changes meanwhile still counts.
         document.is_checked, inputs = False, {document.path}
-        self._worker.submit(files.keep, key, None, inputs)
+        self._submit(files.keep, key, None, inputs)
 
-        def step(findings: Iterator[list[Diagnostic]]) -> list[lsp.Diagnostic] | None:
-            with files.noting(inputs):
-                found = next(findings, None)
-            return None if found is None else [for_editor(buffer, each) for each in found]
+        def find(findings: _Findings, job: int | None = None) -> list[lsp.Diagnostic] | None:
+            """With the number of its job, it gives way to any later one, and then returns None."""
+            self.project.should_give_way = lambda: job is not None and self._jobs > job
+            try:
+                with files.noting(inputs):
+                    return [for_editor(buffer, each) for each in findings(self.project, document.path)]
+            except GaveWayError:
+                return None
+            except Exception as error:  # a fault of pdlang's, which must not pass for a clean file
+                logging.getLogger(__name__).exception("cannot check %s", document.path)
+                return [for_editor(buffer, Diagnostic("warning", f"pdlang failed to check this file: {error!r}"))]
+            finally:
+                self.project.should_give_way = lambda: False
 
-        findings = self._findings(document.path)
-        first = await self.work(step, findings) or []
-        is_long = len(buffer.lines) > _SHORT_FILE
-        if is_long:
+        first = await self.work(find, first_findings) or []
+        if is_long := len(buffer.lines) > _SHORT_FILE:
             earlier = carried_over(document.further[1], document.further[0], buffer) if document.further else []
             self._show(document, first + earlier)
         await self.work(self._note_scopes, document)
-        if is_long:
-            await asyncio.sleep(min(_PAUSE_S_PER_LINE * len(buffer.lines), _LONGEST_PAUSE_S))
-        further: list[lsp.Diagnostic] = []
-        while (found := await self.work(step, findings)) is not None:
-            further += found
-        document.further = buffer, further
+        further = None
+        while further is None:
+            await asyncio.sleep(_PAUSE_S if is_long else 0)
+            further = await self.work(find, further_findings, self._jobs + 1)
+        document.further, document.is_checked = (buffer, further), True
         self._show(document, first + further)
-        document.is_checked = True
-
-    def _findings(self, path: Path) -> Iterator[list[Diagnostic]]:
-        yield first_findings(self.project, path)
-        yield from further_findings(self.project, path)
 
     def _note_scopes(self, document: Document) -> None:
         if not is_points_file(document.path):

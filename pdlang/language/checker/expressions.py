@@ -29,7 +29,7 @@ from pdlang.language.types import ANY, BOOLEAN, INTEGER, JOINTPOS, REAL, STRING,
 
 _TYPE_OF = {bool: BOOLEAN, int: INTEGER, str: STRING}
 _POINT_FIELDS = ("X", "Y", "Z", "A", "E", "R", "POS", "AUX")
-_WORD_EVENTS = ("START", "HOLD", "STOP", "RESUME", "POWERUP")
+WORD_EVENTS = ("START", "HOLD", "STOP", "RESUME", "POWERUP")
 _PLACES = """AT START, AT VIA, AT END, TIME AFTER START, TIME BEFORE END, PERCENT AFTER START, PERCENT BEFORE END,
     DISTANCE AFTER START, DISTANCE BEFORE VIA, DISTANCE AFTER VIA, DISTANCE BEFORE END"""
 PLACE_EVENTS = [" ".join(event.split()) for event in _PLACES.split(",")]
@@ -185,7 +185,7 @@ class Expressions:
             return self.error(node.at, f"{node.text} is a type, not a value")
         if symbol is None and key in CONSTANTS:
             return s.Literal(node.at, CONSTANTS[key], type=_TYPE_OF[type(CONSTANTS[key])])
-        if symbol is None and key in _WORD_EVENTS and self._in_condition:
+        if symbol is None and key in WORD_EVENTS and self._in_condition:
             return s.Event(node.at, key, type=BOOLEAN)
         if self.guesses.covers(key):
             return self.guesses.value(node, self._wants_constant)

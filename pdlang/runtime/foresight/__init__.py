@@ -16,16 +16,19 @@ from pdlang.runtime.foresight.flow import Flow
 from pdlang.runtime.foresight.rules import Foreseen, Rules, arm_failures
 
 
-def foreseen_failures(unit: Unit, is_called: Callable[[], bool] = lambda: False) -> list[Diagnostic]:
+def foreseen_failures(
+    unit: Unit, is_called: Callable[[], bool] = lambda: False, checkpoint: Callable[[], None] = lambda: None
+) -> list[Diagnostic]:
     """An error for each, or a warning if the program may trap it or has no use for its routine.
 
     `is_called` tells whether another program may CALL this one. It is asked only if something was found.
+    `checkpoint` is called before each statement, and may raise to end the search.
     """
-    found = _failures(unit, is_called=False)
-    return _failures(unit, is_called=True) if found and is_called() else found
+    found = _failures(unit, checkpoint, is_called=False)
+    return _failures(unit, checkpoint, is_called=True) if found and is_called() else found
 
 
-def _failures(unit: Unit, is_called: bool) -> list[Diagnostic]:
+def _failures(unit: Unit, checkpoint: Callable[[], None], is_called: bool) -> list[Diagnostic]:
     from_main = set(reachable([unit.main]))
     shared = (routine for routine in unit.routines if routine.exported or routine.is_global)
     used = from_main | set(reachable(shared))
@@ -37,7 +40,7 @@ def _failures(unit: Unit, is_called: bool) -> list[Diagnostic]:
     found = [_diagnostic(unit, failure, False) for failure in arm_failures(unit.main.place[1:], unit.attributes.arm)]
     for routine in (unit.main, *unit.routines):
         is_own = routine in from_main and not (routine.exported or routine.is_global or is_called)
-        flow = Flow(Rules(handlers if is_own else None, may_have_cycle=unit.has_cycle or not is_own))
+        flow = Flow(Rules(handlers if is_own else None, may_have_cycle=unit.has_cycle or not is_own), checkpoint)
         is_excused = may_trap or routine in tried or routine not in used
         found += [_diagnostic(unit, failure, is_excused) for failure in flow.failures_of(routine)]
     # A mistake may be found both where a value is made and where it is used.

@@ -1,6 +1,6 @@
 """Follow the control flow of a routine, so that only the statements that can be reached are judged."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from pdlang.language.checker.walking import targets_in
 from pdlang.language.symbols import Invocation, RoutineSymbol, Variable, VariableUse, root_of
@@ -10,7 +10,8 @@ from pdlang.runtime.foresight.rules import Counters, Foreseen, Rules
 
 
 class Flow:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, checkpoint: Callable[[], None]) -> None:
+        self._checkpoint = checkpoint
         self._rules = rules
         self._constant = rules.constants.of
         self._failures: list[Foreseen] = []
@@ -31,6 +32,7 @@ class Flow:
         """Returns whether its end can be reached."""
         is_reached = True
         for statement in block:
+            self._checkpoint()
             if is_reached or isinstance(statement, s.Label | s.Cycle):
                 is_reached = self._statement(statement, counters)
         return is_reached
