@@ -37,6 +37,15 @@ CYCLE
   MOVE JOINT TO rest
 END demo
 """
+SLIDING = """PROGRAM demo
+BEGIN
+  $TOOL := POS(0, 0, 260, 0, 0, 0, '')
+  MOVE JOINT TO POS(800, 680, 800, 0, 180, 0, '')
+CYCLE
+  MOVE LINEAR TO POS(800, 680, 501, 0, 180, 0, '')
+  MOVE LINEAR TO POS(1250, 680, 501, 0, 180, 90, '')
+END demo
+"""
 GRIPPER = {"name": "gripper", "on": "flange", "box": [90, 60, 260], "at": [0, 0, 130]}
 OBSTACLES = [
     {"name": "floor", "box": [5000, 5000, 100], "at": [0, 0, -50]},
