@@ -97,7 +97,10 @@ def peer_seconds(program):
     controller.run(cycles=1)
     controller.ticks.subscribe(lambda ticks: blocks.append(ticks.arms[0].setpoints.positions))
     controller.run(cycles=1)
-    rows, (model, shapes) = list(controller.robot.joint_values(np.vstack(blocks))), peer_models(controller.robot, program.parent)
+    rows, (model, shapes) = (
+        list(controller.robot.joint_values(np.vstack(blocks))),
+        peer_models(controller.robot, program.parent),
+    )
     data, shape_data = model.createData(), shapes.createData()
     manager = pinocchio.BroadPhaseManager_DynamicAABBTreeCollisionManager(model, shapes, shape_data)
 
@@ -134,7 +137,11 @@ def main(urdf=None):
 
         write_cell(folder, urdf).write_text(SLIDING)
         sliding = cost_of_checking(program)
-        report(f"Sliding {sliding.clearance_mm:.2f} mm above a surface, times real time", sliding.cycle_s / sliding.cpu_s, "x")
+        report(
+            f"Sliding {sliding.clearance_mm:.2f} mm above a surface, times real time",
+            sliding.cycle_s / sliding.cpu_s,
+            "x",
+        )
 
 
 if __name__ == "__main__":

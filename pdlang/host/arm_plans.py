@@ -75,8 +75,9 @@ class ArmPlans:
         """The set-points from now: at each tick while an arm moves, and at both ends."""
         arms, now_s = self._machine.arms, self._machine.clock.now_s
         rest_s = min(max(arm.queue.rest_s for arm in arms), until_s)
-        ticks = np.arange(ticks_before(now_s), ticks_before(rest_s)) * TICK_S
-        times = np.unique(np.concatenate([[now_s, rest_s, until_s], ticks[ticks > now_s]]))
+        first = ticks_before(now_s)
+        ticks = np.arange(first + (first * TICK_S <= now_s), ticks_before(rest_s), dtype=float) * TICK_S
+        times = np.concatenate([[now_s], ticks, sorted({rest_s, until_s} - {now_s})])
         return Stretch(times, [arm.queue.sample(times).positions for arm in arms])
 
     def _variables(self, arm: int) -> Frames:

@@ -185,7 +185,7 @@ class Scene:
         space, inputs = self.space, self.inputs
         while self.time_s < stretch.times[-1]:
             due_s = self.due_s
-            ahead = stretch.between(self.time_s, min(stretch.times[-1], due_s))
+            ahead = stretch if due_s >= stretch.times[-1] else stretch.between(self.time_s, due_s)
             event = space.world.advance(ahead.times, space.coordinates(*ahead))
             space.time_s = space.world.time_s
             self.joints = stretch.at(self.time_s)

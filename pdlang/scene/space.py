@@ -81,8 +81,11 @@ class Space:
         """The rows that the collision check takes. `joints` has, for each arm, a row for each time."""
         columns: list[Array] = []
         for robot, rows, auxiliary in zip(self.robots, joints, self._auxiliary_columns, strict=True):
-            columns += robot.joint_values(rows), rows[:, auxiliary]
-        return np.hstack([*columns, *(travel(times)[:, None] for travel in self._travels)])
+            columns.append(robot.joint_values(rows))
+            if auxiliary:
+                columns.append(rows[:, auxiliary])
+        columns += (travel(times)[:, None] for travel in self._travels)
+        return columns[0] if len(columns) == 1 else np.hstack(columns)
 
     # Things
 
