@@ -129,7 +129,9 @@ class Cell:
         """The robot and where it starts. One that the user has chosen wins over the file's."""
         key, name = "robot", table.robot or DEFAULT_ROBOT
         try:
-            robot = with_auxiliary(chosen or self._robot_named(name), table.auxiliary)
+            robot = chosen or self._robot_named(name)
+            key = "auxiliary"
+            robot = with_auxiliary(robot, table.auxiliary)
             key = "start"
             start = robot.home if table.start is None else robot.from_display(table.start)
             robot.check_range(start)

@@ -13,10 +13,10 @@ class CollisionError(RunError):
 
 
 class CollisionLog:
-    def __init__(self, machine: Machine, stops: bool) -> None:
+    def __init__(self, machine: Machine, collided: Signal[Collision], stops: bool) -> None:
         self.collisions: list[Collision] = []
         self.count = 0  # with those that are not kept
-        self.collided: Signal[Collision] = Signal()
+        self._collided = collided
         self._machine, self._stops = machine, stops
         self._told: set[tuple[tuple[str, str], Place | None]] = set()
 
@@ -50,7 +50,7 @@ class CollisionLog:
         self.count += 1
         if is_kept := len(self.collisions) < MOST_COLLISIONS:
             self.collisions.append(collision)
-        self.collided.emit(collision)
+        self._collided.emit(collision)
         if self._stops:
             self._machine.state.report_fault(error)
         elif is_kept and (collision.bodies, collision.place) not in self._told:

@@ -128,11 +128,11 @@ class Controller:
     @property
     def scene(self) -> "SceneView | None":
         """The things of the cell, and questions about collisions. None if the cell has no things."""
-        if (link := self.installation.set_up_scene()) is None:
+        if self.installation.set_up_scene() is None:
             return None
         from pdlang.host.scene_view import SceneView
 
-        return SceneView(link)
+        return SceneView(self.installation)
 
     @property
     def time_s(self) -> float:

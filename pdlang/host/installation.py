@@ -17,6 +17,7 @@ from pdlang.devices.run_files import RunFiles
 from pdlang.errors import Place, RunError, UsageError
 from pdlang.host.loader import LoadedBefore, Loader
 from pdlang.host.options import Options
+from pdlang.host.scene_signals import SceneSignals
 from pdlang.host.start_pose import StartPose, joints_at
 from pdlang.language.symbols import RoutineSymbol, Unit
 from pdlang.language.workspace import Workspace
@@ -45,6 +46,7 @@ class Installation:
         self.options = options
         self.robot, self.start = robot, copy(start)
         self.signals = Signals()
+        self.scene_signals = SceneSignals()
         self.keyboard = Keyboard()
         self.workspace = Workspace(stub_missing=options.stub_missing)
         folder = None if options.files is None else Path(options.files)
@@ -102,12 +104,12 @@ class Installation:
         return self.machine
 
     def set_up_scene(self) -> "SceneLink | None":
-        """As late as can be, so that doors and grippers start as the outputs that were set by then say."""
+        """When it is first needed. None if the cell has no things."""
         machine = self.equipped_machine()
         if self._layout and not self.scene:
             from pdlang.host.scene_link import SceneLink  # a cell without things starts sooner without
 
-            self.scene = SceneLink(machine, self._layout, self.options.collisions)
+            self.scene = SceneLink(machine, self._layout, self.options.collisions, self.scene_signals)
         return self.scene
 
     def machine_for_variables(self) -> Machine:

@@ -11,6 +11,7 @@ from pdlang.geometry.algebra import Array
 from pdlang.host.arm_plans import ArmPlans
 from pdlang.host.collision_log import CollisionLog
 from pdlang.host.results import Result
+from pdlang.host.scene_signals import SceneSignals
 from pdlang.motion.move import Move
 from pdlang.motion.queue import MotionQueue
 from pdlang.robots.payload import check_payload
@@ -23,7 +24,7 @@ from pdlang.runtime.vm.clock import TICK_S, tick_after
 from pdlang.scene.collision.tables import KERNELS
 from pdlang.scene.layout import Layout
 from pdlang.scene.scene import Scene, Stretch
-from pdlang.scene.things import Collision, Placement
+from pdlang.scene.things import Collision
 from pdlang.stream.stream import Stream
 from pdlang.stream.ticks import ArmTicks, Ticks
 
@@ -36,11 +37,10 @@ _PLOT_S = 0.02
 
 
 class SceneLink:
-    def __init__(self, machine: Machine, layout: Layout, collisions: str) -> None:
-        self.placed: Signal[Placement] = Signal()
-        self.clearances: Signal[tuple[Array, Array]] = Signal()
+    def __init__(self, machine: Machine, layout: Layout, collisions: str, signals: SceneSignals) -> None:
+        self.placed, self.clearances = signals.placed, signals.clearances
         self.is_checking = layout.has_geometry and collisions != "off"
-        self.log = CollisionLog(machine, stops=collisions == "stop")
+        self.log = CollisionLog(machine, signals.collided, stops=collisions == "stop")
         self.plans = ArmPlans(machine)
         self._machine, self._layout = machine, layout
         self._delivered: dict[str, bool] = {}
@@ -48,11 +48,13 @@ class SceneLink:
         self._has_masses = layout.has_masses
         self._measured: list[Stretch] = []
         self._has_warned_of_base = False
-        joints = [arm.queue.joints for arm in machine.arms]
-        self.scene = Scene(layout, self.plans, joints, self._levels(), self.is_checking, self.placed.emit)
-        for warning in layout.warnings if self.is_checking else ():
-            machine.signals.diagnostics.emit(warning)
+        self._has_started = False
+        self.scene = self._new_scene()
         machine.signals.events.subscribe(self._hear)
+
+    def _new_scene(self) -> Scene:
+        joints = [arm.queue.joints for arm in self._machine.arms]
+        return Scene(self._layout, self.plans, joints, self._levels(), self.is_checking, self.placed.emit)
 
     def prepare_for_real_time(self) -> None:
         KERNELS.compile()
@@ -62,14 +64,19 @@ class SceneLink:
         if not (stream.is_ideal or stream.sets_the_pace):
             ticks.subscribe(self._note_measured)
         if stream.sets_the_pace:  # it has only now said where it stands
-            self.scene.jump([arm.queue.joints for arm in self._machine.arms])
-            self.scene.remount(0, self.scene.bases[0])
+            self.scene = self._new_scene()
+        for warning in self._layout.warnings if self.is_checking else ():
+            self._machine.signals.diagnostics.emit(warning)
+        self._has_started = True
         self._deliver_inputs()
 
     def begin_run(self) -> None:
         self.log.clear()
-        if self.scene.time_s:
+        if self.scene.time_s and self.is_checking:
             self.scene.restart_clearance()
+            for thing, other in self.scene.survey().contacts(0, self.scene.joints[0]):
+                message = f"{thing.name} still touches {other.name}: they are checked again once they have parted"
+                self._machine.signals.diagnostics.emit(Diagnostic("warning", message))
 
     def sum_up(self, result: Result) -> None:
         result.parts = self.scene.part_positions
@@ -123,12 +130,16 @@ class SceneLink:
         return self._machine.ports[bank], int(number) - 1
 
     def _hear(self, event: Event) -> None:
-        if event.name in self._layout.outputs and event.value != "relaxed":
-            with self._faulting():
-                self.catch_up()
-                self.scene.switch(event.name, event.value in (True, "closed"))
-                if self._has_masses:
-                    self._weigh_parts()
+        if event.name not in self._layout.outputs or event.value == "relaxed":
+            return
+        if not self._has_started:  # things start as their outputs say, even if the scene was looked at sooner
+            self.scene = self._new_scene()
+            return
+        with self._faulting():
+            self.catch_up()
+            self.scene.switch(event.name, event.value in (True, "closed"))
+            if self._has_masses:
+                self._weigh_parts()
 
     def _deliver_inputs(self) -> bool:
         """Only changes are passed on, so that a test may overrule a sensor. A real input is left to its wire."""

@@ -8,6 +8,7 @@ import numpy as np
 from pdlang.errors import UsageError, did_you_mean
 from pdlang.geometry.algebra import Array, Number, Vector, scale
 from pdlang.geometry.pose import IDENTITY, MM, Pose
+from pdlang.host.installation import Installation
 from pdlang.host.scene_link import SceneLink
 from pdlang.scene.arm_frames import arm_frames, prefixed
 from pdlang.scene.collision.world import Nearest as NearestBodies
@@ -26,12 +27,19 @@ class Nearest(NamedTuple):
 class SceneView:
     """Reads the scene without changing it. Joints are in degrees and mm, and are those of `arm`, counted from 1."""
 
-    def __init__(self, link: SceneLink) -> None:
-        self._link = link
-        self.placed, self.collided, self.clearances = link.placed, link.log.collided, link.clearances
+    def __init__(self, installation: Installation) -> None:
+        self._installation, signals = installation, installation.scene_signals
+        self.placed, self.collided, self.clearances = signals.placed, signals.collided, signals.clearances
 
     def __repr__(self) -> str:
         return f"<scene of {len(self.placements)} things at {self._scene.time_s:.3f} s>"
+
+    @property
+    def _link(self) -> SceneLink:
+        """A reset makes a new one."""
+        link = self._installation.set_up_scene()
+        assert link
+        return link
 
     @property
     def _scene(self) -> Scene:

@@ -58,9 +58,10 @@ class Door:
     def _wanted(self, levels: Mapping[str, bool]) -> float:
         """With one output a spring brings it back. With two it stays as it is while both are alike."""
         opens, closes = self.table.open_output, self.table.close_output
-        if opens and closes:
-            return self._goal if levels[opens] == levels[closes] else float(levels[opens])
-        return float(levels[opens] if opens else not levels[str(closes)])
+        is_opening, is_closing = (levels.get(str(output), False) for output in (opens, closes))
+        if opens and closes and is_opening == is_closing:
+            return self._goal
+        return float(is_opening if opens else not is_closing)
 
     def _opening(self, times: Array) -> Array:
         return np.asarray(np.clip(self._start + self._rate * (times - self._start_s), 0.0, 1.0))

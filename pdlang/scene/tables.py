@@ -125,14 +125,16 @@ class DoorTable(BodyTable, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not (self.open_output or self.close_output):
+            raise ValueError('nothing moves it: give open_output or close_output, such as "DOUT[3]"')
         if self.slide and self.swing:
             raise ValueError("give either slide or swing")
         if (self.swing is None) != (self.hinge is None):
             raise ValueError("swing and hinge go together: it turns by `swing` degrees about the Z axis of `hinge`")
+        if not (self.moves or isinstance(self, ClampTable)):
+            raise ValueError("it does not move: give slide or swing")
         if self.hinge is not None:
             check_pose("hinge", self.hinge)
-        if not (self.open_output or self.close_output):
-            raise ValueError('nothing moves it: give open_output or close_output, such as "DOUT[3]"')
 
     @property
     def moves(self) -> bool:
