@@ -61,10 +61,12 @@ def stays_clear(nodes: Nodes, stack: Matrix, mover: Record, other: Record, motio
     start, end, travel, slack, _ = motion
     viewer = load(other["pose"])
     start, end = seen_from(viewer, start), seen_from(viewer, end)
-    # Once the slack is larger than the boxes, halving the interval gains more than opening them.
-    if stays_apart(nodes, stack, int(other["root"]), int(mover["root"]), start, end, wanted + slack, slack):
+    is_short = travel + slack <= LEEWAY
+    # Once the slack is a tenth of the boxes, halving the interval gains more than opening them.
+    finest = 0.0 if is_short else 10 * slack
+    if stays_apart(nodes, stack, int(other["root"]), int(mover["root"]), start, end, wanted + slack, finest):
         return KEEPS
-    if travel + slack > LEEWAY:
+    if not is_short:
         return UNSURE
     # It is a contact already. Unless the bodies only graze, go on to find just when they pass the wanted distance.
     return UNSURE if travel > _FINEST_TRAVEL and ends_within(nodes, stack, mover, other, motion, wanted) else CHANGES

@@ -117,7 +117,7 @@ def sweep(
                     return index, end
                 if verdict == UNSURE and pair["is_measured"]:
                     # The end of a long interval gives a rough clearance early, which spares most pairs a closer look.
-                    measure(nodes, stack, mover, other, last_pose(other, motion), slack, least, end, index)
+                    measure(nodes, stack, mover, other, last_pose(other, motion), slack / 4, least, end, index)
             if verdict == CHANGES or (verdict == UNSURE and not can_halve):
                 return index, now
             if verdict == UNSURE:

@@ -89,7 +89,7 @@ def _fitted(points: Array) -> tuple[Array, Array]:
 
 def _girth(sides: Array) -> Array:
     """Between the surface of a box and its volume: a thin box is much better than a thick one of the same surface."""
-    return np.asarray((sides + sides.max(axis=1, keepdims=True) / 10).prod(axis=1))
+    return np.asarray((sides + sides.max(axis=1, keepdims=True) / 50).prod(axis=1))
 
 
 def _boxes(centres: Array, axes: Array, half_sides: Array) -> Array:
