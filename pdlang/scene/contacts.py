@@ -9,7 +9,7 @@ from pdlang.geometry.algebra import Z_AXIS, Array, Vector, scale
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
 from pdlang.scene.pairs import Pairs
-from pdlang.scene.seating import SEAT, comes_clear, shifted, way_out
+from pdlang.scene.seating import SEAT, are_clear, comes_clear, shifted, way_out
 from pdlang.scene.space import Space
 from pdlang.scene.things import SOLID_KINDS, Thing
 
@@ -137,7 +137,7 @@ class Contacts:
         elif self._handling.accepts(a, b) or self._handling.accepts(b, a) or self._is_gripping(a, b, event.t_s):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
-        elif self._was_put_there(a, b) or self._arrives(a, b, event, None):
+        elif self._was_put_there(a, b) or self._arrives(a, b, event, None) or self._runs_up_to(b, a):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
             if direction := way_out(space, a, b):
@@ -163,7 +163,9 @@ class Contacts:
 
     def _is_meant(self, a: Thing, b: Thing, event: Event, coordinates: Array) -> bool:
         is_clamped = self._handling.accepts(a, b) or self._handling.accepts(b, a)
-        return is_clamped or self._is_gripping(a, b, event.t_s) or self._arrives(a, b, event, coordinates)
+        if is_clamped or self._is_gripping(a, b, event.t_s) or self._arrives(a, b, event, coordinates):
+            return True
+        return self._runs_up_to(b, a, coordinates)
 
     def _is_mounted_on(self, a: Thing, b: Thing) -> bool:
         """A base on its floor or rail, a positioner on its stand, or a bracket across a joint of the arm."""
@@ -213,6 +215,14 @@ class Contacts:
     def _is_on_its_belt(self, part: Thing, other: Thing) -> bool:
         """Whether the other is only an obstacle to it: an end stop, a gate or the part ahead."""
         return self._space.is_conveyed(part) and self._space.mounts[other].arm is None
+
+    def _runs_up_to(self, part: Thing, other: Thing, coordinates: Array | None = None) -> bool:
+        """As the next in a queue does, to the part that is being lifted off the belt."""
+        space, conveyor = self._space, self._conveyor_of(part)
+        if not (conveyor and other.kind == "part" and any(space.placements[part].velocity)):
+            return False
+        pose, other_pose = (space.world.pose_of(space.bodies[each], coordinates) for each in (part, other))
+        return are_clear(part, shifted(pose, scale(conveyor.direction, -1.0)), other, other_pose, SEAT)
 
     def _stop_on_belt(self, part: Thing, other: Thing) -> None:
         space = self._space

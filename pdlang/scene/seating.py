@@ -20,6 +20,10 @@ def shifted(pose: Pose, direction: Vector, length: float = BACKING_OFF) -> Pose:
     return Pose(add(pose.position, scale(direction, length)), pose.rotation)
 
 
+def are_clear(thing: Thing, pose: Pose, other: Thing, other_pose: Pose, gap: float) -> bool:
+    return distance(thing.shape, pose, other.shape, other_pose).distance > gap
+
+
 def comes_clear(space: Space, thing: Thing, other: Thing, direction: Vector) -> bool:
     """Whether it would no longer touch the other if it backed off this way."""
     return _gap(space, thing, other, direction) > _CLEAR

@@ -86,9 +86,8 @@ def test_two_arms_are_checked_against_each_other():
 
 
 def test_an_arm_without_shapes_gets_a_warning(tmp_path):
-    (tmp_path / "bare.toml").write_text(
-        'axes = [{ range = [-90, 90], speed = 90 }]\n[geometry]\nfamily = "dh"\nconvention = "standard"\nrows = [{ a = 300 }]'
-    )
+    geometry = '[geometry]\nfamily = "dh"\nconvention = "standard"\nrows = [{ a = 300 }]'
+    (tmp_path / "bare.toml").write_text("axes = [{ range = [-90, 90], speed = 90 }]\n" + geometry)
     done = load("DELAY 1", cell={"robot": tmp_path / "bare.toml", "body": [TABLE]}).run()
     assert "has no shapes" in done.diagnostics[0].message
 

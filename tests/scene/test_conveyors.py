@@ -45,6 +45,14 @@ def test_parts_queue_at_an_end_stop_and_close_up_when_one_is_taken():
     assert place_of(done, "blank[1]")[2] == pytest.approx(500)
 
 
+def test_a_part_waits_for_one_that_is_gripped_but_is_not_pushed_back_by_it():
+    cell = cell_of(STOP, part=[BLANK | {"at": [800, 0, 420]}, BLANK | {"name": "next", "at": [800, -390, 420]}])
+    cell |= {"conveyor": [BELT], "gripper": [HAND]}
+    gripping = (800, 0, 470), (800, 0, 440), "CLOSE HAND 1", (800, 0, 450), "DELAY 4000"
+    assert ys(play(cell, *gripping)) == pytest.approx([0, -40], abs=0.1)
+    assert pairs(play(cell, *gripping, (800, -10, 450), fails=True)) == [("blank", "next")]
+
+
 def test_a_gate_holds_parts_back_until_it_opens():
     gate = STOP | {"slide": [0, 0, 100], "open_output": "DOUT[3]"}
     done = play(cell_of(part=BLANK, conveyor=BELT, door=gate), "DELAY 5000\n$DOUT[3] := ON\nDELAY 1400")

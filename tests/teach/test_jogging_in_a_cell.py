@@ -43,4 +43,5 @@ def test_a_typed_move_that_collides_is_an_error_and_the_pendant_goes_on(teach):
     assert "needle hits table" in done.remarks
     done.bench.clear_fault()
     job = done.bench.jogger.jog("z", 50)
-    assert done.bench.wait_until(lambda: job.is_over) and job.succeeded
+    done.bench.wait_until(lambda: job.is_over)
+    assert job.succeeded
