@@ -1,6 +1,7 @@
 """The frames, bodies and pairs of a world, kept as the tables that the kernels read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -61,7 +62,8 @@ class Layout:
         if not self._unused:
             self._grow()
         body = self._unused.pop()
-        self._bodies[["root", "first_seed", "seeds", "has_faces"]][body] = self._planted(shape)
+        row = self._bodies[body]
+        row["root"], row["first_seed"], row["seeds"], row["has_faces"] = self._planted(shape)
         self._place(body, frame, pose)
         return body
 
@@ -76,6 +78,15 @@ class Layout:
     def remove_body(self, body: int) -> None:
         self.set_rule(body, np.flatnonzero(self._rules[body]), Rule.IGNORE)
         self._unused.append(body)
+
+    @contextmanager
+    def probe(self, shape: Shape, pose: Pose) -> Iterator[int]:
+        """A body in the world for the time of a query. It must get no rule."""
+        body = self.add_body(shape, WORLD, pose)
+        try:
+            yield body
+        finally:
+            self._unused.append(body)
 
     def set_rule(self, bodies: int | Iterable[int], others: int | Iterable[int], rule: Rule) -> None:
         """For each of `bodies` with each of `others`."""

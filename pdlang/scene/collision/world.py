@@ -12,8 +12,7 @@ straight from each row to the next.
 """
 
 import math
-from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -171,7 +170,7 @@ class CollisionWorld(Layout):
     def near_point(self, point: Vector, bodies: Iterable[int], within: float) -> list[tuple[float, int]]:
         """The distance to each of the bodies that is `within` reach, and its number, nearest first. Inside it is 0."""
         others = numbers_of(bodies)
-        with self._probe_at(point) as probe:
+        with self.probe(_POINT, Pose(point)) as probe:
             distances = self._distances(pairs_of(probe, others), self.coordinates, within, _EXACT)
         return sorted(found for found in zip(distances.tolist(), others.tolist(), strict=True) if found[0] <= within)
 
@@ -182,7 +181,7 @@ class CollisionWorld(Layout):
         return None if met < 0 else Hit(share * norm(shift), met, point)
 
     def cast_ray(self, start: Vector, end: Vector, bodies: Iterable[int]) -> Hit | None:
-        with self._probe_at(start) as probe:
+        with self.probe(_POINT, Pose(start)) as probe:
             return self.cast(probe, subtract(end, start), bodies)
 
     def frame_pose(self, frame: int, coordinates: ArrayLike | None = None) -> Pose:
@@ -240,14 +239,6 @@ class CollisionWorld(Layout):
     def _event(self, t_s: float, bodies: tuple[int, int], touches: bool, coordinates: Array) -> Event:
         found = self._nearest_of(pairs_of(bodies[0], np.array(bodies[1:])), coordinates, CONTACT)
         return Event(t_s, bodies, touches, found.points[1])
-
-    @contextmanager
-    def _probe_at(self, point: Vector) -> Iterator[int]:
-        probe = self.add_body(_POINT, WORLD, Pose(point))
-        try:
-            yield probe
-        finally:
-            self._unused.append(probe)
 
     def _ahead(self, times: ArrayLike, rows: ArrayLike) -> tuple[Array, Array]:
         """From where the world stands."""
