@@ -43,6 +43,7 @@ class ArmPlans:
         self._machine = machine
         self._moves: list[list[_Noted]] = [[] for _ in machine.arms]  # the latest that has started comes first
         self._frames = [Frames() for _ in machine.arms]  # as the $variables last gave them in full
+        self._stated: list[tuple[object, ...]] = [() for _ in machine.arms]  # the values that gave those
         self._own_tools: list[Frames | None] = [None for _ in machine.arms]  # of a move with another than $TOOL
         self._supposed: dict[int, tuple[float, Joints]] = {}
         self.note(machine.clock.now_s)
@@ -82,8 +83,9 @@ class ArmPlans:
 
     def _variables(self, arm: int) -> Frames:
         values = self._machine.arms[arm].variables.values
-        if first_unset([values["BASE"], values["TOOL"], values["UFRAME"]]) is None:
-            self._frames[arm] = frames_of(values)[0]
+        stated = *values["BASE"], *values["TOOL"], values["TOOL_RMT"]
+        if first_unset([values["BASE"], values["TOOL"], values["UFRAME"]]) is None and stated != self._stated[arm]:
+            self._frames[arm], self._stated[arm] = frames_of(values)[0], stated
         return self._frames[arm]
 
     def base(self, arm: int) -> Pose:

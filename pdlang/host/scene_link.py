@@ -24,7 +24,7 @@ from pdlang.runtime.vm.clock import TICK_S, tick_after
 from pdlang.scene.collision.tables import KERNELS
 from pdlang.scene.layout import Layout
 from pdlang.scene.scene import Scene, Stretch
-from pdlang.scene.things import Collision
+from pdlang.scene.things import ArmFrame, Collision, Thing
 from pdlang.stream.stream import Stream
 from pdlang.stream.ticks import ArmTicks, Ticks
 
@@ -45,7 +45,7 @@ class SceneLink:
         self._machine, self._layout = machine, layout
         self._delivered: dict[str, bool] = {}
         self._has_sensors = bool(layout.of_kind("sensor", "watched zone"))
-        self._has_masses = layout.has_masses
+        self._weighed: list[list[Thing]] = [[] for _ in machine.arms]  # the parts that each arm was last known to carry
         self._measured: list[Stretch] = []
         self._has_warned_of_base = False
         self._has_started = False
@@ -90,8 +90,7 @@ class SceneLink:
         """Once the programs have done all that they can. Returns whether they have something new to see."""
         with self._faulting():
             self.catch_up()
-            if self._has_masses:
-                self._weigh_parts()
+            self._weigh_parts()
         self.log.take(self.scene.new_collisions)
         return self._deliver_inputs()
 
@@ -138,8 +137,7 @@ class SceneLink:
         with self._faulting():
             self.catch_up()
             self.scene.switch(event.name, event.value in (True, "closed"))
-            if self._has_masses:
-                self._weigh_parts()
+            self._weigh_parts()
 
     def _deliver_inputs(self) -> bool:
         """Only changes are passed on, so that a test may overrule a sensor. A real input is left to its wire."""
@@ -156,6 +154,9 @@ class SceneLink:
 
     def _weigh_parts(self) -> None:
         for number, arm in enumerate(self._machine.arms):
+            if (carried := self.scene.space.riders_of(ArmFrame(number, "flange"))) == self._weighed[number]:
+                continue
+            self._weighed[number] = carried
             before, arm.carried = arm.carried, self.scene.parts.load_on(number)
             if arm.carried.mass > before.mass:
                 self._check_load(arm)

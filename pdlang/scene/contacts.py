@@ -9,7 +9,7 @@ from pdlang.geometry.algebra import Z_AXIS, Array, Vector, scale
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
 from pdlang.scene.pairs import Pairs
-from pdlang.scene.seating import SEAT, are_clear, comes_clear, shifted, way_out
+from pdlang.scene.seating import SEAT, comes_clear, shifted, way_out
 from pdlang.scene.space import Space
 from pdlang.scene.things import SOLID_KINDS, Thing
 
@@ -221,8 +221,8 @@ class Contacts:
         space, conveyor = self._space, self._conveyor_of(part)
         if not (conveyor and other.kind == "part" and any(space.placements[part].velocity)):
             return False
-        pose, other_pose = (space.world.pose_of(space.bodies[each], coordinates) for each in (part, other))
-        return are_clear(part, shifted(pose, scale(conveyor.direction, -1.0)), other, other_pose, SEAT)
+        behind = shifted(space.world.pose_of(space.bodies[part], coordinates), scale(conveyor.direction, -1.0))
+        return space.gap(part, behind, other, coordinates) > SEAT
 
     def _stop_on_belt(self, part: Thing, other: Thing) -> None:
         space = self._space

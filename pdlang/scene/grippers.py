@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from pdlang.geometry.algebra import Vector, norm, scale
 from pdlang.geometry.pose import MM, Pose
-from pdlang.scene.collision.static import distance
 from pdlang.scene.doors import Door
 from pdlang.scene.layout import Item
 from pdlang.scene.parts import Parts
@@ -13,6 +12,8 @@ from pdlang.scene.seating import distance_from_extent
 from pdlang.scene.space import Space
 from pdlang.scene.tables import ClampTable, GripperTable
 from pdlang.scene.things import ArmFrame, Thing
+
+_CLAMP_REACH = 5 * MM
 
 
 class Gripper:
@@ -71,8 +72,6 @@ class Gripper:
 class Clamp:
     """Once closed, it holds the parts that it reaches."""
 
-    _REACH = 5 * MM
-
     def __init__(self, space: Space, parts: Parts, door: Door, item: Item[ClampTable]) -> None:
         self.door, self.table = door, item.table
         self._space, self._parts, self._carrier = space, parts, item.on
@@ -86,17 +85,16 @@ class Clamp:
         if self.door.is_closed == self._is_closed:
             return
         self._is_closed = self.door.is_closed
-        for part in self._within_reach() if self._is_closed else self._parts.held_by(self):
-            if self._is_closed:
-                self._parts.take(part, self, self._carrier)
-            else:
-                self._parts.let_go(part, self)
+        for part in self._parts.held_by(self):
+            self._parts.let_go(part, self)
+        for part in self._within_reach() if self._is_closed else ():
+            self._parts.take(part, self, self._carrier)
 
     def _within_reach(self) -> list[Thing]:
-        space, shape = self._space, self.door.thing.shape
-        pose, poses = space.pose_of(self.door.thing), {part: space.pose_of(part) for part in self._parts.holders}
-        near = _near(poses, pose.position, _radius(self.door.thing) + self._REACH)
-        return [part for part in near if distance(shape, pose, part.shape, poses[part]).distance <= self._REACH]
+        space, jaw = self._space, self.door.thing
+        poses = {part: space.pose_of(part) for part in self._parts.holders}
+        near = _near(poses, space.pose_of(jaw).position, _radius(jaw) + _CLAMP_REACH)
+        return [part for part in near if space.gap(part, poses[part], jaw) <= _CLAMP_REACH]
 
 
 def _near(poses: Mapping[Thing, Pose], point: Vector, reach: float) -> Sequence[Thing]:

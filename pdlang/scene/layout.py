@@ -107,11 +107,6 @@ class Layout:
         return [item for item in self.fixtures if item.thing.kind in kinds]
 
     @property
-    def has_masses(self) -> bool:
-        models = (supply.model for supply in (*self.trays, *self.sources))
-        return any(part.mass for part in (*models, *(item.thing for item in self.parts)))
-
-    @property
     def warnings(self) -> list[Diagnostic]:
         shaped = {frame.arm for frame in self.links.values()}
         return [

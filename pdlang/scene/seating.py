@@ -6,7 +6,6 @@ import numpy as np
 
 from pdlang.geometry.algebra import X_AXIS, Y_AXIS, Z_AXIS, Vector, add, rotate, scale
 from pdlang.geometry.pose import MM, Pose
-from pdlang.scene.collision.static import distance
 from pdlang.scene.space import Space
 from pdlang.scene.things import Thing
 
@@ -18,10 +17,6 @@ _CLEAR = 0.3 * MM  # more than the distance at which two things have parted
 
 def shifted(pose: Pose, direction: Vector, length: float = BACKING_OFF) -> Pose:
     return Pose(add(pose.position, scale(direction, length)), pose.rotation)
-
-
-def are_clear(thing: Thing, pose: Pose, other: Thing, other_pose: Pose, gap: float) -> bool:
-    return distance(thing.shape, pose, other.shape, other_pose).distance > gap
 
 
 def comes_clear(space: Space, thing: Thing, other: Thing, direction: Vector) -> bool:
@@ -47,7 +42,7 @@ def distance_from_extent(part: Thing, pose: Pose, point: Vector) -> float:
 
 
 def _gap(space: Space, thing: Thing, other: Thing, direction: Vector) -> float:
-    return distance(thing.shape, shifted(space.pose_of(thing), direction), other.shape, space.pose_of(other)).distance
+    return space.gap(thing, shifted(space.pose_of(thing), direction), other)
 
 
 def _directions(*poses: Pose) -> Iterator[Vector]:

@@ -132,6 +132,13 @@ class Space:
         del self._copies[thing][body]
         self.world.remove_body(body)
 
+    def gap(self, thing: Thing, pose_in_world: Pose, other: Thing, coordinates: Array | None = None) -> float:
+        """How far it would be from the other, if it were at this pose."""
+        body = self.world.add_body(thing.shape, WORLD, pose_in_world)
+        distance = self.world.distance(body, self.bodies[other], coordinates).distance
+        self.world.remove_body(body)
+        return distance
+
     def riders_of(self, carrier: Carrier) -> list[Thing]:
         """All that rides on it, directly or not, each after its own carrier."""
         riders = list(self._riders.get(carrier, ()))
