@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -20,20 +21,25 @@ class Survey:
     """
 
     def __init__(self, space: Space, contacts: Contacts, joints: Sequence[Array], margin: float) -> None:
-        self._space, self._contacts, self._joints = space, contacts, joints
+        self._space, self._contacts, self._joints, self._margin = space, contacts, joints, margin
 
-        def is_within_an_arm(body: int, other: int) -> bool:
-            first, second = (space.mounts[thing].arm for thing in contacts.pair_of((body, other)))
-            return first is not None and first == second
+    @cached_property
+    def _groups(self) -> list[tuple[Array, float]]:
+        """The pairs that must not touch, by their margin. Sorting them costs as much as dozens of queries."""
+        world, must_not_touch = self._space.world, self._contacts.must_not_touch
+        own = world.select(lambda *pair: must_not_touch(*pair) and self._is_within_an_arm(pair))
+        others = world.select(lambda *pair: must_not_touch(*pair) and not self._is_within_an_arm(pair))
+        return [(others, self._margin), (own, 0.0)]
 
-        own = space.world.select(lambda *pair: contacts.must_not_touch(*pair) and is_within_an_arm(*pair))
-        others = space.world.select(lambda *pair: contacts.must_not_touch(*pair) and not is_within_an_arm(*pair))
-        self._groups = (others, margin), (own, 0.0)
+    def _is_within_an_arm(self, bodies: tuple[int, int]) -> bool:
+        first, second = (self._space.mounts[thing].arm for thing in self._contacts.pair_of(bodies))
+        return first is not None and first == second
 
     def contacts(self, arm: int, joints: Array) -> list[Pair]:
         world, [row] = self._space.world, self._rows(arm, joints[None])
-        found = (bodies for pairs, margin in self._groups for bodies in world.contacts(row, margin, among=pairs))
-        return list(map(self._contacts.pair_of, found))
+        near = [bodies for bodies in world.contacts(row, self._margin) if self._contacts.must_not_touch(*bodies)]
+        touching = world.contacts(row) if self._margin and near else near
+        return [self._contacts.pair_of(each) for each in near if each in touching or not self._is_within_an_arm(each)]
 
     def first_contact(self, arm: int, start: Array, end: Array) -> tuple[float, Pair] | None:
         """The share of the way, and the pair."""

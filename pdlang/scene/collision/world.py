@@ -27,7 +27,7 @@ from pdlang.scene.collision.layout import WORLD, Layout, Rule, numbers_of, pairs
 from pdlang.scene.collision.sweep import sweep
 from pdlang.scene.collision.tables import CONTACT, KERNELS, NO_PAIR, STALE, TOUCHING
 from pdlang.scene.collision.transforms import Point, composed, load, to_pose
-from pdlang.shapes.solids import Sphere
+from pdlang.shapes.solids import Shape, Sphere
 
 __all__ = ["WORLD", "Clearance", "CollisionWorld", "Event", "Hit", "Nearest", "Rule"]
 
@@ -151,6 +151,11 @@ class CollisionWorld(Layout):
     def distance(self, body: int, other: int, coordinates: ArrayLike | None = None) -> Nearest:
         """Between any two bodies, whatever their rule."""
         return self._nearest_of(pairs_of(body, np.array([other])), self._given(coordinates), _EXACT)
+
+    def distance_between(self, shape: Shape, pose: Pose, other: Shape, other_pose: Pose) -> float:
+        """For any shapes at any poses. It is cheap for those that bodies have, whose trees are at hand."""
+        with self.probe(shape, pose) as one, self.probe(other, other_pose) as another:
+            return self.distance(one, another).distance
 
     def nearest(self, coordinates: ArrayLike | None = None) -> Nearest | None:
         """Among the pairs that are measured."""

@@ -207,6 +207,12 @@ def test_the_nearest_pair():
     assert world.clearances([[-0.5], [0], [0.9]]) == pytest.approx([0.35, 0.85, 0])
 
 
+def test_shapes_that_are_no_bodies_leave_no_trace():
+    world = CollisionWorld()
+    assert world.distance_between(CUBE, at(1), Sphere(0.1), at(2)) == pytest.approx(0.85)
+    assert world.add_body(CUBE) == 0
+
+
 def test_what_is_at_a_point():
     world = CollisionWorld()
     far, near, around = (world.add_body(CUBE, WORLD, at(x)) for x in (1, 0.06, 0))
