@@ -50,7 +50,7 @@ class Pdl2Lexer(Lexer):
             return token.Punctuation if spelling in _PUNCTUATION else _TOKEN_TYPES.get(kind, token.Text)
 
         end = 0
-        for word in (word for statement in statements(text) for word in statement.words):
+        for word in (word for statement in statements(text) for word in statement):
             yield from between(end, word.start)
             yield word.start, typed(word.kind, word.text), word.text
             end = word.end

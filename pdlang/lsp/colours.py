@@ -63,9 +63,9 @@ def semantic_tokens(program: Program, scopes: Scopes, span: Span | None = None) 
 def _coloured(piece: Piece, scopes: Scopes) -> Iterator[_Coloured]:
     text, strings = piece.text, []
     for statement in piece.statements:
-        line = piece.line + 1 + text.count("\n", 0, statement.words[0].start)
-        for number, (kind, spelling, start, _) in enumerate(statement.words):
-            if kind in ("name", "variable") or (kind == "keyword" and not statement.parses):
+        line = piece.line + 1 + text.count("\n", 0, statement[0].start)
+        for number, (kind, spelling, start, _, is_doubtful) in enumerate(statement):
+            if kind in ("name", "variable") or is_doubtful:
                 if found := _by_meaning(scopes, statement, number, line):
                     yield start, start + len(spelling), *found
             elif kind in _TYPE_OF:
@@ -83,6 +83,6 @@ def _by_meaning(scopes: Scopes, statement: Statement, number: int, line: int) ->
     modifiers = _READ_ONLY if meaning.kind == "constant" else 0
     if meaning.symbol is None and meaning.kind in ("constant", "type", "built-in", "system variable"):
         modifiers |= _PREDEFINED
-    elif not scopes.is_among_statements(line) and number in declared_in(statement.words):
+    elif not scopes.is_among_statements(line) and number in declared_in(statement):
         modifiers |= _DECLARATION
     return meaning.kind, modifiers

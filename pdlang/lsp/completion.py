@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pdlang.language.glossary import predefined_names
-from pdlang.language.symbols import RoutineSymbol, TypeSymbol
+from pdlang.language.symbols import TypeSymbol
 from pdlang.language.syntax.parser import keywords
 from pdlang.language.syntax.statements import Word, statements
 from pdlang.language.system_variables import find_system_variable, known_names, system_variables
@@ -42,7 +42,7 @@ class Offer(NamedTuple):
 
 def words_before(text: str) -> list[Word]:
     """Of the statement in which the text ends."""
-    found = [statement.words for statement in statements(text)]
+    found = list(statements(text))
     is_ended = text.rstrip().endswith(";") and not (found and found[-1][-1].text == ";")
     return found[-1] if found and not is_ended else []
 
@@ -91,16 +91,26 @@ def _candidates(scopes: Scopes, line: int, words: list[Word], typed: str, progra
         yield from (Meaning("type", word) for word in TYPE_WORDS)
     elif last == "IN":
         yield from (Meaning("constant", name) for name in FRAMES)
-    elif last not in (*SECTIONS, "ROUTINE") or scopes.is_among_statements(line):  # else a new name is being typed
+    elif last in (*SECTIONS, "ROUTINE") and not scopes.is_among_statements(line):  # a new name is being typed
+        return
+    elif words and words[-1].ends_a_value:
+        yield from _keywords()
+    else:
         yield from _choices(words)
-        symbols = [symbol for symbol in visible.values() if not isinstance(symbol, TypeSymbol)]
-        if last in ("TO", "NEAR", "VIA", "ALONG") and "FOR" not in text_at(words, 0):
-            kinds = ("PATH",) if last == "ALONG" else TARGET_KINDS
-            symbols.sort(key=lambda symbol: of_symbol(symbol).type.leaf.kind not in kinds)
-        elif words:
-            symbols = [each for each in symbols if not isinstance(each, RoutineSymbol) or each.result or last == "DO"]
-        yield from map(of_symbol, symbols)
-        yield from _predefined()
+        yield from _symbols(scopes, line, words)
+        expects_a_value = words and words[-1].kind == "symbol"
+        yield from (*_predefined(), *_keywords()) if expects_a_value else (*_keywords(), *_predefined())
+
+
+def _symbols(scopes: Scopes, line: int, words: list[Word]) -> list[Meaning]:
+    """The routine's own come first, and after TO the points."""
+    region, last = scopes.routine_at(line), text_at(words, len(words) - 1)
+    symbols = (*(region.symbols.values() if region else ()), *scopes.globals.values())
+    meanings = [of_symbol(symbol) for symbol in symbols if not isinstance(symbol, TypeSymbol)]
+    if last in ("TO", "NEAR", "VIA", "ALONG") and text_at(words, 0) != "FOR":
+        kinds = ("PATH",) if last == "ALONG" else TARGET_KINDS
+        meanings.sort(key=lambda meaning: meaning.type.leaf.kind not in kinds)
+    return meanings
 
 
 def _choices(words: list[Word]) -> Iterator[Meaning]:
@@ -128,10 +138,14 @@ def _system_variables() -> list[Meaning]:
 
 
 @cache
+def _keywords() -> list[Meaning]:
+    return [Meaning("keyword", word) for word in sorted(keywords())]
+
+
+@cache
 def _predefined() -> list[Meaning]:
     names = sorted(predefined_names().items(), key=lambda pair: pair[0] in unsimulated_builtins())
     return [
-        *(Meaning("keyword", word) for word in sorted(keywords())),
         *(Meaning("built-in", name) for name, kind in names if kind == "built-in"),
         *(Meaning("constant", name) for name, kind in names if kind == "constant"),
     ]

@@ -68,7 +68,7 @@ class Fixes:
             r"end it with (.) on the same line": self._close_string,
             r"a word processor changed it.*": self._retype,
             r"(?:close it with|a line that ends in a comma runs on until) (END.*)": self._close_block,
-            r"expected (THEN|DO|OF|'[)\]]'|':')(?: or ',')?": self._append,
+            r"expected .*?(\bTHEN|\bDO|\bOF|'[)\]]'|':'$).*": self._append,
             r"use ROUND or TRUNC.*": self._round,
             r"remove NOHOLD.*": self._allow_moves,
         }
@@ -150,19 +150,18 @@ class Fixes:
         mention = self._program.mention_at(self._span[0])
         if mention is None or not self._scopes.is_among_statements(self._line):
             return
-        words, number = mention.statement.words, mention.number
+        words, number = mention.words, mention.number
         following = text_at(words, number + 1)
         if following in ("(", "[", ".") or len(words) == 1:
             return
-        for type_ in self._types_for(mention.statement, number):
+        for type_ in self._types_for(mention.words, number):
             region = self._scopes.routine_at(self._line)
             is_taught = type_ == "POSITION" and following != ":="  # only a program's own variables are saved
             yield Fix(
                 f"Declare {name} : {type_}", [self._declaration(f"{name} : {type_}", None if is_taught else region)]
             )
 
-    def _types_for(self, statement: Statement, number: int) -> tuple[str, ...]:
-        words = statement.words
+    def _types_for(self, words: Statement, number: int) -> tuple[str, ...]:
         before = words[number - 1].keyword if number else ""
         if before == "FOR" and text_at(words, number + 1) == ":=":
             return ("INTEGER",)
@@ -172,7 +171,7 @@ class Fixes:
             return _USUAL_TYPES
         value, last = words[number + 2], len(words) - 1
         is_one_term = number + 2 == last or opener_before(words, last) in (number + 2, number + 3)
-        meaning = meaning_of(self._scopes, statement, number + 2, self._line)
+        meaning = meaning_of(self._scopes, words, number + 2, self._line)
         kind = _TYPES_OF_VALUES.get(value.text.upper()) or (meaning.type.leaf.kind if meaning else value.kind.upper())
         if kind == "NUMBER":
             kind = "INTEGER" if value.text.isdigit() else "REAL"

@@ -21,7 +21,7 @@ _TAUGHT_FRAME = re.compile(r"\$(TOOL|UFRAME|BASE) := POS\(((?:\s*-?\d+(?:\.\d+)?
 
 
 def hover(project: Project, program: Program, mention: Mention) -> list[Description]:
-    meaning = meaning_of(project.scopes(program.path), mention.statement, mention.number, mention.line)
+    meaning = meaning_of(project.scopes(program.path), mention.words, mention.number, mention.line)
     if meaning is None:
         return []
     if meaning.symbol:

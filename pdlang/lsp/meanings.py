@@ -6,7 +6,6 @@ from pdlang.language.builtins import forms_of
 from pdlang.language.checker.expressions import WORD_EVENTS
 from pdlang.language.glossary import predefined_names
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
-from pdlang.language.syntax.lines import RESERVED
 from pdlang.language.syntax.statements import Statement, Word
 from pdlang.language.system_variables import PER_ARM_TABLES, find_system_variable
 from pdlang.language.types import ANY, REAL, TYPE_WORDS, Type
@@ -46,13 +45,12 @@ class Meaning(NamedTuple):
     record: Type = ANY  # that holds a field
 
 
-def meaning_of(scopes: Scopes, statement: Statement, number: int, line: int) -> Meaning | None:
-    words = statement.words
+def meaning_of(scopes: Scopes, words: Statement, number: int, line: int) -> Meaning | None:
     word, before = words[number], words[number - 1].keyword if number else ""
     name, key = word.text, word.text.upper()
     if word.kind == "string" and before == "IMPORT":
         return Meaning("program", name[1:-1])
-    if word.kind == "keyword" and not _may_be_a_name(scopes, statement, number, line):
+    if word.kind == "keyword" and not (word.is_doubtful and _may_be_a_name(scopes, words, number, line)):
         return Meaning("keyword", key)
     if word.kind not in ("name", "variable", "keyword"):
         return None
@@ -72,7 +70,9 @@ def meaning_of(scopes: Scopes, statement: Statement, number: int, line: int) -> 
         return Meaning("label", name)
     if (record := scopes.record_at(line)) and number in declared_in(words):
         holder = scopes.find(record.name, line)
-        return field_of(holder.type, name) if isinstance(holder, TypeSymbol) else None
+        is_field = words[0].kind == "name" and text_at(words, number + 1) != "="
+        if is_field and isinstance(holder, TypeSymbol) and (field := field_of(holder.type, name)):
+            return field
     symbol = scopes.find(name, line)
     is_called = text_at(words, number + 1) == "(" and before not in ("WRITE", "READ", "FILE")
     # No variable hides the name of a type, a frame, or a built-in that is called.
@@ -123,7 +123,7 @@ def type_ending_at(scopes: Scopes, words: list[Word], number: int, line: int) ->
             break
     if number < 0 or len(steps) == _MOST_STEPS:
         return ANY
-    root = meaning_of(scopes, Statement(words, parses=False), number, line)
+    root = meaning_of(scopes, words, number, line)
     type_ = root.type if root else ANY
     for step in reversed(steps):
         if step != "[":
@@ -151,12 +151,9 @@ def is_type_wanted(words: list[Word], number: int) -> bool:
     return text_at(words, number - 1) in (":", "OF") and any(True for _ in declared_in(words))
 
 
-def _may_be_a_name(scopes: Scopes, statement: Statement, number: int, line: int) -> bool:
-    """The parser has not judged the keywords after a mistake."""
-    if statement.parses or statement.words[number].keyword in RESERVED:
-        return False
-    is_field = text_at(statement.words, number - 1) == "."
-    return is_field or (number > 0 and scopes.find(statement.words[number].text, line) is not None)
+def _may_be_a_name(scopes: Scopes, words: Statement, number: int, line: int) -> bool:
+    before = words[number - 1]
+    return before.text == "." or (not before.ends_a_value and scopes.find(words[number].text, line) is not None)
 
 
 def _names_a_program(words: list[Word], number: int) -> bool:

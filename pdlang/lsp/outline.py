@@ -97,7 +97,8 @@ def folds(program: Program, scopes: Scopes) -> list[lsp.FoldingRange]:
         is_cycle = isinstance(item, s.Marker) and item.word == "CYCLE"
         while opened and opened[-1][1] >= own and not is_cycle:
             closes = isinstance(item, s.Marker) and item.word.startswith(("END", "UNTIL"))
-            last_lines.setdefault(opened.pop()[0], line - 1 if closes else last)
+            if (first := opened.pop()[0]) < line:
+                last_lines.setdefault(first, line - 1 if closes else last)
         last = buffer.line_of(item.range[1])
         if inside > own and not is_cycle:
             opened.append((line, own))

@@ -17,14 +17,14 @@ from pdlang.lsp.reparsing import Piece
 class Mention(NamedTuple):
     """A word, with the statement that it stands in."""
 
-    statement: Statement
+    words: Statement
     number: int  # of the word
     base: int  # the offset from which the words count
     line: int  # from 1
 
     @property
     def word(self) -> Word:
-        return self.statement.words[self.number]
+        return self.words[self.number]
 
     @property
     def span(self) -> Span:
@@ -72,7 +72,7 @@ class Program:
 def _mentions_in(piece: Piece) -> Iterator[Mention]:
     line, counted_to = piece.line + 1, 0
     for statement in piece.statements:
-        for number, word in enumerate(statement.words):
+        for number, word in enumerate(statement):
             line += piece.text.count("\n", counted_to, word.start)
             counted_to = word.start
             yield Mention(statement, number, piece.offset, line)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 from pdlang.cell.cell_file import Cell, load_cell
@@ -47,7 +48,7 @@ class Project:
         return self.files.kept(("scopes", path), lambda: Scopes(self.program(path)))
 
     def meaning(self, program: Program, mention: Mention) -> Meaning | None:
-        return meaning_of(self.scopes(program.path), mention.statement, mention.number, mention.line)
+        return meaning_of(self.scopes(program.path), mention.words, mention.number, mention.line)
 
     def locate(self, name: str, beside: Path) -> Path | None:
         file_name = file_name_of(name)
@@ -169,5 +170,6 @@ class Project:
 
         if path not in seen and len(seen) <= MAX_IMPORT_DEPTH:
             seen[path] = None
-            seen[path] = outline(self.files.read(path)[0], importer, self._reparsers[path].parse)
+            source = copy(self.files.read(path)[0])  # or its names, imported back, would count as declared twice
+            seen[path] = outline(source, importer, self._reparsers[path].parse)
         return seen.get(path)

@@ -27,7 +27,7 @@ class Reference(NamedTuple):
 
     @property
     def is_declaration(self) -> bool:
-        words, number = self.mention.statement.words, self.mention.number
+        words, number = self.mention.words, self.mention.number
         is_label = text_at(words, number + 1) == "::" and number == 0
         return is_label or words[number - 1].keyword == "PROGRAM" or number in declared_in(words)
 

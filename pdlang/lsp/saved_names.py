@@ -7,7 +7,7 @@ from pathlib import Path
 from pdlang.cell.lsv import Filler, parse_lsv
 from pdlang.cell.point import variable_name
 from pdlang.errors import PdlError
-from pdlang.language.syntax.statements import Statement, statements
+from pdlang.language.syntax.statements import statements
 from pdlang.lsp.buffers import Span
 from pdlang.lsp.meanings import meaning_of
 from pdlang.lsp.project import Project
@@ -42,9 +42,9 @@ def _matches(project: Project, path: Path, identity: Identity, label: str, start
         return
     program, scopes = project.program(path), project.scopes(path)
     for statement in statements(label):
-        words = [word._replace(kind="name") if word.keyword else word for word in statement.words]
+        words = [word._replace(kind="name") if word.keyword else word for word in statement]
         for number, word in enumerate(words):
-            meaning = meaning_of(scopes, Statement(words, parses=True), number, 0)
+            meaning = meaning_of(scopes, words, number, 0)
             if meaning and identity_of(project, program, meaning, 0) == identity:
                 yield start + word.start, start + word.end
 

@@ -74,7 +74,7 @@ class Scopes:
         headers_alone = {node.at for node in declarations if isinstance(node, s.Routine) and node.body is None}
         local = (node for routine in declarations if isinstance(routine, s.Routine) for node in routine.declarations)
         for record in sorted((n for n in (*declarations, *local) if isinstance(n, s.Record)), key=lambda n: n.at):
-            self.records.append(Region(record.at[0] + 1, self.buffer.line_of(record.range[1]) + 1, record.name, {}))
+            self.records.append(Region(record.at[0], self.buffer.line_of(record.range[1]) + 1, record.name, {}))
         is_open = False
         for item in program.items:
             if isinstance(item, s.Label):
@@ -82,7 +82,7 @@ class Scopes:
             elif isinstance(item, s.Routine | s.Marker):
                 line, word = item.at[0], item.word if isinstance(item, s.Marker) else "ROUTINE"
                 if word == "ROUTINE":
-                    words = [] if isinstance(item, s.Routine) else program.mentions_on(line)[0].statement.words
+                    words = [] if isinstance(item, s.Routine) else program.mentions_on(line)[0].words
                     name = item.name if isinstance(item, s.Routine) else "".join(each.text for each in words[1:2])
                     is_open = item.at not in headers_alone and "EXPORTED" not in (each.keyword for each in words)
                     last = len(self.buffer.lines) if is_open else self.buffer.line_of(item.range[1]) + 1
@@ -96,9 +96,9 @@ class Scopes:
 
     def _recover(self, mention: Mention) -> None:
         """Put the name in scope if it looks as if it were declared here."""
-        words, number, line = mention.statement.words, mention.number, mention.line
-        name = mention.word.text
-        if number not in declared_in(words) or self.record_at(line) or self.is_among_statements(line):
+        words, number, line = mention.words, mention.number, mention.line
+        name, record = mention.word.text, self.record_at(line)
+        if number not in declared_in(words) or (record and record.first < line) or self.is_among_statements(line):
             return
         place = Place(self.unit.source, line, mention.span[0] - self.buffer.starts[line - 1] + 1)
         region, is_header = self.routine_at(line), words[0].keyword == "ROUTINE"

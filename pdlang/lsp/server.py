@@ -1,6 +1,8 @@
 """The Language Server Protocol, on pygls."""
 
 import gc
+import logging
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -146,11 +148,18 @@ class Server:
         return lsp.CompletionList(not is_complete, items)
 
 
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """pygls also logs a traceback for a request that was refused on purpose."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
+
+
 def serve() -> int:
     """On standard input and output. Returns the exit status."""
     server = Server()
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    server.lsp.start_io()
+    logging.getLogger("pygls").setLevel(logging.ERROR)
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_a_fault)
+    server.lsp.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))  # pygls closes it
     return 0 if server.is_shut_down else 1

@@ -4,7 +4,6 @@ import re
 
 from lsprotocol import types as lsp
 
-from pdlang.language.syntax.statements import Statement
 from pdlang.lsp.completion import words_before
 from pdlang.lsp.descriptions import describe
 from pdlang.lsp.meanings import meaning_of
@@ -26,7 +25,7 @@ def signature_help(scopes: Scopes, line: int, before: str) -> lsp.SignatureHelp 
             opened[-1][1] += 1
     for number, commas in reversed(opened):
         is_call = number and words[number].text == "(" and words[0].keyword != "ROUTINE"
-        meaning = meaning_of(scopes, Statement(words, parses=False), number - 1, line) if is_call else None
+        meaning = meaning_of(scopes, words, number - 1, line) if is_call else None
         if meaning and meaning.kind in ("routine", "built-in"):
             forms = [_signature(code, prose, commas) for code, prose in describe(meaning)]
             active = next(

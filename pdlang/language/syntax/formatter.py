@@ -53,7 +53,7 @@ def _lines_of(source: Source) -> list[_Line]:
     text = source.text
     starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
     lines = [_Line(code_end=start) for start in starts[:-1]]
-    for words, _ in statements(text):
+    for words in statements(text):
         for word, (blank, spelling) in zip(words, spacing.spell(words), strict=True):
             line = lines[bisect_right(starts, word.start) - 1]
             item, (own, inside) = levels[bisect_right(item_starts, word.start) - 1]

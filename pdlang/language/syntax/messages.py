@@ -53,7 +53,7 @@ def explain(line: list[Token], token: Token, expected: set[str], spellings: Mapp
     if token.type == "STRAY" and token.isalpha():
         return at(token), f"unexpected character {token}", "a name has only the letters A to Z, digits and _"
     if token.type in RESERVED and expected <= {"NAME", "SYSTEM_NAME", "$END"} and "NAME" in expected:
-        return at(token), f"{token.type} is a reserved word", "choose another name"
+        return at(token), f"{token.type} is a reserved word", _known_habit(line, token) or "choose another name"
     keywords = [word for word in expected if spellings.get(word) == word]
     misspelt = did_you_mean(token, keywords) if token.type == "NAME" else ""
     hint = _known_habit(line, token) or misspelt or hint
@@ -79,7 +79,7 @@ def _known_habit(line: list[Token], token: Token) -> str:
         return "write a decimal point, not a comma"
     if first == "END" and len(line) > 1 and line[1].type in ("IF", "WHILE", "FOR", "SELECT"):
         return f"write END{line[1].type} as one word"
-    if line[0].type == "NAME" and token is line[1 % len(line)] and first not in _HABITS:
+    if line[0].type == "NAME" and token is line[1 % len(line)] and first not in _HABITS and not text.endswith("++"):
         return did_you_mean(first, _STATEMENT_WORDS)
     symbols = (hint for habit, hint in _HABITS.items() if len(habit) == 2 and habit in text)
     return _HABITS.get(first) or next(symbols, "")

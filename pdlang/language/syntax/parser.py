@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 from lark import Lark, Token, UnexpectedToken
 
-from pdlang.errors import Source
+from pdlang.errors import Place, Source
 from pdlang.language.findings import Findings
 from pdlang.language.limits import MAX_LINES, MAX_NESTING, MAX_TOKENS
 from pdlang.language.syntax import nodes as s
@@ -77,9 +77,11 @@ def parse_lines(findings: Findings, doubtful_names: set[str] | None = None) -> l
     return list(_items(findings, set() if doubtful_names is None else doubtful_names))
 
 
-def settle_keywords(line: list[Token]) -> bool:
-    """Retype the keywords of a logical line that are used as names, up to any mistake. Returns whether it parses."""
-    return _parse(line, "line", Findings(Source(""))) is not None
+def settle_keywords(line: list[Token]) -> Place | None:
+    """Retype the keywords of a logical line that are used as names, up to any mistake. Returns the place of that."""
+    findings = Findings(Source(""))
+    _parse(line, "line", findings)
+    return next((mistake.place for mistake in findings.in_order()), None)
 
 
 def parse_expression(findings: Findings) -> s.Expression:

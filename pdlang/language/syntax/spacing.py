@@ -9,7 +9,6 @@ from pdlang.language.types import TYPE_WORDS
 _PLACE_WORDS = ("AT", "AFTER", "BEFORE")  # START, VIA or END follows
 _NO_BLANK_BEFORE = frozenset(", ; ) ] } [ . .. ::".split())
 _NO_BLANK_AFTER = frozenset("( [ { . .. &".split())
-_CLOSING = frozenset(") ] }".split())
 _TAKE_A_UNIT = ("WRITE", "READ", "FILE")  # which is no routine, so its bracket stands apart
 
 
@@ -52,7 +51,7 @@ class Spacing:
             yield blank, text
             awaits_items |= word.keyword in _TAKE_A_UNIT and not (before and before.keyword == "CLOSE")
             depth += (text == "[") - (text == "]")
-            is_sign = text in ("+", "-") and not word.is_edge and not (before and _ends_a_value(before))
+            is_sign = text in ("+", "-") and not word.is_edge and not (before and before.ends_a_value)
             before = word
 
     def _is_tight(self, before: Word, word: Word) -> bool:
@@ -68,10 +67,6 @@ class Spacing:
 
     def _is_format(self, word: Word) -> bool:
         return word.text == "::" and word.end not in self._label_ends
-
-
-def _ends_a_value(word: Word) -> bool:
-    return word.kind in ("name", "variable", "number", "string") or word.text in _CLOSING
 
 
 def _would_merge(before: Word, word: Word) -> bool:
