@@ -13,7 +13,7 @@ import numpy as np
 from pdlang.errors import PdlError, Place, Source
 from pdlang.geometry.algebra import Array, Vector
 from pdlang.geometry.pose import MM
-from pdlang.shapes import truncation
+from pdlang.shapes import dialects, truncation
 from pdlang.shapes.solids import Mesh, joined
 from pdlang.text import decode_text, read_bytes
 
@@ -89,8 +89,16 @@ def _whole_data(path: Path, kind: str) -> bytes:
     elif kind in _WITHOUT_UNIT:
         text = Source(path.name, decode_text(data).text).text.replace("\t", " ")
         _check_count(text.count("endfacet") if kind == "STL" else text.count("\nf "))
-        (truncation.check_text_stl if kind == "STL" else truncation.check_obj)(text)
+        text = dialects.with_decimal_points(text)
+        if kind == "STL":
+            truncation.check_text_stl(text)
+        else:
+            truncation.check_obj(text := dialects.plain_obj(text))
         data = text.encode()
+    elif kind == "glTF":
+        dialects.check_gltf(data)
+    elif kind == "STEP":
+        truncation.check_step(data)
     return data
 
 

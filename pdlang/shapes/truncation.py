@@ -6,9 +6,9 @@ from pdlang.errors import counted
 
 _STL_HEADER_BYTES = 84  # the last four count the triangles
 _STL_TRIANGLE_BYTES = 50
-_OBJ_VERTEX = re.compile(r"^[ \t]*v[ \t]", re.MULTILINE)
-_OBJ_FACE = re.compile(r"^[ \t]*f[ \t](.*)", re.MULTILINE)
-_OBJ_CORNER = re.compile(r"(?<!\S)-?\d+")  # the first number of 7/1/3 is the vertex
+_OBJ_VERTEX = re.compile(r"^v ", re.MULTILINE)
+_OBJ_FACE = re.compile(r"^f (.*)", re.MULTILINE)
+_OBJ_CORNER = re.compile(r"(?<!\S)\d{1,9}")  # the first number of 7/1/3 is the vertex
 
 
 class CutOffError(Exception):
@@ -50,6 +50,10 @@ def check_obj(text: str) -> None:
     if last[0] in ("v", "vn", "f") and len(last) < 4:
         raise CutOffError("its last line is incomplete")
     used = {int(corner) for face in _OBJ_FACE.findall(text) for corner in _OBJ_CORNER.findall(face)}
-    is_relative = min(used, default=0) < 0  # then the numbers do not tell which vertices are used
-    if not is_relative and len(used) < len(_OBJ_VERTEX.findall(text)):
+    if len(used) < len(_OBJ_VERTEX.findall(text)):
         raise CutOffError("its last line has no end, and some vertices belong to no face")
+
+
+def check_step(data: bytes) -> None:
+    if b"END-ISO-10303-21" not in data:
+        raise CutOffError("END-ISO-10303-21 is missing at its end")

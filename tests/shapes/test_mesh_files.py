@@ -54,6 +54,8 @@ def test_each_kind_is_read_in_metres(saved, kind):
         lambda text: text.replace(" ", "\t").encode(),
         lambda text: text.strip().encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(".", ",").encode(),
+        lambda text: text.replace("\n", "\n  ").encode(),
     ],
 )
 def test_text_as_editors_save_it(saved, kind, resave):
@@ -63,6 +65,40 @@ def test_text_as_editors_save_it(saved, kind, resave):
 def test_a_binary_stl_may_begin_with_solid_and_end_with_padding(saved):
     data = b"solid tub".ljust(80) + exported("stl")[80:] + b"\r\n"
     assert size_of(read_mesh(saved("stl", data))) == pytest.approx(SIZE)
+
+
+def test_an_obj_may_count_back_from_each_face(saved):
+    data = b"v 0 0 0\nv 100 0 0\nv 0 200 0\nf -3 -2 -1 # the floor\nv 0 0 300\nv 9 0 300\nv 0 9 300\nf -3/1 -2/1 -1/1"
+    assert size_of(read_mesh(saved("obj", data))) == pytest.approx(SIZE)
+
+
+def step_file():
+    """A tetrahedron that spans SIZE, in millimetres."""
+    corners = np.vstack([np.zeros(3), np.diag(SIZE * 1000)])
+    lines = [f"#{index + 1}=CARTESIAN_POINT('',({x:f},{y:f},{z:f}));" for index, (x, y, z) in enumerate(corners)]
+    for at, (a, b, c) in zip((10, 20, 30, 40), ((0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)), strict=True):
+        x, y, z = np.cross(corners[b] - corners[a], corners[c] - corners[a])
+        lines += [
+            f"#{at}=FACE_SURFACE('',(#{at + 1}),#{at + 3},.T.);#{at + 1}=FACE_OUTER_BOUND('',#{at + 2},.T.);",
+            f"#{at + 2}=POLY_LOOP('',(#{a + 1},#{b + 1},#{c + 1}));#{at + 3}=PLANE('',#{at + 4});",
+            f"#{at + 4}=AXIS2_PLACEMENT_3D('',#{a + 1},#{at + 5},$);#{at + 5}=DIRECTION('',({x:f},{y:f},{z:f}));",
+        ]
+    return f"""ISO-10303-21;HEADER;FILE_DESCRIPTION((''),'2;1');FILE_NAME('','',(''),(''),'','','');
+        FILE_SCHEMA(('AUTOMOTIVE_DESIGN'));ENDSEC;DATA;{"".join(lines)}
+        #50=CLOSED_SHELL('',(#10,#20,#30,#40));#51=FACETED_BREP('',#50);
+        #52=(LENGTH_UNIT()NAMED_UNIT(*)SI_UNIT(.MILLI.,.METRE.));
+        #53=(GEOMETRIC_REPRESENTATION_CONTEXT(3)GLOBAL_UNIT_ASSIGNED_CONTEXT((#52))REPRESENTATION_CONTEXT('',''));
+        #54=FACETED_BREP_SHAPE_REPRESENTATION('',(#51),#53);#55=APPLICATION_CONTEXT('');
+        #56=PRODUCT_CONTEXT('',#55,'');#57=PRODUCT('tub','tub','',(#56));#58=PRODUCT_DEFINITION_FORMATION('','',#57);
+        #59=PRODUCT_DEFINITION_CONTEXT('',#55,'');#60=PRODUCT_DEFINITION('','',#58,#59);
+        #61=PRODUCT_DEFINITION_SHAPE('','',#60);#62=SHAPE_DEFINITION_REPRESENTATION(#61,#54);
+        ENDSEC;END-ISO-10303-21;""".encode()
+
+
+def test_step(saved):
+    pytest.importorskip("cascadio")
+    assert size_of(read_mesh(saved("step", step_file()))) == pytest.approx(SIZE)
+    assert "cut off or damaged" in refusal(saved("step", step_file()[:-99]))
 
 
 def test_the_unit_of_a_dae_file_counts(saved):
@@ -111,6 +147,8 @@ def test_an_obj_cut_between_faces_is_refused(saved):
         ("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\n", "no triangles"),
         ("obj", b"v 0 0 0\nv 99 0 0\nv 0 nan 0\nf 1 2 3\n", "finite"),
         ("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\nf 1 2 7\n", "cut off"),
+        ("gltf", b'{"extensionsRequired": ["KHR_draco_mesh_compression"]}', "without compression"),
+        ("gltf", b'{"meshes": [{"primitives": [{"mode": 6}]}]}', "triangle fans"),
         ("sldprt", b"x", "export it as STL"),
     ],
 )
