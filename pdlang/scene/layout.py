@@ -1,7 +1,7 @@
 """What the tables of a cell file come to: things with shapes, each on its carrier. Nothing here moves or changes."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,8 @@ Struct = TypeVar("Struct", bound=msgspec.Struct)
 NameSignal = Callable[[str, bool], str]  # from a port as written, and whether the cell drives it, to its name in events
 Tables = Mapping[str, Sequence[Any]]  # by their key in the cell file
 Meshes = dict[tuple[str, str | None], Mesh]  # by file and unit; those that have been read
+
+MOST_TRIANGLES = 3_000_000  # of all the mesh files of a cell
 
 _BELT_THICKNESS = 40 * MM
 _ROOM_FOR_A_NEW_PART = 5 * MM  # beside and above it
@@ -213,6 +215,7 @@ class Layout:
         try:
             if (file := (table.mesh, table.unit)) not in self._meshes:
                 self._meshes[file] = read_mesh(Path(self._source.name).parent / table.mesh, table.unit)
+                _check_triangles(self._meshes.values())
             return self._meshes[file]
         except PdlError as error:
             raise PdlError(f"{table.mesh}: {error.message}", self._place(key, index, "mesh"), error.hint) from None
@@ -265,3 +268,9 @@ def _room_for(shape: Shape) -> Shape:
     low, high = shape.bounds[0] - _ROOM_FOR_A_NEW_PART, shape.bounds[1] + _ROOM_FOR_A_NEW_PART
     low[2] = shape.bounds[0, 2] + MM
     return Compound(((Box(tuple((high - low).tolist())), Pose(tuple(((low + high) / 2).tolist()))),))
+
+
+def _check_triangles(meshes: Iterable[Mesh]) -> None:
+    if (count := sum(len(mesh.faces) for mesh in meshes)) > MOST_TRIANGLES:
+        message = f"with it the cell has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}"
+        raise PdlError(message, hint="export the meshes more coarsely; a file that several things use counts once")

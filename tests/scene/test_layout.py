@@ -73,6 +73,14 @@ def test_a_thing_may_come_before_its_carrier(cell):
     assert pdlang.Controller(cell=cell(text)).scene.position("vase")[:3] == pytest.approx([0, 2010, 0])
 
 
+def test_the_limit_on_triangles_counts_each_file_once(cell, tmp_path, monkeypatch):
+    monkeypatch.setattr("pdlang.scene.layout.MOST_TRIANGLES", 23)
+    for name in "ab":
+        boxes_as_stl(tmp_path / f"{name}.stl", [(2000, 0, 0), (2100, 100, 100)])
+    with pytest.raises(pdlang.PdlError, match=r"b\.stl: with it the cell has 24 triangles"):
+        pdlang.Controller(cell=cell("".join(f'[[body]]\nmesh = "{name}.stl"\n' for name in "aab")))
+
+
 def test_no_output_replaces_a_mesh(cell, tmp_path):
     mesh = boxes_as_stl(tmp_path / "bin.stl", [(2000, 0, 0), (2100, 100, 100)])
     with pytest.raises(pdlang.PdlError, match=r"bin\.stl"):
