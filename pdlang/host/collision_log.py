@@ -7,6 +7,12 @@ from pdlang.scene.things import Collision
 
 MOST_COLLISIONS = 1000  # that are kept
 
+_VERBS = {  # for one that has happened, and for one that is foreseen
+    "contact": ("hits", "would hit"),
+    "zone": ("enters", "would enter"),
+    "clamp": ("is pulled out of the closed clamp", "would be pulled out of the closed clamp"),
+}
+
 
 class CollisionError(RunError):
     """Two things have touched that must not, or were about to."""
@@ -25,11 +31,11 @@ class CollisionLog:
         while collisions:
             collision = collisions.pop(0)
             if self._machine.state.fault is None:
-                self._record(collision, _error(collision, "hits"))
+                self._record(collision, _error(collision))
 
     def prevent(self, collision: Collision) -> None:
         """For one that is foreseen."""
-        error = _error(collision, "would hit")
+        error = _error(collision, is_foreseen=True)
         error.message += ", so the arm brakes short of it"
         self._record(collision, error)
 
@@ -42,7 +48,7 @@ class CollisionLog:
         """For a run that has gone on through its collisions."""
         if self._stops or not self.collisions:
             return None
-        first = _error(self.collisions[0], "hits")
+        first = _error(self.collisions[0])
         first.message = f"{counted(self.count, 'collision')} in this run; the first: {first.message}"
         return first
 
@@ -58,11 +64,14 @@ class CollisionLog:
             self._machine.signals.diagnostics.emit(Diagnostic("warning", error.message, error.place))
 
 
-def _error(collision: Collision, verb: str) -> CollisionError:
+def _error(collision: Collision, is_foreseen: bool = False) -> CollisionError:
     (mover, other), point = collision.bodies, ", ".join(f"{round(value)}" for value in collision.point_mm)
-    error = CollisionError(
-        f"{mover} {verb} {other} at {collision.t_s:.3f} s, near [{point}]",
-        "--report FILE.html shows it; if the two may touch, name them in the cell file under [[contact]] may_touch",
-    )
+    verb = _VERBS[collision.kind][is_foreseen]
+    hint = "--report FILE.html shows it; if the two may touch, name them in the cell file under [[contact]] may_touch"
+    if collision.kind == "clamp":
+        hint = "open the clamp, and wait until it lets go, before the part is moved"
+    elif not collision.t_s:
+        hint = f"they touch before anything moves: correct the cell, or give the arm another `start`\n{hint}"
+    error = CollisionError(f"{mover} {verb} {other} at {collision.t_s:.3f} s, near [{point}]", hint)
     error.place = collision.place
     return error

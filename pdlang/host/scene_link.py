@@ -8,6 +8,7 @@ import numpy as np
 
 from pdlang.errors import Diagnostic, RunError
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.pose import MM
 from pdlang.host.arm_plans import ArmPlans
 from pdlang.host.collision_log import CollisionLog
 from pdlang.host.results import Result
@@ -22,6 +23,7 @@ from pdlang.runtime.moves.settings import payload_of
 from pdlang.runtime.signals import Event, Signal
 from pdlang.runtime.vm.clock import TICK_S, tick_after
 from pdlang.scene.collision.tables import KERNELS
+from pdlang.scene.grippers import Gripper
 from pdlang.scene.layout import Layout
 from pdlang.scene.scene import Scene, Stretch
 from pdlang.scene.things import ArmFrame, Collision, Thing
@@ -48,6 +50,7 @@ class SceneLink:
         self._weighed: list[list[Thing]] = [[] for _ in machine.arms]  # the parts that each arm was last known to carry
         self._measured: list[Stretch] = []
         self._has_warned_of_base = False
+        self._noted_misses: set[Gripper] = set()
         self._has_started = False
         self.scene = self._new_scene()
         machine.signals.events.subscribe(self._hear)
@@ -92,6 +95,7 @@ class SceneLink:
             self.catch_up()
             self._weigh_parts()
         self.log.take(self.scene.new_collisions)
+        self._note_misses()
         return self._deliver_inputs()
 
     def catch_up(self) -> None:
@@ -105,6 +109,17 @@ class SceneLink:
                 self._warn_of_base(number)
             if arm.measured is None and math.dist(arm.queue.joints, scene.joints[number]) > _JUMP:
                 scene.jump([each.queue.joints for each in arms])
+
+    def _note_misses(self) -> None:
+        """Once for each gripper. Otherwise a point that is a little off shows only as a wait without end."""
+        for gripper in self.scene.grippers:
+            if gripper.miss and gripper not in self._noted_misses:
+                self._noted_misses.add(gripper)
+                (part, gap), table = gripper.miss, gripper.table
+                distances = f"{gap / MM:.1f} mm away, and its reach is {table.reach:g}"
+                message = f"{table.output} grips nothing: {part.name} is {distances}"
+                place = self.plans.place(gripper.arm, math.inf)
+                self._machine.signals.diagnostics.emit(Diagnostic("note", message, place))
 
     def _warn_of_base(self, arm: int) -> None:
         if self.is_checking and not self._has_warned_of_base:

@@ -14,6 +14,7 @@ from pdlang.scene.tables import ClampTable, GripperTable
 from pdlang.scene.things import ArmFrame, Thing
 
 _CLAMP_REACH = 5 * MM
+_NEAR_MISS = 50 * MM
 
 
 class Gripper:
@@ -21,6 +22,7 @@ class Gripper:
         self.table, self.arm = table, table.arm - 1
         self.flange = ArmFrame(self.arm, "flange")
         self.due_s = math.inf  # when it has finished closing or opening
+        self.miss: tuple[Thing, float] | None = None  # a part that it has just failed to reach, and how far that was
         self._space, self._parts = space, parts
         self._is_closing: bool | None = None  # a hand that has never been commanded keeps what it starts with
 
@@ -38,13 +40,15 @@ class Gripper:
         now_s, level = self._space.time_s, levels.get(str(self.table.output))
         if level != self._is_closing:
             self._is_closing, self.due_s = level, now_s + self.table.time_s
-        if now_s >= self.due_s or (has_arrived and self.is_vacuum and self.due_s == math.inf):
+        if now_s >= self.due_s:
             self.due_s = math.inf
-            if not self._is_closing:
+            if self._is_closing:
+                self.miss = self._grip(tool_point)
+            else:
                 for part in self._parts.held_by(self):
                     self._parts.let_go(part, self)
-            elif not self.is_holding and (nearest := self._nearest_part(tool_point)):
-                self._parts.take(nearest, self, self.flange)
+        elif has_arrived and self.is_vacuum and self._is_closing and self.due_s == math.inf:
+            self._grip(tool_point)
 
     def point(self, tool_point: Vector) -> Vector:
         """Where it grips, in the flange frame."""
@@ -53,20 +57,23 @@ class Gripper:
     def reaches(self, part: Thing, part_in_world: Pose, point_in_world: Vector) -> bool:
         return distance_from_extent(part, part_in_world, point_in_world) <= self.table.reach * MM
 
-    def _nearest_part(self, tool_point: Vector) -> Thing | None:
-        """Of two that are as near, as in a stack, it takes the one nearer to the flange."""
-        space = self._space
+    def _grip(self, tool_point: Vector) -> tuple[Thing, float] | None:
+        """Take the nearest part; of two, as in a stack, the one nearer to the flange. Returns a near miss."""
+        space, reach = self._space, self.table.reach * MM
         flange = space.pose_of(self.flange)
         point = flange.transform(self.point(tool_point))
         poses = {part: space.pose_of(part) for part in self._parts.holders if space.mounts[part].arm != self.arm}
-        return min(
-            (part for part in _near(poses, point, self.table.reach * MM) if self.reaches(part, poses[part], point)),
-            key=lambda part: (
-                round(distance_from_extent(part, poses[part], point) / MM, 1),
-                distance_from_extent(part, poses[part], flange.position),
-            ),
-            default=None,
+        gaps = {
+            part: distance_from_extent(part, poses[part], point) for part in _near(poses, point, reach + _NEAR_MISS)
+        }
+        if self.is_holding or not gaps:
+            return None
+        nearest = min(
+            gaps, key=lambda part: (round(gaps[part] / MM, 1), distance_from_extent(part, poses[part], flange.position))
         )
+        if gaps[nearest] <= reach:
+            self._parts.take(nearest, self, self.flange)
+        return (nearest, gaps[nearest]) if reach < gaps[nearest] <= reach + _NEAR_MISS else None
 
 
 class Clamp:

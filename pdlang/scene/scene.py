@@ -264,9 +264,11 @@ class Scene:
         self.new_collisions.append(self._collision(pair, event))
 
     def _collision(self, pair: Pair, event: Event) -> Collision:
-        return Collision(
-            event.t_s, (pair[0].name, pair[1].name), self._place(pair, event.t_s), scale(event.point, 1 / MM)
-        )
+        (mover, other), point_mm = pair, scale(event.point, 1 / MM)
+        collision = Collision(event.t_s, (mover.name, other.name), self._place(pair, event.t_s), point_mm)
+        if not event.touches:
+            return collision._replace(kind="clamp")
+        return collision._replace(kind="zone") if other.kind == "zone" else collision
 
     def _note_clearance(self) -> None:
         least = self.space.world.clearance

@@ -134,10 +134,8 @@ class Space:
 
     def gap(self, thing: Thing, pose_in_world: Pose, other: Thing, coordinates: Array | None = None) -> float:
         """How far it would be from the other, if it were at this pose."""
-        body = self.world.add_body(thing.shape, WORLD, pose_in_world)
-        distance = self.world.distance(body, self.bodies[other], coordinates).distance
-        self.world.remove_body(body)
-        return distance
+        other_in_world = self.world.pose_of(self.bodies[other], coordinates)
+        return self.world.distance_between(thing.shape, pose_in_world, other.shape, other_in_world)
 
     def riders_of(self, carrier: Carrier) -> list[Thing]:
         """All that rides on it, directly or not, each after its own carrier."""

@@ -68,6 +68,7 @@ class Collision(NamedTuple):
     bodies: tuple[str, str]  # the one that moves comes first
     place: Place | None  # of the move, or of the statement at which the program stands
     point_mm: Vector  # in the world
+    kind: Literal["contact", "zone", "clamp"] = "contact"  # or a zone is entered, or a part pulled from a clamp
 
 
 class Clearance(NamedTuple):

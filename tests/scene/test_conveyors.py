@@ -119,7 +119,7 @@ def test_a_fixed_beam_sees_the_arm_but_not_its_posts_and_can_be_overruled():
 
 def test_zones():
     across = (800, -100, 500), (800, 100, 500)
-    assert pairs(play(cell_of(zone=GATE), *across, fails=True)) == [("needle", "gate")]
+    assert play(cell_of(zone=GATE), *across, fails=True).error.message.startswith("needle enters gate")
     done = play(cell_of(zone=GATE | {"input": "DIN[5]"}), *across)
     assert [tip_at(done, event.t_s)[1] for event in done.events] == pytest.approx([-50.6, 50.7], abs=0.1)
     second = {"base": [0, 2000, 0, 0, 0, 0]}

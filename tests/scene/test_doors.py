@@ -83,7 +83,7 @@ def test_a_chuck_takes_a_part_and_keeps_it_also_when_it_opens():
 
 def test_a_part_cannot_be_pulled_from_a_closed_clamp():
     done = play(cell_of(TABLE, part=BLANK, gripper=HAND, clamp=CHUCK), *LOADING, (800, 0, 560), fails=True)
-    assert pairs(done) == [("blank", "chuck")]
+    assert done.error.message.startswith("blank is pulled out of the closed clamp chuck")
 
 
 def test_a_jaw_may_close_on_a_part_but_is_an_obstacle_while_open():

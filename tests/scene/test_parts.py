@@ -38,6 +38,8 @@ def test_fingers_that_closed_on_nothing_stay_empty_but_a_cup_draws_on():
 def test_a_gripper_has_a_reach(above, is_taken):
     done = play(cell_of(TABLE, part=BLANK, gripper=HAND), (800, -200, 440 + above), "CLOSE HAND 1")
     assert done.controller.ports["DIN[2]"] is is_taken
+    notes = [] if is_taken else ["HAND[1] grips nothing: blank is 5.1 mm away, and its reach is 5"]
+    assert [each.message for each in done.diagnostics] == notes
 
 
 def test_a_gripper_takes_its_time_and_keeps_its_part_when_relaxed():
