@@ -6,7 +6,7 @@ import pdlang
 from pdlang.cli.diagnostic_formats import as_annotation, as_json
 from pdlang.cli.terminal import say, show
 from pdlang.errors import counted
-from pdlang.host.checking import program_files
+from pdlang.language.workspace import program_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

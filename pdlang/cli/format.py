@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pdlang.cli.terminal import say, show
 from pdlang.errors import PdlError, Place, Source, UsageError, counted, printable
-from pdlang.host.checking import program_files
 from pdlang.language.syntax.formatter import formatted
+from pdlang.language.workspace import program_files
 from pdlang.outputs import naming_failures, write_atomically
 from pdlang.text import MAX_FILE_BYTES, decode_text, is_private_link, read_bytes
 
@@ -25,7 +25,7 @@ def main(arguments: argparse.Namespace) -> int:
         if len(arguments.paths) > 1:
             raise UsageError("- filters standard input, so it cannot go with other paths")
         return _filter(arguments.check)
-    paths = program_files(arguments.paths)
+    paths = program_files(arguments.paths, skip_hidden=True)  # such as a .venv, or an editor's history
     changed = failed = 0
     for path in paths:
         try:

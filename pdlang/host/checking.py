@@ -1,6 +1,6 @@
 """Check programs without running them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -19,18 +19,9 @@ from pdlang.language.checker.walking import nodes_of
 from pdlang.language.neighbours import may_be_called
 from pdlang.language.symbols import Invocation, Unit
 from pdlang.language.syntax import nodes as s
-from pdlang.language.workspace import Workspace
+from pdlang.language.workspace import Workspace, program_files
 from pdlang.runtime.foresight import foreseen_failures
 from pdlang.text import read_source
-
-
-def program_files(paths: Iterable[str | Path]) -> list[Path]:
-    """The files named, and the .pdl files under the folders named."""
-    found: list[Path] = []
-    for path in map(Path, paths):
-        inside = sorted(p for p in path.rglob("*") if p.suffix.lower() == ".pdl" and p.is_file())
-        found += inside or [path]
-    return list(dict.fromkeys(found))
 
 
 def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False) -> list[Diagnostic]:
@@ -75,7 +66,8 @@ def _check_program(workspace: Workspace, path: Path, portable: bool) -> list[Dia
         return workspace.outline(other) if other else None
 
     unit = workspace.read(path)
-    found = [*unit.warnings, *further_checks(unit, path, partial(workspace.locate, beside=path), owner_named, portable)]
+    is_called, locate = partial(may_be_called, path), partial(workspace.locate, beside=path)
+    found = [*unit.warnings, *further_checks(unit, is_called, locate, owner_named, portable)]
     if portable:
         found += [*unit.unportable, *unportable_layout(unit.source)]
     return sorted(found, key=lambda each: each.place[1:] if each.place else ())
@@ -83,14 +75,13 @@ def _check_program(workspace: Workspace, path: Path, portable: bool) -> list[Dia
 
 def further_checks(
     unit: Unit,
-    path: Path,
+    is_called: Callable[[], bool],
     locate: Callable[[str], Path | None],
     owner_named: Callable[[str], Unit | None],
     portable: bool = False,
     checkpoint: Callable[[], None] = lambda: None,
 ) -> Iterator[Diagnostic]:
     """For a program whose names and types are right. `checkpoint` is called often, and may raise to end them."""
-    is_called = partial(may_be_called, path)
     yield from foreseen_failures(unit, is_called, checkpoint)
     yield from ignored_settings(unit, is_called)
     checkpoint()

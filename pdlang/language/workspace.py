@@ -22,6 +22,17 @@ def file_name_of(program: str) -> str:
     return program.replace("\\", "/").replace(":", "/").rpartition("/")[2].partition(".")[0] + ".pdl"
 
 
+def program_files(paths: Iterable[str | Path], skip_hidden: bool = False) -> list[Path]:
+    """The files named, and the .pdl files under the folders named."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        inside = sorted(p for p in path.rglob("*") if p.suffix.lower() == ".pdl" and p.is_file())
+        if skip_hidden:
+            inside = [p for p in inside if not any(part.startswith(".") for part in p.relative_to(path).parts)]
+        found += inside or [path]
+    return list(dict.fromkeys(found))
+
+
 class Workspace:
     """Looks beside the program that asks, then beside those that it was given, and then in the standard library."""
 

@@ -7,7 +7,7 @@ from pdlang.language.builtins import builtins
 from pdlang.language.constants import CONSTANTS
 from pdlang.language.glossary import glossary
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
-from pdlang.language.system_variables import PER_ARM_TABLES, find_system_variable
+from pdlang.language.system_variables import PER_ARM_TABLES, find_system_variable, system_variables
 from pdlang.language.unsimulated import unsimulated_variables
 from pdlang.lsp.meanings import Meaning
 
@@ -36,10 +36,7 @@ def describe(meaning: Meaning) -> list[Description]:
         case "system variable":
             return [_system_variable(name)]
         case "constant":
-            is_known = name.startswith(("M", "LUN_"))  # the numbers of the others are pdlang's own
-            return [
-                Description(f"{name} = {CONSTANTS[name]}" if name in CONSTANTS and is_known else name, "A constant.")
-            ]
+            return [_constant(name)]
         case "built-in" if name in _TRANSFERS:
             return [Description(*_TRANSFERS[name])]
         case "built-in":
@@ -94,6 +91,13 @@ def _literal(value: object) -> str:
         case list():
             return "{" + ", ".join("" if part is None else _literal(part) for part in value) + "}"
     return f"{value:.15g}" if isinstance(value, float) and not value.is_integer() else str(value)
+
+
+def _constant(name: str) -> Description:
+    """Most numbers are pdlang's own, so they are not shown."""
+    takers = [f"${each.name}" for each in system_variables().values() if name in each.allowed.split()]
+    code = f"{name} = {CONSTANTS[name]}" if name in ("MAXINT", "MININT") else name
+    return Description(code, f"A value of {' and '.join(takers)}." if takers else "A predefined constant.")
 
 
 def _system_variable(name: str) -> Description:

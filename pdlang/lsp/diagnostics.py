@@ -43,7 +43,8 @@ def further_findings(project: Project, path: Path) -> Iterator[Diagnostic]:
 
     if program.first_error is None:
         locate, owner_named = partial(project.locate, beside=path), partial(project.unit_named, asking=program)
-        yield from further_checks(program.unit, path, locate, owner_named, checkpoint=project.checkpoint)
+        is_called = partial(project.may_be_called, path)
+        yield from further_checks(program.unit, is_called, locate, owner_named, checkpoint=project.checkpoint)
     yield from RobotView(project, path).marks()
 
 

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 
 from pdlang.cell.cell_file import Cell, load_cell
 from pdlang.cell.points_file import PointsFile
-from pdlang.errors import Diagnostic, PdlError, Place, Source
+from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.language.analysis import analyse, outline
 from pdlang.language.limits import MAX_IMPORT_DEPTH
+from pdlang.language.neighbours import calls
 from pdlang.language.symbols import RoutineSymbol, Symbol, Unit, Variable
 from pdlang.language.syntax import nodes as s
 from pdlang.language.workspace import file_name_of, standard_library
@@ -80,17 +82,28 @@ class Project:
 
     def mentioning(self, text: str, folder: Path) -> Iterator[Program]:
         """The programs of a folder that hold this text in any letter case. The others are not analysed."""
-        return (self.program(Path(each.name)) for each in self.sources_in(folder) if text.upper() in each.text.upper())
+        for path in self.programs_in(folder):
+            with suppress(PdlError):
+                if text.upper() in self.files.read(path)[0].text.upper():
+                    self.checkpoint()
+                    yield self.program(path)
 
-    def sources_in(self, folder: Path) -> Iterator[Source]:
-        for path in self.files.listing(folder):
-            if path.suffix.lower() == ".pdl":
-                with suppress(PdlError):
-                    yield self.files.read(path)[0]
+    def may_be_called(self, program: Path) -> bool:
+        """Whether a program beside it may run its main body as a routine."""
+
+        def is_caller(path: Path) -> bool:
+            with suppress(PdlError):
+                return calls(self.files.read(path)[0], program.stem)
+            return False
+
+        others = (path for path in self.programs_in(program.parent) if path != program)
+        return any(self.files.kept(("calls", path, program), partial(is_caller, path)) for path in others)
 
     def names_of_programs(self, beside: Path) -> list[str]:
-        paths = (*self.files.listing(beside.parent), *self.files.listing(self._library))
-        return [path.stem for path in paths if path.suffix.lower() == ".pdl"]
+        return [path.stem for folder in (beside.parent, self._library) for path in self.programs_in(folder)]
+
+    def programs_in(self, folder: Path) -> list[Path]:
+        return [path for path in self.files.listing(folder) if path.suffix.lower() == ".pdl"]
 
     def close(self, path: Path) -> None:
         self.files.set_buffer(path, None)

@@ -56,8 +56,7 @@ def rename(project: Project, program: Program, mention: Mention | None, name: st
             raise PdlError(f"{name} is already used in {each.program.path.name}")
         spans[each.program.path].append(each.mention.span)
     if meaning.kind in ("variable", "field") and not identity.is_local:
-        folder = program.path.parent
-        for path in (path for path in project.files.listing(folder) if path.suffix.lower() == ".pdl"):
+        for path in project.programs_in(program.path.parent):
             for file, span in saved_names(project, path, identity, name if is_new else ""):
                 spans[file].append(span)
     for path in spans:

@@ -9,7 +9,6 @@ from pdlang.cell.cell_file import Cell
 from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.language.findings import At
 from pdlang.language.limits import MAX_ERRORS
-from pdlang.language.neighbours import calls
 from pdlang.lsp.destinations import Destination, Destinations
 from pdlang.lsp.effects import Effects
 from pdlang.lsp.project import Project
@@ -47,7 +46,8 @@ class RobotView:
         def make() -> dict[At | None, list[Destination]]:
             taught, cell = TaughtPoints(project, project.program(program.path)), project.cell(program.path)
             effects, found = Effects(project, program, taught.doubtful_words), defaultdict(list)
-            start = cell if isinstance(cell, Cell) and not self._may_be_called() else None
+            # A program that is called starts in the frames of its caller.
+            start = cell if isinstance(cell, Cell) and not project.may_be_called(program.path) else None
             for destination in Destinations(program, taught, effects, start, project.checkpoint).found:
                 found[destination.point.at].append(destination)
             return found
@@ -100,9 +100,3 @@ class RobotView:
     @cached_property
     def _may_ignore_flags(self) -> bool:
         return "CNFG_CARE" in self._program.source.text.upper()
-
-    def _may_be_called(self) -> bool:
-        """Then it starts in the frames of its caller."""
-        path = self._program.path
-        sources = self._project.sources_in(path.parent)
-        return any(calls(source, path.stem) for source in sources if source is not self._program.source)

@@ -26,7 +26,9 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 _Findings = Callable[[Project, Path], Iterable[Diagnostic]]
 
-_SHORT_FILE = 400  # lines; up to here, all findings are published at once
+_SHORT_FILE = 400  # lines; up to here, the first findings wait for the slower ones, so that all appear at once
+_PATIENCE_S = 0.1  # but no longer than this
+_PATIENCE_AT_OPENING_S = 3.0  # when the robot is loaded too
 _GRACE_S = 0.002  # lets the request for completion that follows a keystroke go first
 _GRACE_S_PER_LINE = 2e-6  # so that a burst of keystrokes in a very long file is analysed once
 _PAUSE_S = 0.1  # without a keystroke, before the slower checks of a long file start
@@ -154,17 +156,24 @@ class Session:
             finally:
                 self.project.should_give_way = lambda: False
 
+        async def find_further() -> list[lsp.Diagnostic]:
+            await self.work(self._note_scopes, document)
+            while True:
+                await asyncio.sleep(_PAUSE_S if is_long else 0)
+                if (found := await self.work(find, further_findings, self._jobs + 1)) is not None:
+                    return found
+
         first = await self.work(find, first_findings) or []
-        if is_long := len(buffer.lines) > _SHORT_FILE:
-            earlier = carried_over(document.further[1], document.further[0], buffer) if document.further else []
-            self._show(document, first + earlier)
-        await self.work(self._note_scopes, document)
-        further = None
-        while further is None:
-            await asyncio.sleep(_PAUSE_S if is_long else 0)
-            further = await self.work(find, further_findings, self._jobs + 1)
-        document.further, document.is_checked = (buffer, further), True
-        self._show(document, first + further)
+        is_long = len(buffer.lines) > _SHORT_FILE
+        async with asyncio.TaskGroup() as tasks:
+            further = tasks.create_task(find_further())
+            if not is_long:
+                await asyncio.wait([further], timeout=_PATIENCE_S if document.further else _PATIENCE_AT_OPENING_S)
+            if not further.done():
+                earlier = carried_over(document.further[1], document.further[0], buffer) if document.further else []
+                self._show(document, first + earlier)
+        document.further, document.is_checked = (buffer, further.result()), True
+        self._show(document, first + further.result())
 
     def _note_scopes(self, document: Document) -> None:
         if not is_points_file(document.path):

@@ -53,13 +53,15 @@ def test_a_file_that_does_not_parse_is_left_and_the_others_are_formatted(run, tm
     assert run("format", "-", stdin=broken)[:2] == (1, broken)
 
 
-def test_a_file_with_broken_characters_and_a_link_out_of_the_folder_are_left(run, tmp_path):
+def test_a_file_with_broken_characters_a_link_out_of_the_folder_and_a_hidden_file_are_left(run, tmp_path):
     (tmp_path / "cell").mkdir()
     data = UNTIDY.encode("utf-16").replace("à".encode("utf-16-le"), b"\x00\xd8")
     (tmp_path / "cell/a.pdl").write_bytes(data)
     (tmp_path / "b.pdl").write_bytes(UNTIDY.encode())
     (tmp_path / "cell/b.pdl").symlink_to(tmp_path / "b.pdl")
-    assert run("format", "cell")[0] == 1
+    (tmp_path / "cell/.history").mkdir()
+    (tmp_path / "cell/.history/c.pdl").write_bytes(UNTIDY.encode())
+    assert run("format", "cell")[:2] == (1, b"")
     assert [(tmp_path / name).read_bytes() for name in ("cell/a.pdl", "b.pdl")] == [data, UNTIDY.encode()]
 
 

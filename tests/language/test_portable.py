@@ -4,7 +4,7 @@ import pytest
 from support.running import ROOT, command
 
 import pdlang
-from pdlang.host.checking import program_files
+from pdlang.language.workspace import program_files
 
 VARIABLES = "VAR n : INTEGER; r : REAL; a, b, c : BOOLEAN"
 FUNCTION = "ROUTINE f : BOOLEAN; BEGIN; RETURN (TRUE); END f"

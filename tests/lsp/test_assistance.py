@@ -87,6 +87,7 @@ def test_signatures(editor, opened, typed, parameter):
         ("(g|ap)", "gap = 50\n```\n\nmm, !\\[see\\](a.png) \\<b\\>"),
         ("\nl|ift(g", "gently : BOOLEAN())\n```\n\nLifts the part.  \nSlowly."),
         ("$LIN|_SPD", "$LIN_SPD : REAL"),
+        ("SPD_|ROT", "A value of $SPD_OPT."),
         ("SQ|RT", "The square root."),
         ("$WEAVE|_TBL", "does not simulate"),
         ("].s|lot", "slot : POSITION"),
@@ -94,11 +95,21 @@ def test_signatures(editor, opened, typed, parameter):
     ],
 )
 def test_hover(editor, opened, marked, words):
-    demo = opened("lift(gap)\n$LIN_SPD := SQRT($WEAVE_TBL +\nDELAY bins[1].slot", DECLARATIONS)
+    demo = opened("lift(gap)\n$SPD_OPT := SPD_ROT\n$LIN_SPD := SQRT($WEAVE_TBL +\nDELAY bins[1].slot", DECLARATIONS)
     assert words in editor.at("hover", demo, marked)["contents"]["value"]
 
 
-BODY = "  CONDITION[1]:\n    WHEN START DO\n      step := 1\n  ENDCONDITION\n  IF ( THEN\n    top::\n  ELSE\n    lift(1)\n  ENDIF"
+BODY = """
+CONDITION[1]:
+  WHEN START DO
+    step := 1
+ENDCONDITION
+IF ( THEN
+  top::
+ELSE
+  lift(1)
+ENDIF
+"""
 
 
 def test_outline(editor, opened):

@@ -108,7 +108,9 @@ def test_an_unsaved_points_file_and_a_saved_cell_count(editor, opened, points, t
 
 
 def test_a_rail_may_bring_the_arm_there(editor, opened, tmp_path):
-    (tmp_path / "demo.toml").write_text('[[auxiliary]]\nkind = "rail"\ndirection = [1, 0, 0]\nrange = [0, 4000]\nspeed = 1000\n')
+    (tmp_path / "demo.toml").write_text(
+        '[[auxiliary]]\nkind = "rail"\ndirection = [1, 0, 0]\nrange = [0, 4000]\nspeed = 1000\n'
+    )
     assert marks(editor, opened("MOVE TO far\nMOVE TO POS(9000, 0, 0, 0, 180, 0)", POINTS)) == [
         "POS(9000, 0, 0, 0, 180, 0) out of reach"
     ]

@@ -83,7 +83,8 @@ def test_the_vsix_holds_all_that_its_manifest_names(extension):
 
 
 def test_the_grammar(extension):
-    text = """Program demo\nVAR time, n : real\nBEGIN\n  step := 1.5e-3 mod 0x1F -- a 'note\n  WRITE ('it''s -- è', "open
+    text = """Program demo\nVAR time, n : real\nBEGIN
+  step := 1.5e-3 mod 0x1F -- a 'note\n  WRITE ('it''s -- è', "open
   top:: MOVE ALONG seam[7..8]\n  if $DIN[2] then x := sqrt(p.move) + lift(ON); moved\nEND demo"""
     expected = {"Program": "keyword.control", "demo": "entity.name.function", "real": "storage.type"}
     expected |= dict.fromkeys(("time", "step", "moved"), "variable.other") | {"move": "variable.other.property"}

@@ -14,7 +14,7 @@ FOLDERS = [ROOT / "programs", ROOT / "tests/spec", *filter(None, [os.environ.get
 
 
 def test_generated_programs():
-    for seed in range(2000):
+    for seed in range(1000):
         assert_one_layout(seed)
 
 

@@ -25,7 +25,8 @@ FORMS = {
     "event": "$DIN [ 1 ] + | $DIN [ 2 ] - OR a > 1 | AT END | TIME 5 AFTER START | ERRORNUM = 3 BY other | START",
     "action": """<place> := <value> | <place> -= <value> | f ( <value> ) | f | DELAY <value> | OPEN HAND 1 FOR ARM [ 2 ]
         | PULSE $DOUT [ 1 ] FOR 5 ADVANCE | ACTIVATE one , two | CANCEL ALL FOR ALL | DISABLE CONDITION [ 1 ]""",
-    "statement": """<action> | <action> ; <action> | <action> ; | RETURN ( <value> ) | WAIT FOR <event> | top :: <action>
+    "statement": """<action> | <action> ; <action> | <action> ; | RETURN ( <value> ) | WAIT FOR <event>
+        | top :: <action>
         | WRITE ( <value> :: 8 :: - 2 , NL ) | READ a [ ( 1 ) ] ( b ) | WRITE 1 ( ) | a := <value> \\ ~ + <place>
         | OPEN FILE a ( 'f' , 'r' ) , ~ WITH $FL_BINARY = TRUE , ~ ENDOPEN | MOVE ALONG a [ 1 .. <value> ]
         | MOVE ALONG a [ 1. .. ] | MOVEFLY ARM [ 1 ] LINEAR NEAR <place> BY <value> ADVANCE TIL <event>
@@ -33,7 +34,8 @@ FORMS = {
         | MOVE RELATIVE <name> IN TOOL ~ SYNCMOVE ARM [ 2 ] AWAY 5
         | IF <test> THEN ~ <block> ELSE ~ <block> ENDIF | IF <test> THEN <action> ; ENDIF
         | WHILE <test> DO ~ <block> ENDWHILE | REPEAT ~ <block> UNTIL <test>
-        | FOR <name> := <value> DOWNTO <value> STEP - 1 DO ~ <block> ENDFOR | TRY ~ <block> CATCH ( 1 ) : ~ <block> ENDTRY
+        | FOR <name> := <value> DOWNTO <value> STEP - 1 DO ~ <block> ENDFOR
+        | TRY ~ <block> CATCH ( 1 ) : ~ <block> ENDTRY
         | SELECT <value> OF ~ CASE ( 1 , 2 ) : <action> ~ CASE ( 3 ) : ~ <block> ELSE : ~ <block> ENDSELECT
         | CONDITION [ 1 ] NODISABLE SCAN ( 2 ) : ~ WHEN <event> DO ~ <action> ~ ENDCONDITION""",
     "block": " | <statement> ~ | <statement> ~ <statement> ~",
