@@ -8,7 +8,6 @@ import pytest
 
 from pdlang.geometry.pose import IDENTITY, MM, Pose
 from pdlang.robots.chain import Link
-from pdlang.scene.collision import static
 from pdlang.scene.collision.world import WORLD, CollisionWorld, Rule
 from pdlang.shapes.solids import Box, Compound, Cylinder, Mesh, Sphere
 
@@ -157,14 +156,19 @@ def check_partings_against_coal(seed):
     return sum(not event.touches for event in events)
 
 
+def nearest_of(shape, pose, other, other_pose):
+    world = CollisionWorld()
+    return world.distance(world.add_body(shape, WORLD, pose), world.add_body(other, WORLD, other_pose))
+
+
 def check_distance_against_coal(seed):
     """The distance, and that each nearest point lies on its shape. Returns the distance."""
     rng = np.random.default_rng(seed)
     one, other = ((random_shape(rng), random_pose(rng, 0.12)) for _ in range(2))
-    found = static.distance(*one, *other)
+    found = nearest_of(*one, *other)
     [expected] = coal_distances(coal_pieces(one[0]), one[1], coal_pieces(other[0]), other[1])
     assert abs(found.distance - expected) < 0.002 * MM, f"seed {seed}"
     assert abs(math.dist(*found.points) - found.distance) < 0.002 * MM, f"seed {seed}"
     for (shape, pose), point in zip((one, other), found.points, strict=True):
-        assert static.distance(shape, pose, Sphere(0.0), Pose(point)).distance < 0.002 * MM, f"seed {seed}"
+        assert nearest_of(shape, pose, Sphere(0.0), Pose(point)).distance < 0.002 * MM, f"seed {seed}"
     return found.distance

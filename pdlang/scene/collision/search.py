@@ -24,8 +24,15 @@ _MOST_WAITING = 256  # pairs of nodes. A step down either tree adds one, and the
 
 
 def new_stack() -> Matrix:
-    """Room for the pairs of nodes that wait, each with a direction that may part them."""
-    return np.empty((_MOST_WAITING, 5))
+    """Room for the pairs of nodes that wait, each with a direction that may part them. A last row counts visits."""
+    stack = np.empty((_MOST_WAITING + 1, 5))
+    stack[_MOST_WAITING, 0] = 0
+    return stack
+
+
+def visits(stack: Matrix) -> float:
+    """How many pairs of nodes have been compared, as a measure of the work done."""
+    return float(stack[_MOST_WAITING, 0])
 
 
 def nearest(
@@ -36,7 +43,7 @@ def nearest(
     waiting = _start(nodes, stack, still, other, pose)
     while waiting and within >= 0:
         waiting -= 1
-        a, b, guess = _entry(stack, waiting)
+        a, b, guess = _visit(stack, waiting)
         size = _size_to_split(nodes, a, b)
         piece = placed(piece_of(nodes[b]), pose)
         tolerance = max(_BOX_PRECISION * size, _PRECISION)
@@ -61,7 +68,7 @@ def stays_apart(
     waiting = _start(nodes, stack, still, other, start)
     while waiting:
         waiting -= 1
-        a, b, guess = _entry(stack, waiting)
+        a, b, guess = _visit(stack, waiting)
         size = _size_to_split(nodes, a, b)
         piece = piece_of(nodes[b])
         tolerance = max(_BOX_PRECISION * _BOX_PRECISION * size, _PRECISION)
@@ -81,7 +88,8 @@ def _start(nodes: Nodes, stack: Matrix, still: int, other: int, pose: Transform)
     return 1
 
 
-def _entry(stack: Matrix, row: int) -> tuple[int, int, Point]:
+def _visit(stack: Matrix, row: int) -> tuple[int, int, Point]:
+    stack[_MOST_WAITING, 0] += 1
     return int(stack[row, 0]), int(stack[row, 1]), (float(stack[row, 2]), float(stack[row, 3]), float(stack[row, 4]))
 
 

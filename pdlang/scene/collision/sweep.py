@@ -25,7 +25,7 @@ from pdlang.scene.collision.proofs import (
     stays_clear,
     stays_touching,
 )
-from pdlang.scene.collision.search import new_stack
+from pdlang.scene.collision.search import new_stack, visits
 from pdlang.scene.collision.tables import (
     CONTACT,
     KERNELS,
@@ -43,6 +43,8 @@ from pdlang.scene.collision.tables import (
     States,
 )
 from pdlang.scene.collision.travel import interpolate, measure_straying, place_frames, relative_pose
+
+GAVE_UP = -2
 
 _MOST_HALVINGS = 64
 
@@ -62,11 +64,12 @@ def sweep(
     margin: float,
     least: Floats,
     any_will_do: bool,
+    most_visits: float,
 ) -> tuple[int, float]:
     """The first pair whose state is no longer true, or NO_PAIR, and the instant that was reached.
 
     `least` is lowered to the least clearance on the way. If a pair is returned, that may be from a later instant.
-    With `any_will_do`, the contact that is returned need not be the first.
+    With `any_will_do`, the contact that is returned need not be the first. After `most_visits`, it returns GAVE_UP.
     """
     stack, columns, room = new_stack(), rows.shape[1], _MOST_HALVINGS + 2
     # Row 0 is for the present instant, and the others for the ends of the intervals that wait, the latest first.
@@ -84,6 +87,8 @@ def sweep(
     now, top, is_new = 0.0, 1, True
     _set(intervals[top], len(rows) - 1.0, 0, len(pairs))
     while top:
+        if visits(stack) > most_visits:
+            return GAVE_UP, now
         end, first, stop = float(intervals[top]["end"]), int(intervals[top]["first"]), int(intervals[top]["stop"])
         if is_new:
             interpolate(rows, end, values[top])

@@ -24,7 +24,7 @@ from pdlang.geometry.pose import MM, Pose
 from pdlang.scene.collision import queries
 from pdlang.scene.collision.clearance import DISTANCE, INSTANT, PAIR_INDEX, new_least
 from pdlang.scene.collision.layout import WORLD, Layout, Rule, numbers_of, pairs_of
-from pdlang.scene.collision.sweep import sweep
+from pdlang.scene.collision.sweep import GAVE_UP, sweep
 from pdlang.scene.collision.tables import CONTACT, KERNELS, NO_PAIR, STALE, TOUCHING
 from pdlang.scene.collision.transforms import Point, composed, load, to_pose
 from pdlang.shapes.solids import Shape, Sphere
@@ -38,6 +38,7 @@ _PLOT_ACCURACY = 0.5 * MM
 # What the kernels take as plain Python, roughly.
 _PLAIN_S_PER_NUMBER = 1e-5  # of the rows of a motion
 _PLAIN_S_PER_PAIR = 1e-4  # at one instant
+_MOST_PLAIN_VISITS = 100_000.0  # of pairs of nodes in one call: some three seconds
 
 
 class Event(NamedTuple):
@@ -227,10 +228,16 @@ class CollisionWorld(Layout):
         least: Array | None = None,
         any_will_do: bool = False,
     ) -> tuple[int, float]:
+        """The rows do not show how hard a motion is. So plain Python gives up on a hard one, and it begins again."""
+        least = new_least(0.0) if least is None else least
+        arguments, at_first = (*self._tables, pairs, states, rows, float(margin), least, any_will_do), least.copy()
         KERNELS.expect(_PLAIN_S_PER_NUMBER * rows.size)
-        return sweep.run(
-            *self._tables, pairs, states, rows, float(margin), new_least(0.0) if least is None else least, any_will_do
-        )
+        found = sweep.run(*arguments, math.inf if KERNELS.is_compiled else _MOST_PLAIN_VISITS)
+        if found[0] != GAVE_UP:
+            return found
+        KERNELS.expect(math.inf)
+        least[:] = at_first
+        return sweep.run(*arguments, math.inf)
 
     def _distances(self, pairs: Array, coordinates: Array, within: float, accuracy: float) -> Array:
         results = np.empty(len(pairs))

@@ -2,13 +2,17 @@ import numpy as np
 import pytest
 
 from pdlang.geometry.pose import IDENTITY, Pose
-from pdlang.scene.collision.static import distance
+from pdlang.scene.collision.world import CollisionWorld
 from pdlang.shapes.solids import Box, Compound, Cylinder, Mesh, Sphere, joined
 
 CUBE = Box((1, 1, 1)).to_mesh()  # its last two triangles are its top
 BALL = Sphere(0.5).to_mesh()
 BEAD = Sphere(0.01)
 TURNED = Pose.from_mm_deg(300, 200, 100, 10, 20, 30)
+
+
+def distance(*shapes_and_poses):
+    return CollisionWorld().distance_between(*shapes_and_poses)
 
 
 def cracked(mesh):
@@ -41,17 +45,17 @@ HOLLOWS = {
 @pytest.mark.parametrize("name", SOLIDS)
 def test_inside_a_solid(name):
     inside, outside = TURNED @ Pose((0.0, 0.0, -0.1)), TURNED @ Pose((0.9, 0.0, 0.0))
-    assert distance(BEAD, inside, SOLIDS[name], TURNED).distance == 0
-    assert distance(SOLIDS[name], TURNED, BEAD, inside).distance == 0
-    assert distance(BEAD, outside, SOLIDS[name], TURNED).distance > 0
+    assert distance(BEAD, inside, SOLIDS[name], TURNED) == 0
+    assert distance(SOLIDS[name], TURNED, BEAD, inside) == 0
+    assert distance(BEAD, outside, SOLIDS[name], TURNED) > 0
 
 
 @pytest.mark.parametrize("name", HOLLOWS)
 def test_inside_a_hollow(name):
-    assert distance(BEAD, Pose((0.0, 0.0, -0.3)), HOLLOWS[name], IDENTITY).distance > 0.1
+    assert distance(BEAD, Pose((0.0, 0.0, -0.3)), HOLLOWS[name], IDENTITY) > 0.1
 
 
 def test_one_loose_piece_of_a_mesh_is_inside():
     pieces = joined([Box((0.1, 0.1, 0.1)).to_mesh().placed(Pose((x, 0.0, 0.0))) for x in (-2, 0, 2)])
-    assert distance(pieces, IDENTITY, CUBE, IDENTITY).distance == 0
-    assert distance(pieces, Pose((1.0, 0.0, 0.0)), CUBE, IDENTITY).distance == pytest.approx(0.45)
+    assert distance(pieces, IDENTITY, CUBE, IDENTITY) == 0
+    assert distance(pieces, Pose((1.0, 0.0, 0.0)), CUBE, IDENTITY) == pytest.approx(0.45)

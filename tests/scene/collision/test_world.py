@@ -6,6 +6,7 @@ import pytest
 from pdlang.errors import UsageError
 from pdlang.geometry.algebra import X_AXIS, Y_AXIS, Z_AXIS
 from pdlang.geometry.pose import IDENTITY, MM, Pose
+from pdlang.scene.collision.tables import KERNELS
 from pdlang.scene.collision.world import WORLD, CollisionWorld, Rule
 from pdlang.shapes.solids import Box, Compound, Cylinder, Sphere, rod
 
@@ -93,6 +94,20 @@ def test_the_clearance_of_a_near_miss(gap, tolerance):
     assert gap <= world.clearance.distance <= gap + tolerance
     assert world.clearance.bodies == (world.slider, ball)
     assert world.distance(world.slider, ball, [world.clearance.t_s]).distance == pytest.approx(world.clearance.distance)
+
+
+def test_a_motion_that_proves_hard_asks_for_the_compiled_kernels_and_gives_the_same(monkeypatch):
+    def outcome():
+        world = Slide(Sphere(0.01))
+        world.obstacle(Sphere(0.02), at(0.777, 0.04))
+        world.obstacle(CUBE, at(1.5), Rule.CHECK)
+        return world.advance([2], [2]), world.clearance
+
+    usual, expected_s = outcome(), []
+    monkeypatch.setattr("pdlang.scene.collision.world._MOST_PLAIN_VISITS", 10.0)
+    monkeypatch.setattr(KERNELS, "expect", expected_s.append)
+    assert outcome() == usual
+    assert math.inf in expected_s
 
 
 def test_the_clearance_counts_nothing_beyond_an_event():
