@@ -55,7 +55,7 @@ def test_a_file_that_does_not_parse_is_left_and_the_others_are_formatted(run, tm
 
 def test_a_file_with_broken_characters_a_link_out_of_the_folder_and_a_hidden_file_are_left(run, tmp_path):
     (tmp_path / "cell").mkdir()
-    data = UNTIDY.encode("utf-16").replace("à".encode("utf-16-le"), b"\x00\xd8")
+    data = UNTIDY.encode("utf-8-sig").replace("à".encode(), b"\xe0")
     (tmp_path / "cell/a.pdl").write_bytes(data)
     (tmp_path / "b.pdl").write_bytes(UNTIDY.encode())
     (tmp_path / "cell/b.pdl").symlink_to(tmp_path / "b.pdl")

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from support.running import ROOT
 
 from pdlang.errors import CheckError, Source
@@ -33,6 +34,14 @@ def test_after_any_edit_the_tree_is_that_of_a_fresh_parse(monkeypatch):
                 compared += 1
                 assert again == fresh, text
     assert compared > 40
+
+
+@pytest.mark.parametrize(("old", "new"), [("DELAY 2", "WITH $X = 2"), ("TO a", "TO a \\"), ("TO a", "TO a,")])
+def test_an_edit_that_joins_two_lines(monkeypatch, old, new):
+    monkeypatch.setattr(reparsing, "_LINES_PER_PIECE", 1)
+    text, reparser = "PROGRAM demo\nBEGIN\nMOVE TO a\nDELAY 2\nEND demo", reparsing.Reparser()
+    for each in (text, text.replace(old, new), text):
+        assert outcome(reparser.parse, each) == outcome(parse_program, each)
 
 
 def test_a_keystroke_parses_only_the_pieces_around_it():

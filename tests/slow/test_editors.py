@@ -17,6 +17,7 @@ from pdlang.language.glossary import predefined_names
 from pdlang.language.syntax.parser import keywords
 
 HERE = Path(__file__).with_name("editors")
+PRE_COMMIT = sys.executable, "-m", "pre_commit", "run"
 PAGE = (ROOT / "docs/editor.md").read_text("utf-8")
 
 
@@ -123,9 +124,9 @@ def test_the_pre_commit_hooks_and_the_pygments_entry_point(tmp_path):
     (cell / "NEW.PDL").write_text("program new\nbegin\nn := 1\nend new\n")
     run("git", "init", cwd=cell)
     run("git", "add", ".", cwd=cell)
-    assert "n is not declared" in run("pre-commit", "run", cwd=cell, status=1, PRE_COMMIT_HOME=home)
+    assert "n is not declared" in run(*PRE_COMMIT, cwd=cell, status=1, PRE_COMMIT_HOME=home)
     assert (cell / "NEW.PDL").read_text() == "PROGRAM new\nBEGIN\n  n := 1\nEND new\n"
     run("git", "rm", "--force", "NEW.PDL", cwd=cell)
-    run("pre-commit", "run", cwd=cell, PRE_COMMIT_HOME=home)
+    run(*PRE_COMMIT, cwd=cell, PRE_COMMIT_HOME=home)
     [pygmentize] = home.glob("*/py_env*/bin/pygmentize")
     assert '<span class="k">PROGRAM</span>' in run(pygmentize, "-f", "html", "pack.pdl", cwd=cell)
