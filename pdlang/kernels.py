@@ -166,12 +166,13 @@ class Kernels:
     def kept_plain(self) -> Iterator[None]:
         """To compare the two speeds, or to debug a kernel."""
         was_compiled, self.is_compiled, self._is_kept_plain = self.is_compiled, False, True
+        plain_s = self._plain_s  # what is spent meanwhile is no reason to switch afterwards
         for entry in self._entries:
             entry.run = entry.plain
         try:
             yield
         finally:
-            self.is_compiled, self._is_kept_plain = was_compiled, False
+            self.is_compiled, self._is_kept_plain, self._plain_s = was_compiled, False, plain_s
 
     @cached_property
     def _was_compiled_before(self) -> bool:

@@ -6,14 +6,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from pdlang.geometry.algebra import Z_AXIS, Array, Vector, scale
+from pdlang.geometry.pose import Pose
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
+from pdlang.scene.doors import Door
 from pdlang.scene.pairs import Pairs
 from pdlang.scene.seating import SEAT, comes_clear, shifted, way_out
 from pdlang.scene.space import Space
 from pdlang.scene.things import SOLID_KINDS, Thing
+from pdlang.shapes.solids import Sphere
 
 Pair = tuple[Thing, Thing]
+
+_BEAD = Sphere(SEAT / 2)
 
 
 class Handling(Protocol):
@@ -26,14 +31,14 @@ class Handling(Protocol):
 
     def would_grip(self, arm: int, part: Thing, coordinates: Array) -> bool: ...
 
-    def accepts(self, clamp: Thing, part: Thing) -> bool: ...
-
-    def holds(self, clamp: Thing, part: Thing) -> bool: ...
+    def clamps_holding(self, part: Thing) -> Sequence[Thing]: ...
 
 
 class Contacts:
     """While a part is in a contact that is meant, a stand-in is checked in its place: a copy that has backed off a
     little. So a part that rests on the floor of a bin is still seen to hit its wall, or to be pressed through it.
+
+    While both a gripper and a clamp hold a part, it is tethered: a bead on it must touch one on the clamp.
     """
 
     def __init__(
@@ -41,14 +46,16 @@ class Contacts:
         space: Space,
         pairs: Pairs,
         conveyors: Mapping[Thing, Conveyor],
+        doors: Mapping[Thing, Door],
         handling: Handling,
         on_collision: Callable[[Pair, Event], None],
     ) -> None:
-        self._space, self._pairs, self._conveyors = space, pairs, conveyors
+        self._space, self._pairs, self._conveyors, self._doors = space, pairs, conveyors, doors
         self._handling, self._on_collision = handling, on_collision
         self._touching: dict[Thing, dict[Thing, None]] = defaultdict(dict)
         self._meant: set[frozenset[Thing]] = set()  # of the pairs that touch
         self._stand_ins: dict[int, Pair] = {}  # by body: for which thing, and against which
+        self._tethers: dict[int, Pair] = {}  # by body: for which part, and in which clamp
         self._just_placed: set[Thing] = set()  # at this instant
         self.is_at_start = True  # an arm has just been mounted, so what its base touches is its floor
 
@@ -62,19 +69,28 @@ class Contacts:
                 self._part(thing, other)
             self._touching.pop(thing, None)
             self._pairs.forget(thing)
+            for body in [body for body, (part, _) in self._tethers.items() if part is thing]:
+                del self._tethers[body]
+                self._space.world.remove_body(body)
 
     def watch(self, things: Iterable[Thing]) -> None:
         """Whatever they touch now was there before them."""
         for thing in things:
             self._pairs.watch(thing)
             self._just_placed.add(thing)
+            for clamp in self._handling.clamps_holding(thing) if self._pairs.checks_collisions else ():
+                self._tether(thing, clamp)
 
     def end_instant(self) -> None:
         self._just_placed.clear()
         self.is_at_start = False
 
     def hear(self, event: Event) -> None:
-        if stand_in := self._stand_in_of(event):
+        if clamped := _among(self._tethers, event.bodies):
+            if not event.touches:
+                self._on_collision(clamped, event)
+            return
+        if stand_in := _among(self._stand_ins, event.bodies):
             if self._is_on_its_belt(*stand_in):
                 self._set_obstacle(*stand_in, event.touches)
             elif event.touches:
@@ -86,12 +102,10 @@ class Contacts:
             self._touch(a, b, event)
         else:
             self._part(a, b)
-            if self._handling.holds(b, a):  # pulled out of a closed clamp
-                self._on_collision((a, b), event)
 
     def pair_of(self, bodies: tuple[int, int]) -> Pair:
         """Of an event, or of the bodies of a pair that is watched."""
-        return self._stand_ins.get(bodies[0]) or self._stand_ins.get(bodies[1]) or self._in_order(bodies)
+        return _among(self._stand_ins, bodies) or _among(self._tethers, bodies) or self._in_order(bodies)
 
     def _in_order(self, bodies: tuple[int, int]) -> Pair:
         """The one that moves comes first."""
@@ -100,7 +114,9 @@ class Contacts:
 
     def must_not_touch(self, body: int, other: int) -> bool:
         """For a pair that is watched. A contact that is meant just now is left to its stand-in."""
-        if stand_in := self._stand_ins.get(body) or self._stand_ins.get(other):
+        if _among(self._tethers, (body, other)):
+            return False
+        if stand_in := _among(self._stand_ins, (body, other)):
             return not self._space.is_conveyed(stand_in[0])
         a, b = self._in_order((body, other))
         if b.kind not in SOLID_KINDS:
@@ -112,11 +128,7 @@ class Contacts:
         a, b = self.pair_of(event.bodies)
         if b.kind not in SOLID_KINDS or self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
             return b.kind == "zone"
-        return bool(self._stand_in_of(event)) or not self._is_meant(a, b, event, coordinates)
-
-    def _stand_in_of(self, event: Event) -> Pair | None:
-        first, second = event.bodies
-        return self._stand_ins.get(first) or self._stand_ins.get(second)
+        return bool(_among(self._stand_ins, event.bodies)) or not self._is_meant(a, b, event, coordinates)
 
     def _rank(self, thing: Thing) -> tuple[bool, bool, bool, int, bool, int]:
         mount = self._space.mounts[thing]
@@ -134,7 +146,7 @@ class Contacts:
         elif self.is_at_start and self._is_mounted_on(a, b):
             space.world.set_rule(space.bodies[a], space.bodies[b], Rule.IGNORE)
             self._part(a, b)
-        elif self._handling.accepts(a, b) or self._handling.accepts(b, a) or self._is_gripping(a, b, event.t_s):
+        elif self._is_clamping(a, b, event.t_s) or self._is_gripping(a, b, event.t_s):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
         elif self._was_put_there(a, b) or self._arrives(a, b, event, None) or self._runs_up_to(b, a):
@@ -159,13 +171,23 @@ class Contacts:
         space.world.set_rule(body, space.bodies[other], Rule.CHECK)
         self._stand_ins[body] = thing, other
 
+    def _tether(self, part: Thing, clamp: Thing) -> None:
+        space, world = self._space, self._space.world
+        frames = {space.mounts[part].frame, space.mounts[space.placements[clamp].on].frame}
+        if len(frames) == 2:
+            centre = space.pose_of(part) @ Pose(tuple(part.shape.bounds.mean(axis=0).tolist()))
+            first, second = (
+                world.add_body(_BEAD, frame, world.frame_pose(frame).inverse() @ centre) for frame in frames
+            )
+            world.set_rule(first, second, Rule.CHECK)
+            self._tethers[first] = self._tethers[second] = part, clamp
+
     # Contact that is meant
 
     def _is_meant(self, a: Thing, b: Thing, event: Event, coordinates: Array) -> bool:
-        is_clamped = self._handling.accepts(a, b) or self._handling.accepts(b, a)
-        if is_clamped or self._is_gripping(a, b, event.t_s) or self._arrives(a, b, event, coordinates):
+        if self._is_clamping(a, b, event.t_s) or self._is_gripping(a, b, event.t_s):
             return True
-        return self._runs_up_to(b, a, coordinates)
+        return self._arrives(a, b, event, coordinates) or self._runs_up_to(b, a, coordinates)
 
     def _is_mounted_on(self, a: Thing, b: Thing) -> bool:
         """A base on its floor or rail, a positioner on its stand, or a bracket across a joint of the arm."""
@@ -183,6 +205,19 @@ class Contacts:
             and part in self._just_placed
             and (self._space.mounts[other].arm is None or other.kind == "part" or not self.is_at_start)
             for part, other in ((a, b), (b, a))
+        )
+
+    def _is_clamping(self, a: Thing, b: Thing, t_s: float) -> bool:
+        """A jaw that closes on a part; or a clamp with no jaws, into which the move pushes a part while it is open."""
+        if {a.kind, b.kind} != {"part", "clamp"}:
+            return False
+        space, (clamp, part) = self._space, (a, b) if a.kind == "clamp" else (b, a)
+        door, arm = self._doors[clamp], space.mounts[part].arm
+        if part in self._just_placed or (door.table.moves and door.is_closing):
+            return True
+        stops = self._handling.stops(arm, t_s) if arm is not None and door.is_open and not door.table.moves else ()
+        return any(
+            space.world.distance(space.bodies[part], space.bodies[clamp], stop).distance <= SEAT for stop in stops
         )
 
     def _is_gripping(self, a: Thing, b: Thing, t_s: float) -> bool:
@@ -239,3 +274,7 @@ class Contacts:
     def _conveyor_of(self, part: Thing) -> Conveyor | None:
         on = self._space.placements[part].on if part.kind == "part" else None
         return self._conveyors.get(on) if isinstance(on, Thing) else None
+
+
+def _among(copies: Mapping[int, Pair], bodies: tuple[int, int]) -> Pair | None:
+    return copies.get(bodies[0]) or copies.get(bodies[1])

@@ -45,6 +45,10 @@ class Door:
     def is_closed(self) -> bool:
         return not self._rate and self._goal == 0
 
+    @property
+    def is_closing(self) -> bool:
+        return self._rate < 0
+
     def update(self, levels: Mapping[str, bool]) -> None:
         now_s, goal = self._space.time_s, self._wanted(levels)
         if goal == self._goal and now_s < self.due_s:

@@ -14,7 +14,7 @@ class Pairs:
     """Without `checks_collisions` there are only those pairs that sensors, sources, sinks and belts need."""
 
     def __init__(self, layout: Layout, space: Space, checks_collisions: bool) -> None:
-        self._space, self._checks_collisions = space, checks_collisions
+        self._space, self.checks_collisions = space, checks_collisions
         self._may_touch = layout.may_touch
         self._zone_arms = {item.thing: item.table.arm for item in layout.of_kind("zone", "watched zone")}
         self._link_pairs = {
@@ -53,7 +53,7 @@ class Pairs:
             return Rule.IGNORE
         if first.arm is None and second.arm is None:
             return Rule.CHECK if self._can_meet_off_the_arms(a, b) else Rule.IGNORE
-        if not self._checks_collisions:
+        if not self.checks_collisions:
             return Rule.CHECK if self._space.is_conveyed(a) or self._space.is_conveyed(b) else Rule.IGNORE
         if first.arm == second.arm:
             if a.kind == b.kind == "link":
@@ -85,7 +85,7 @@ class Pairs:
                 return other.arm != own.arm or (solid.kind == "door" and other.frame != own.frame)
             case "sensor":
                 return own.frame != other.frame and not (self._stands_still(region) and self._stands_still(solid))
-            case "zone" if not self._checks_collisions or self._are_allowed_to_touch(region, solid):
+            case "zone" if not self.checks_collisions or self._are_allowed_to_touch(region, solid):
                 return False
         wanted = self._zone_arms[region]
         return is_of_a_moving_arm and other.arm != own.arm and (wanted is None or other.arm == wanted - 1)
@@ -99,7 +99,7 @@ class Pairs:
         if space.is_conveyed(a) or space.is_conveyed(b):
             return "conveyor" not in (a.kind, b.kind)
         first, second = space.mounts[a], space.mounts[b]
-        if not self._checks_collisions or first.frame == second.frame:
+        if not self.checks_collisions or first.frame == second.frame:
             return False
         # A door runs in its own frame, so it is checked only against parts and what a positioner turns.
         return "part" in (a.kind, b.kind) or first.moved_by is not None or second.moved_by is not None

@@ -86,7 +86,8 @@ class Scene:
         self._levels = dict(levels)
         self._add_fixtures()
         self._movers: list[Door | Conveyor] = [*self.doors.values(), *self.conveyors.values()]
-        self._contacts = Contacts(space, Pairs(layout, space, checks_collisions), self.conveyors, self, self._collide)
+        pairs = Pairs(layout, space, checks_collisions)
+        self._contacts = Contacts(space, pairs, self.conveyors, self.doors, self, self._collide)
         self.parts = Parts(space, self.conveyors, self._contacts)
         self.grippers = [Gripper(space, self.parts, table) for table in layout.grippers]
         self._clamps = {i.thing: Clamp(space, self.parts, self.doors[i.thing], i) for i in layout.of_kind("clamp")}
@@ -301,12 +302,5 @@ class Scene:
                 return True
         return False
 
-    def accepts(self, clamp: Thing, part: Thing) -> bool:
-        """A clamp that does not move stands for a whole chuck, into which a part is pushed."""
-        if clamp.kind != "clamp" or part.kind != "part":
-            return False
-        door = self.doors[clamp]
-        return not (door.is_open and door.table.moves)
-
-    def holds(self, clamp: Thing, part: Thing) -> bool:
-        return clamp in self._clamps and self._clamps[clamp] in self.parts.holders.get(part, ())
+    def clamps_holding(self, part: Thing) -> list[Thing]:
+        return [holder.door.thing for holder in self.parts.holders.get(part, ()) if isinstance(holder, Clamp)]

@@ -86,6 +86,18 @@ def test_a_part_cannot_be_pulled_from_a_closed_clamp():
     assert done.error.message.startswith("blank is pulled out of the closed clamp chuck")
 
 
+def test_nor_from_one_that_it_does_not_quite_touch():
+    cell = cell_of(TABLE, part=BLANK, gripper=HAND, clamp=CHUCK | {"box": [10, 10, 10], "at": [828, -200, 420]})
+    done = play(cell, "$DOUT[4] := ON\nWAIT FOR $DIN[5]", *PICK, (800, -200, 560), fails=True)
+    assert [each.kind for each in done.result.collisions] == ["clamp"]
+
+
+def test_a_chuck_is_an_obstacle_to_a_part_that_passes_through_it_or_finds_it_closed():
+    cell = cell_of(TABLE, part=BLANK, gripper=HAND, clamp=CHUCK)
+    assert pairs(play(cell, *PICK, (800, -200, 520), (800, 200, 520), fails=True)) == [("blank", "chuck")]
+    assert pairs(play(cell, "$DOUT[4] := ON", *LOADING, fails=True)) == [("blank", "chuck")]
+
+
 def test_a_jaw_may_close_on_a_part_but_is_an_obstacle_while_open():
     jaw = CHUCK | {"box": [40, 10, 20], "at": [800, -175, 410], "slide": [0, 50, 0]}
     cell = cell_of(TABLE, part=BLANK, gripper=HAND, clamp=jaw)
