@@ -1,17 +1,13 @@
 """What checking a cycle for collisions adds to a run, beside Pinocchio and coal at every tick.
 
-    python benchmarks/collisions.py [URDF]
+    OPENBLAS_NUM_THREADS=1 python benchmarks/collisions.py [URDF]
 
 The URDF gives the NS 16 its real meshes: comau_ns16hand.urdf of CNR-STIIMA-IRAS/comau-experimental.
 """
 
-import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +18,12 @@ from collision_cell import GRIPPER, OBSTACLES, SLIDING, write_cell
 from measure import PDLANG, cpu_seconds, process_usage, report
 
 import pdlang
-from pdlang.geometry.pose import MM, Pose
+from pdlang.geometry.pose import IDENTITY, MM, Pose
 from pdlang.scene.arm_shapes import link_shapes, self_pairs
 from pdlang.scene.collision.tables import KERNELS
 from pdlang.shapes.mesh_files import read_mesh
 
-RUNS = 30
+RUNS = 60
 
 
 class Cost(NamedTuple):
@@ -41,7 +37,8 @@ def cost_of_checking(program):
     checked, bare = pdlang.Controller(), pdlang.Controller("comau-ns16")
     checked.load(program)
     bare.load_source(program.read_text())
-    both_s, bare_s = (cpu_seconds(lambda each=each: each.run(cycles=1), RUNS) for each in (checked, bare))
+    turns = [[cpu_seconds(partial(each.run, cycles=1), 1) for each in (checked, bare)] for _ in range(RUNS)]
+    both_s, bare_s = np.min(turns, axis=0)
     start_s, result = checked.time_s, checked.run(cycles=1)
     assert result.collisions == []
     return Cost(both_s - bare_s, checked.time_s - start_s, result.clearance.mm)
@@ -77,7 +74,7 @@ def peer_models(robot, folder):
     def add(name, joint, pose, shape):
         return shapes.addGeometryObject(pinocchio.GeometryObject(name, joint + 1, se3(pose), shape))
 
-    def add_body(body, joint=-1, frame=Pose()):  # noqa: B008
+    def add_body(body, joint=-1, frame=IDENTITY):
         return add(body["name"], joint, frame @ Pose.from_mm_deg(*body["at"], 0, 0, 0), coal_shape(body, folder))
 
     shaped = zip(robot.links, link_shapes(robot), strict=True)
@@ -111,6 +108,10 @@ def peer_seconds(program):
     return min(cpu_seconds(lambda: check(manager)), cpu_seconds(lambda: check(shapes, shape_data), 1))
 
 
+def report_process(what, program, cycles):
+    report(what, process_usage(*PDLANG, "run", program, "--cycles", cycles, runs=2).cpu_s, "s")
+
+
 def main(urdf=None):
     KERNELS.compile()
     with tempfile.TemporaryDirectory() as name:
@@ -123,17 +124,15 @@ def main(urdf=None):
         report("  times real time", cost.cycle_s / cost.cpu_s, "x")
         report("Pinocchio and coal at every tick, without the clearance", peer_s * 1e3, "ms")
         report("  over pdlang", peer_s / cost.cpu_s, "x")
-        for cycles in (1, 1000):
-            usage = process_usage(*PDLANG, "run", program, "--cycles", cycles, runs=2)
-            report(f"The whole process for {cycles} of the cycles", usage.cpu_s, f"s, {usage.peak_mb:.0f} MB")
+        report_process("The whole process for one cycle", program, 1)
+        report_process("  and for 1,000", program, 1000)
 
         more = cost_of_checking(write_cell(folder, urdf, more_bodies=9 * len(OBSTACLES)))
         report("Ten times the obstacles cost", more.cpu_s / cost.cpu_s, "x")
+        report_process("  the whole process for one cycle", program, 1)
         finer = cost_of_checking(write_cell(folder, urdf, bin_triangles=720_000))
         report("Ten times the triangles cost", finer.cpu_s / cost.cpu_s, "x")
-        start_s = time.process_time()
-        pdlang.Controller().load(program)
-        report("  and to read that cell and build its trees", time.process_time() - start_s, "s")
+        report_process("  the whole process for one cycle", program, 1)
 
         write_cell(folder, urdf).write_text(SLIDING)
         sliding = cost_of_checking(program)
