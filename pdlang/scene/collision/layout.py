@@ -106,12 +106,12 @@ class Layout:
     @cached_property
     def _pairs(self) -> Array:
         """The body with more joints behind it is the mover. So the many fixed bodies share one look at its motion."""
-        ones, others = np.nonzero(self._rules)
-        frames = self._bodies["frame"]
-        ranks = self._frames["depth"]
-        is_mover = ranks[frames[ones]] * len(frames) + ones > ranks[frames[others]] * len(frames) + others
+        frames, count = np.ascontiguousarray(self._bodies["frame"]), len(self._bodies)
+        ones, others = np.divmod(np.flatnonzero(self._rules != 0), max(count, 1))  # far quicker than np.nonzero
+        ranks = self._frames["depth"][frames] * count + np.arange(count)
+        is_mover = ranks[ones] > ranks[others]
         movers, others = ones[is_mover], others[is_mover]
-        order = np.lexsort([frames[others], movers, -ranks[frames[movers]]])
+        order = np.argsort(frames[others] - ranks[movers] * len(self._frames), kind="stable")
         pairs = pairs_of(movers[order], others[order])
         pairs["is_measured"] = self._rules[pairs["mover"], pairs["other"]] == Rule.MEASURE
         return pairs
@@ -120,7 +120,7 @@ class Layout:
     def _moving_pairs(self) -> Array:
         """Without those whose bodies are in one frame."""
         frames = self._bodies["frame"]
-        return np.asarray(self._pairs[frames[self._pairs["mover"]] != frames[self._pairs["other"]]])
+        return np.compress(frames[self._pairs["mover"]] != frames[self._pairs["other"]], self._pairs)
 
     def _forget_pairs(self) -> None:
         vars(self).pop("_pairs", None)
