@@ -201,7 +201,7 @@ def _numba_type(annotation: Any) -> Any:
 
     if get_origin(annotation) is Annotated:
         _, dtype, dimensions = get_args(annotation)
-        return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")  # type: ignore[no-untyped-call]
+        return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
     if get_origin(annotation) is tuple:
         return numba.types.Tuple([_numba_type(each) for each in get_args(annotation)])  # type: ignore[no-untyped-call]
     return {float: numba.float64, int: numba.int64, bool: numba.boolean}[annotation]

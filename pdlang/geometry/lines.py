@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from pdlang.geometry.algebra import Number, Vector, add, cross, dot, norm, rotate, scale, subtract
-from pdlang.geometry.rotations import about
+from pdlang.geometry.algebra import Number, Vector, cross, dot, norm, scale, subtract
 
 
 def across(vector: Vector, direction: Vector) -> Vector:
@@ -13,17 +10,9 @@ def across(vector: Vector, direction: Vector) -> Vector:
     return subtract(vector, scale(direction, dot(vector, direction)))
 
 
-def angle_about(axis: Vector, start: Vector, end: Vector) -> Number:
-    """The turn about a unit `axis` that brings `start` nearest to `end`."""
-    return np.atan2(dot(axis, cross(start, end)), dot(across(start, axis), end))
-
-
 class Line(NamedTuple):
     point: Vector
     direction: Vector  # a unit vector
-
-    def turn(self, point: Vector, angle: Number) -> Vector:
-        return add(self.point, rotate(about(self.direction, angle), subtract(point, self.point)))
 
     def offset_of(self, point: Vector) -> Vector:
         """The shortest way from the line to the point."""

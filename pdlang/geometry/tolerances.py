@@ -1,5 +1,6 @@
 """Every tolerance that two parts of pdlang must agree on. Metres and radians."""
 
+TINY = 1e-30  # stands in for a divisor of zero
 STANDSTILL = 1e-8  # a move shorter than this is no move
 POLE = 1e-9  # this near to a pole, two rotation axes count as one
 SINGULAR = 1e-6  # this near to a singularity, a configuration flag means nothing

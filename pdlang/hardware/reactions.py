@@ -14,7 +14,7 @@ from pdlang.drives.supervisor import Supervisor
 from pdlang.hardware.guards import cancelling_whens, guard_for
 from pdlang.hardware.wiring import Wiring
 from pdlang.motion.queued import QueuedMove
-from pdlang.motion.timing.timeline import Timing
+from pdlang.motion.timing.profile import Profile
 from pdlang.runtime.io.ports import Port
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.handles import handle_of
@@ -24,7 +24,7 @@ from pdlang.runtime.vm.requests import MotionWait, Wait
 
 class _BlockEnd(NamedTuple):
     time_s: float
-    timing: Timing | None  # the plan that the block was sampled from
+    profile: Profile | None  # the plan that the block was sampled from
     move: QueuedMove | None
 
 
@@ -48,7 +48,7 @@ class Reactions:
         move = self._move
         if self._supervisor.is_stopped or tick <= next(reversed(self._blocks), 0):  # START counts ticks afresh
             self._blocks.clear()
-        self._blocks[tick] = _BlockEnd(time_s, self._arm.queue.timing, move)
+        self._blocks[tick] = _BlockEnd(time_s, self._arm.queue.profile, move)
         threads = handle_of(move).task.threads if move else []
         wait = threads[0].wait if threads else None
         if self._awaited not in (None, wait):  # its program has gone on, in the belief that the arm got there
@@ -90,7 +90,7 @@ class Reactions:
         machine.interpreter.handlers.force(armed, index)
         if move and not move.cancelled:  # the action failed, or meant an earlier move; the plan no longer holds
             arm.cancel(handle_of(move))
-        elif not move and arm.queue.timing:
+        elif not move and arm.queue.profile:
             arm.queue.cancel()
         if not (machine.state.is_halted or machine.state.fault):
             armed.task.serve_interrupt()
@@ -123,11 +123,15 @@ class Reactions:
 
     def _earliest_tick(self, is_cancel: bool) -> float:
         """The first block from which the arm may brake, and later resume the plan without undoing anything."""
-        timing, since_s = self._arm.queue.timing, max(self._committed_s, self._arm.triggers.passed_s)
-        if timing is None or self._wiring.changes or (self._awaited and self._awaited.due_s() <= self._arm.queue.now_s):
+        profile, since_s = self._arm.queue.profile, max(self._committed_s, self._arm.triggers.passed_s)
+        if (
+            profile is None
+            or self._wiring.changes
+            or (self._awaited and self._awaited.due_s() <= self._arm.queue.now_s)
+        ):
             return math.inf
         for tick, block in self._blocks.items():
-            is_same_plan = block.timing is not None and block.timing.profile is timing.profile
+            is_same_plan = block.profile is profile
             if is_same_plan and block.time_s >= since_s and (block.move is self._move or not is_cancel):
                 return tick
         return math.inf
@@ -151,9 +155,9 @@ class Reactions:
 
     def _put_plan_back(self, diversion: Diversion) -> None:
         block, queue = self._blocks[diversion.tick], self._arm.queue
-        if block.timing:  # otherwise the block is the end of a cancelled move, and brakes already
-            queue.adopt(stop := block.timing.stopping_from(block.time_s))
-            queue.moving_s -= max(queue.now_s - stop.profile.end_s, 0.0)
+        if block.profile:  # otherwise the block is the end of a cancelled move, and brakes already
+            queue.adopt(stop := block.profile.stopping_from(block.time_s))
+            queue.moving_s -= max(queue.now_s - stop.end_s, 0.0)
 
     def _await_rest(self) -> None:
         """If the plan is at rest already, whatever comes next must find the real arm at rest too."""

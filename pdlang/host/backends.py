@@ -13,6 +13,7 @@ from pdlang.errors import Diagnostic, PdlError, UsageError, did_you_mean
 from pdlang.host.damping import check_damping
 from pdlang.host.installation import Installation
 from pdlang.host.options import Options
+from pdlang.robots.ik.model import KERNELS
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.settings import frames_of
 from pdlang.runtime.signals import Signal
@@ -63,6 +64,8 @@ def start_backends(installation: Installation, ticks: Signal[Ticks]) -> Stream:
         for arm, backend in [] if drive else zip(machine.arms, backends, strict=True):
             undo.callback(backend.close)
             arm.restart_at(backend.start())
+        if hardware or (options.realtime and not installation.is_teaching):
+            KERNELS.compile()  # later, the wait would stall the clock
         if hardware:
             undo.callback(hardware.close)
             undo.callback(setattr, installation, "hardware", None)

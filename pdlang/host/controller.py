@@ -24,6 +24,7 @@ from pdlang.host.runner import Runner
 from pdlang.host.start_pose import StartPose
 from pdlang.host.times import check_time
 from pdlang.host.variables import VariableView
+from pdlang.kernels import announcing_compilation
 from pdlang.language.symbols import RoutineSymbol, Unit
 from pdlang.outputs import OutputFile
 from pdlang.robots.catalogue import load_robot
@@ -356,15 +357,16 @@ class Controller:
         if self._cut_off:
             message = f"an exception has left {self._cut_off} in the middle of a statement, so it cannot go on"
             raise UsageError(message, hint="load it again")
-        runner = self._runner or self._start_backends()
-        self.installation.host_is_present = host_is_present
-        runner.stop_requested = False
-        runner.machine.resume()
-        self._time_is_passing = True
-        try:
-            yield runner
-        finally:
-            self._time_is_passing = False
+        with announcing_compilation(lambda message: self.diagnostics.emit(Diagnostic("note", message))):
+            runner = self._runner or self._start_backends()
+            self.installation.host_is_present = host_is_present
+            runner.stop_requested = False
+            runner.machine.resume()
+            self._time_is_passing = True
+            try:
+                yield runner
+            finally:
+                self._time_is_passing = False
 
     def _run_until(self, runner: Runner, time_s: float, to_the_end: bool) -> Status:
         interpreter = runner.machine.interpreter

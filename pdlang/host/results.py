@@ -12,6 +12,9 @@ from pdlang.scene.things import Clearance, Collision
 Status = Literal["finished", "stopped", "blocked", "faulted"]
 
 _MOST_NOTES = 1000
+_LOOK_AHEAD_HINT = (
+    "the planner cannot look past an assignment or a computed target; put the points and speeds in a PATH"
+)
 
 
 @dataclass
@@ -64,6 +67,7 @@ class Result:
         slowdowns = [
             {"file": place.source.name, "line": place.line, "axis": move.limiting_axis or None}
             | {"speed_share": round(move.speed_share, 4), "blend_shrank": move.blend_shrank}
+            | {"lacked_look_ahead": move.lacked_look_ahead}
             for place, move in self.slowdowns.items()
         ]
         error = self.error and {"file": self.error.file, "line": self.error.line, "message": self.error.message}
@@ -84,7 +88,10 @@ class Result:
     @property
     def notes(self) -> list[Diagnostic]:
         """Where a move ran slower than programmed, or a blend shrank."""
-        return [Diagnostic("note", _describe(move), place) for place, move in self.slowdowns.items()]
+        return [
+            Diagnostic("note", _describe(move), place, _LOOK_AHEAD_HINT if move.lacked_look_ahead else "")
+            for place, move in self.slowdowns.items()
+        ]
 
 
 def _collision_entry(collision: Collision) -> dict[str, Any]:
@@ -102,7 +109,9 @@ def _rounded(numbers: Sequence[float]) -> list[float]:
 
 def _describe(move: MoveRecord) -> str:
     remarks = []
-    if move.speed_share < 1:
+    if move.lacked_look_ahead:
+        remarks.append(f"the next move is known so late that this one slows to {move.speed_share:.0%} of its speed")
+    elif move.speed_share < 1:
         cause = f"axis {move.limiting_axis}" if move.limiting_axis else "the tool's acceleration limit"
         remarks.append(f"{cause} slows this move to {move.speed_share:.0%} of its speed")
     if move.blend_shrank:

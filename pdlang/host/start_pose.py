@@ -7,7 +7,7 @@ from pdlang.errors import PdlError, UsageError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.motion.move import Trajectory
-from pdlang.motion.path.segments import joint_segment
+from pdlang.motion.path.targets import joint_target
 from pdlang.robots.kinematics import Joints
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
@@ -23,7 +23,7 @@ def joints_at(arm: Arm, start: StartPose) -> Joints:
         if isinstance(start, Pose):
             settings = move_settings(arm, values_for_any_program(arm))
             move = make_move(arm, settings, Trajectory.JOINT, "TO", [Position.of(start)])
-            return joint_segment(arm.robot, arm.queue.joints, move).end
+            return joint_target(arm.robot, arm.queue.joints, move)
         joints = arm.robot.from_display([float(each) for each in start])
         arm.robot.check_range(joints)
     except PdlError as error:

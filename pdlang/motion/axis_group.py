@@ -1,22 +1,24 @@
-"""The axes that one motion queue moves."""
+"""The axes that one motion queue moves, such as an arm with its rail and its gun. They start and stop together."""
 
-from typing import NamedTuple
+from typing import Annotated, TypeAlias
+
+import numpy as np
 
 from pdlang.geometry.algebra import Array
+from pdlang.robots.ik.model import MOST_AXES, record
 from pdlang.robots.robot import Robot
 
+JERK_TIME_S = 0.05  # under the s-curve, an axis may reach its acceleration limit in this time
 
-class AxisGroup(NamedTuple):
-    """Axes that start, brake and stop together, such as an arm with its rail and its gun. One limit for each."""
+LIMITS = record(
+    ("axes", np.int64), ("speeds", float, MOST_AXES), ("accelerations", float, MOST_AXES), ("jerks", float, MOST_AXES)
+)
+Limits: TypeAlias = Annotated[Array, LIMITS, 1]  # one record
 
-    speeds: Array
-    accelerations: Array
-    jerks: Array  # infinite where the maker states none
 
-    @classmethod
-    def of(cls, robot: Robot) -> "AxisGroup":
-        return cls(robot.speeds, robot.accelerations, robot.jerks)
-
-    @property
-    def size(self) -> int:
-        return len(self.speeds)
+def limits_of(robot: Robot) -> Limits:
+    limits, count = np.zeros(1, LIMITS), len(robot.axes)
+    group = limits[0]
+    group["axes"], group["speeds"][:count], group["accelerations"][:count] = count, robot.speeds, robot.accelerations
+    group["jerks"][:count] = np.minimum(robot.accelerations / JERK_TIME_S, robot.jerks)
+    return limits

@@ -4,107 +4,145 @@ Each change is a transaction. A blend is accepted only if the motion that is alr
 otherwise it shrinks, and at last the arm stops on the point.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from pdlang.motion.addition import Addition
-from pdlang.motion.axis_group import AxisGroup
+from pdlang.motion.axis_group import Limits
+from pdlang.motion.blending import Blended, Unblended, with_first_blend_scaled
 from pdlang.motion.move import TimeLaw
-from pdlang.motion.path.blends import BlendedPath, BlendSizes
-from pdlang.motion.path.splines import join
-from pdlang.motion.queued import NOTED_SHARE, QueuedMove, Slowdown
-from pdlang.motion.timing.grid import Grid, GridInterval, make_grids
-from pdlang.motion.timing.subdivision import SLIVER
+from pdlang.motion.path.blends import fit_blends
+from pdlang.motion.path.path import PathSegment
+from pdlang.motion.path.planning import path_to_own_target
+from pdlang.motion.queued import QueuedMove, Slowdown
+from pdlang.motion.timing.grid import BlendedPath, GriddedPath, gridded
+from pdlang.motion.timing.passes import ROUNDING, forward_pass, spliced
+from pdlang.motion.timing.profile import NO_PHASES, Profile
+from pdlang.motion.timing.records import NOTED_SHARE, SLIVER
+from pdlang.motion.timing.slowdowns import find_slowdowns
 from pdlang.motion.timing.timeline import Timeline
+from pdlang.robots.robot import Robot
 
 _LATE_BLEND_SHARES = (1.0, 0.5, 0.25, 0.0)
 _ROOM_USED = 0.99  # of the path that is still open, so that a blend never starts under the arm
 
 
-def grids_of(additions: Sequence[Addition], law: TimeLaw, sizes: Sequence[BlendSizes] = ()) -> list[Grid]:
-    """With these blends, or else with those that the programs ask for."""
-    sizes = sizes or _shared([addition.programmed_blends() for addition in additions])
-    paths = [addition.blended(own) for addition, own in zip(additions, sizes, strict=True)]
-    firsts = [own.before[0] for own in sizes]
-    if min(firsts) != max(firsts):  # one arm's blend had to shrink, so all must
-        scaled = [own.with_first_scaled(min(firsts) / own.before[0] if own.before[0] else 1.0) for own in sizes]
-        return grids_of(additions, law, _shared(scaled))
-    return make_grids([addition.axes for addition in additions], paths, law is not TimeLaw.TRAPEZOID)
+class Joined(NamedTuple):
+    blended: Blended  # as it was accepted
+    slowdowns: list[tuple[int, Slowdown]]  # each with its segment
 
 
-def join_on(timelines: Sequence[Timeline], additions: Sequence[Addition], grids: Sequence[Grid]) -> None:
-    before = float(grids[0].blend_sizes.before[0])
-    room = additions[0].coordinate - timelines[0].open_coordinate() if before else 0.0
+class _Continuation(NamedTuple):
+    profile: Profile
+    was_braking: bool  # for the old end of the path, which the new one does not call for
+
+
+def join_on(
+    timelines: Sequence[Timeline], coordinates: Sequence[float], paths: Sequence[Unblended], blended: Sequence[Blended]
+) -> list[Joined]:
+    """Lay each path at its coordinate, which is the end of its timeline."""
+    before = blended[0].first_before
+    kept = [timeline.committed(to_the_end=not before) for timeline in timelines]
+    room = coordinates[0] - kept[0].coordinate_of(kept[0].last) if before else 0.0
     for late_share in _LATE_BLEND_SHARES:
-        tried, share = grids, late_share * min(1.0, _ROOM_USED * room / before) if before else 1.0
+        tried, share = blended, late_share * min(1.0, _ROOM_USED * room / before) if before else 1.0
         if share < 1:
-            smaller = [grid.blend_sizes.with_first_scaled(share) for grid in grids]
-            tried = grids_of(additions, timelines[0].time_law, smaller)
-        if _try_joining(timelines, additions, tried):
-            return
+            tried = with_first_blend_scaled(paths, blended, share, timelines[0].time_law is not TimeLaw.TRAPEZOID)
+        if joined := _try_joining(timelines, kept, coordinates, tried, is_late=share < 1):
+            return joined
     raise AssertionError("a stop can always be joined")
 
 
-def stop_instead_of_blending(timeline: Timeline, axes: AxisGroup, queued: QueuedMove, blend_coordinate: float) -> bool:
+def stop_instead_of_flying(
+    timeline: Timeline, robot: Robot, limits: Limits, queued: QueuedMove, blend_coordinate: float
+) -> bool:
     """End the path on a move's own target, without the blend that leaves it at `blend_coordinate`.
 
-    Returns False, and changes nothing, if the arm is too fast for that.
+    A move that is a part of a curve ends beside its target, and so is planned again from its start. Returns False, and
+    changes nothing, if the arm is too fast for that.
     """
-    if timeline.open_coordinate() >= blend_coordinate - SLIVER:
+    is_in_curve = blend_coordinate == queued.end_coordinate
+    if is_in_curve and not queued.segment.record["primitive"]["stretch"]:
         return False
-    # A grid starts where a blend joins its first segment. Here that place is where the unwanted blend left it.
-    joined_at, no = np.array([blend_coordinate - queued.segment_coordinate]), np.zeros(1, bool)
-    sizes = BlendSizes(before=np.ones(1), after=joined_at, holds_speed=no, stress=np.ones(1), shrunk=no)
-    spline = queued.spline
-    rest = BlendedPath([queued.segment] * 2, join([spline, spline.shifted(1)]), sizes, None)
-    [grid] = make_grids([axes], [rest], timeline.time_law is not TimeLaw.TRAPEZOID)
+    cut = queued.segment_coordinate if is_in_curve else blend_coordinate
     kept = timeline.committed(to_the_end=False)
-    intervals = _up_to(kept.intervals, blend_coordinate)
-    intervals += grid.laid_at(queued.segment_coordinate, intervals[-1].exit_rate)
-    if timing := timeline.continuing(kept, intervals, at_any_override=False):
-        timeline.adopt(timing)
-    return timing is not None
-
-
-def _shared(each: list[BlendSizes]) -> list[BlendSizes]:
-    """For synchronised arms, which have one corner: the smallest of the blends that they have there."""
-    blending = [(sizes.before, sizes.after) for sizes in each if sizes.before[0]]
-    if len(each) == 1 or not blending:
-        return each
-    before, after = np.min(blending, axis=0)
-    return [sizes._replace(before=before.copy(), after=after.copy()) for sizes in each]
-
-
-def _try_joining(timelines: Sequence[Timeline], additions: Sequence[Addition], grids: Sequence[Grid]) -> bool:
-    before = float(grids[0].blend_sizes.before[0])
-    timings = []
-    for timeline, addition, grid in zip(timelines, additions, grids, strict=True):
-        kept = timeline.committed(to_the_end=not before)
-        intervals = _up_to(kept.intervals, addition.coordinate - before) if before else list(kept.intervals)
-        intervals += grid.laid_at(addition.coordinate, intervals[-1].exit_rate if before else 0.0)
-        if (timing := timeline.continuing(kept, intervals)) is None:
-            return False
-        timings.append(timing)
-    for timeline, timing, addition, grid in zip(timelines, timings, additions, grids, strict=True):
-        timeline.adopt(timing)
-        addition.record(grid.blend_sizes, _slowdowns(timeline, grid, len(timing.profile.intervals) - grid.size))
+    if kept.coordinate_of(kept.last) >= cut - SLIVER:
+        return False
+    if (path := path_to_own_target(robot, queued.segment, refits=is_in_curve)) is None:
+        return False
+    rows = fit_blends.run(robot.model, path.records, path.rows)[0]
+    path.records[1]["join"]["after"] = cut - queued.segment_coordinate  # the grid starts where a blend would join it
+    [rest] = gridded([BlendedPath(limits, path.records, rows)], timeline.time_law is not TimeLaw.TRAPEZOID)
+    if not is_in_curve:
+        rest.grid[0]["entry_ratio"] = rest.grid[0]["width"] ** -2
+    if (
+        continuation := _continuing(timeline, kept, cut, rest, queued.segment_coordinate, at_any_override=False)
+    ) is None:
+        return False
+    timeline.adopt(continuation.profile)
+    if is_in_curve and (end := path.ends[0]):
+        path.records[1]["join"]["after"] = 0.0
+        queued.segment = PathSegment(queued.move, queued.segment.start, end, path, 1)
     return True
 
 
-def _slowdowns(timeline: Timeline, grid: Grid, first_interval: int) -> Iterator[tuple[int, Slowdown]]:
-    """A limit slows nothing down where the move is too short to get up to it."""
-    shares = timeline.shares_of_max_speed() if grid.slowdowns else {}
-    for interval, (segment, (allowed, axis)) in grid.slowdowns.items():
-        if (share := shares.get(first_interval + interval)) and allowed * share < NOTED_SHARE:
-            yield segment, Slowdown(allowed * share, axis)
+def _try_joining(
+    timelines: Sequence[Timeline],
+    kept: Sequence[Profile],
+    coordinates: Sequence[float],
+    blended: Sequence[Blended],
+    is_late: bool,
+) -> list[Joined]:
+    """Nothing if any arm is too fast."""
+    before, profiles, joined = blended[0].first_before, [], []
+    for timeline, own_kept, coordinate, own in zip(timelines, kept, coordinates, blended, strict=True):
+        now = own_kept
+        if is_late and not before:
+            own_kept = timeline.committed(to_the_end=True)
+        cut = coordinate - before if before else math.inf
+        if (continuation := _continuing(timeline, own_kept, cut, own.gridded, coordinate)) is None:
+            return []
+        profiles.append(profile := continuation.profile)
+        slowdowns = _slowdowns(timeline, profile, len(own.gridded.grid)) if own.gridded.may_slow else []
+        if continuation.was_braking or is_late:
+            slowdowns += _for_want_of_look_ahead(timeline, now if before else own_kept)
+        joined.append(Joined(own, slowdowns))
+    for timeline, profile in zip(timelines, profiles, strict=True):
+        timeline.adopt(profile)
+    return joined
 
 
-def _up_to(intervals: Sequence[GridInterval], coordinate: float) -> list[GridInterval]:
-    index = bisect_left(intervals, coordinate - SLIVER, key=attrgetter("end_coordinate"))
-    last = intervals[index]
-    extent = (last.end_coordinate - last.start_coordinate) or 1.0  # 0 where the wrist swings with the tool at rest
-    share = min((coordinate - last.start_coordinate) / extent, 1.0) or 1.0
-    return [*intervals[:index], last._replace(length=last.length * share, end_coordinate=coordinate)]
+def _continuing(
+    timeline: Timeline, kept: Profile, cut: float, added: GriddedPath, coordinate: float, at_any_override: bool = True
+) -> _Continuation | None:
+    """None if the arm would be too fast for the new path.
+
+    `at_any_override` judges the speed that the arm would have at 100 %, so that a blend does not depend on it.
+    """
+    grid, rows, old_bound, bound = spliced.run(kept.grid, kept.rows, kept.last, cut, added.grid, added.rows, coordinate)
+    speed_sq, scale = kept.last[2], timeline.override * timeline.override
+    nominal = min(speed_sq / scale, old_bound) if scale else 0.0
+    if speed_sq and not timeline.is_smooth and max(speed_sq, nominal if at_any_override else 0.0) > bound * ROUNDING:
+        return None
+    if (profile := timeline.timed(kept, grid, rows)) is None:
+        return None
+    is_held_back = timeline.is_smooth or nominal * ROUNDING >= old_bound
+    return _Continuation(profile, bool(nominal) and is_held_back and old_bound < NOTED_SHARE**2 * bound)
+
+
+def _slowdowns(timeline: Timeline, profile: Profile, new_intervals: int) -> list[tuple[int, Slowdown]]:
+    grid, fastest = profile.grid, profile.phases
+    if timeline.override != 1 or timeline.is_smooth:
+        fastest = forward_pass.run(grid, NO_PHASES, profile.first, 1.0, 0.0)[0]
+    smooth = profile.phases if timeline.is_smooth else NO_PHASES
+    found = find_slowdowns.run(grid, len(grid) - new_intervals, fastest, smooth, timeline.override)
+    return [(int(segment), Slowdown(share, int(axis))) for segment, share, axis in found.tolist()]
+
+
+def _for_want_of_look_ahead(timeline: Timeline, kept: Profile) -> list[tuple[int, Slowdown]]:
+    """How slow the arm is on segment 0, where `kept` ends and the new path can first make a difference."""
+    index, progress, speed_sq = kept.last
+    interval = kept.grid[index]
+    highest = (interval["max_speed_sq"] + interval["max_speed_sq_slope"] * progress) * timeline.override**2
+    share = math.sqrt(speed_sq / highest) if highest else 1.0
+    return [(0, Slowdown(share * float(interval["speed_share"]), 0, True))] if share < NOTED_SHARE else []

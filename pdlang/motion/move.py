@@ -1,6 +1,6 @@
 """A move instruction: all that the planner needs, as it was when the program issues it. SI units."""
 
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -41,7 +41,7 @@ class Trajectory(Enum):
     CIRCULAR = auto()
 
 
-class Orientation(Enum):
+class Orientation(IntEnum):
     """How the tool turns along a line or an arc."""
 
     SWING_AND_SPIN = auto()
@@ -50,7 +50,7 @@ class Orientation(Enum):
     WRIST_JOINTS = auto()
 
 
-class Corner(Enum):
+class Corner(IntEnum):
     """What sets the size of a blend."""
 
     OVERLAP = auto()  # a share of the time that braking would take

@@ -3,62 +3,39 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import astuple, replace
-
-from pdlang.motion.move import Move
-from pdlang.motion.path.segments import PathSegment, UnblendedPath, joint_segment
-from pdlang.motion.timing.grid import Grid
+from pdlang.motion.blending import Blended
+from pdlang.motion.path.packing import PackedMove
+from pdlang.motion.path.path import Path
 from pdlang.robots.kinematics import Joints
-from pdlang.robots.robot import Robot
 
 _MOST_MOVES = 50  # at once; longer series share the cost of planning among their moves anyway
-_MOST_INTERVALS = 20_000
-_MOST_JOINT_ENDS = 2000
-_OVERHEAD = 11  # of a plan, in intervals
-_DECIMALS = 11  # of the start, so that rounding does not make each cycle a new one
+_MOST_BYTES = 16 << 20
+_STEPS_PER_RADIAN = 1e11  # of the start, so that rounding does not make each cycle a new one
 
 
 class CachedPlan(NamedTuple):
-    path: UnblendedPath
-    grid: Grid
-
-    def path_of(self, moves: Sequence[Move]) -> UnblendedPath:
-        segments = [replace(segment, move=move) for segment, move in zip(self.path.segments, moves, strict=False)]
-        return UnblendedPath(segments, self.path.splines)
+    path: Path
+    blended: Blended
 
 
-def key_of(start: Joints, moves: Sequence[Move]) -> Hashable | None:
+def key_of(start: Joints, packed: Sequence[PackedMove]) -> Hashable | None:
     """All that the segments of these moves depend on; None if they are not worth keeping."""
-    if len(moves) > _MOST_MOVES:
+    if len(packed) > _MOST_MOVES:
         return None
-    return *(round(value, _DECIMALS) for value in start), *(astuple(replace(move, tag=None)) for move in moves)
+    return *[(value * _STEPS_PER_RADIAN + 0.5) // 1 for value in start], *packed
 
 
 class PlanCache:
     def __init__(self) -> None:
         self._plans: dict[Hashable, CachedPlan] = {}
-        self._intervals = 0
-        self._joint_ends: dict[Hashable, Joints] = {}
-
-    def joint_segment(self, robot: Robot, start: Joints, move: Move) -> PathSegment:
-        """The path of a joint move is trivial, but the inverse kinematics of its target is worth keeping."""
-        if move.pose is None:
-            return joint_segment(robot, start, move)
-        key = start, move.pose, move.frame, move.configuration, move.joints, move.style.frames, move.style.joint_turns
-        if end := self._joint_ends.get(key):
-            return PathSegment(move, start, start if end == start else end)
-        if len(self._joint_ends) == _MOST_JOINT_ENDS:
-            self._joint_ends.clear()
-        segment = joint_segment(robot, start, move)
-        self._joint_ends[key] = segment.end
-        return segment
+        self._bytes = 0
 
     def get(self, key: Hashable) -> CachedPlan | None:
         return self._plans.get(key)
 
     def put(self, key: Hashable, plan: CachedPlan) -> None:
-        if self._intervals > _MOST_INTERVALS:
-            self._plans, self._intervals = {}, 0
-        untagged = plan.path_of([replace(segment.move, tag=None) for segment in plan.path.segments])
-        self._plans[key] = CachedPlan(untagged, plan.grid)
-        self._intervals += plan.grid.size + _OVERHEAD
+        if self._bytes > _MOST_BYTES:
+            self._plans, self._bytes = {}, 0
+        self._plans[key] = plan
+        gridded = plan.blended.gridded
+        self._bytes += gridded.records.nbytes + 3 * gridded.rows.nbytes + gridded.grid.nbytes

@@ -3,35 +3,42 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
-from pdlang.motion.addition import Addition, OpenEnd, start_repeated_points_early
-from pdlang.motion.axis_group import AxisGroup
-from pdlang.motion.joining import grids_of, join_on, stop_instead_of_blending
-from pdlang.motion.move import Move, TimeLaw, Trajectory
-from pdlang.motion.path.planning import plan_path
-from pdlang.motion.path.segments import PathSegment, UnblendedPath
-from pdlang.motion.path.splines import straight
+from pdlang.motion.axis_group import limits_of
+from pdlang.motion.blending import Unblended, blend
+from pdlang.motion.joining import Joined, join_on, stop_instead_of_flying
+from pdlang.motion.move import Move, TimeLaw
+from pdlang.motion.path.packing import pack
+from pdlang.motion.path.path import Path, PathSegment
+from pdlang.motion.path.planning import plan_path, waiting_path
 from pdlang.motion.plan_cache import CachedPlan, PlanCache, key_of
 from pdlang.motion.queued import QueuedMove
-from pdlang.motion.timing.grid import straight_interval
-from pdlang.motion.timing.subdivision import SLIVER
+from pdlang.motion.timing.records import SLIVER
 from pdlang.motion.timing.timeline import Timeline
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 
 
+class _OpenEnd(NamedTuple):
+    """The last move of a queue that goes anywhere, while the next may still blend with it."""
+
+    queued: QueuedMove
+    key: Hashable | None  # under which its path is cached
+
+
 class MotionQueue(Timeline):
-    """It alone moves its `axes`: those of an arm, and the auxiliary axes that the robot adds to them."""
+    """It alone moves its axes: those of an arm, and the auxiliary axes that the robot adds to them."""
 
     def __init__(self, robot: Robot, joints: Joints) -> None:
         super().__init__(joints)
         self.robot = robot
-        self.axes = AxisGroup.of(robot)
+        self._limits = limits_of(robot)
         self.moving_s = 0.0
         self.moves: deque[QueuedMove] = deque()  # those that have not ended
         self._end_coordinate = 0.0
-        self._open_end: OpenEnd | None = None
+        self._open_end: _OpenEnd | None = None
         self._cache = PlanCache()
 
     @property
@@ -57,44 +64,51 @@ class MotionQueue(Timeline):
 
     def append(self, moves: Sequence[Move]) -> list[QueuedMove]:
         """Queue as many of the moves as can be made. Raises, and changes nothing, if the first cannot."""
-        first, end = moves[0], self._open_end
+        robot, start, end = self.robot, self.end_joints, self._open_end
         if end and end.queued.is_synchronised:  # such a move blends only into another
             end = None
-        is_alone = len(moves) == 1 and not first.fly and not end
-        if is_alone and first.trajectory is Trajectory.JOINT and self.time_law is TimeLaw.TRAPEZOID:
-            return self._append_point_to_point(self._cache.joint_segment(self.robot, self.end_joints, first))
-        own_key = key_of(self.end_joints, moves)
+        own_key = key_of(start, packed := pack(robot, moves))
         key = (own_key, end and end.key) if own_key and (end is None or end.key) else None
         cached = self._cache.get(key)
-        path = cached.path_of(moves) if cached else plan_path(self.robot, self.end_joints, moves)
-        addition = Addition(self.robot, self.axes, end, path, self._end_coordinate)
-        if addition.moving:
-            [grid] = [cached.grid] if cached else grids_of([addition], self.time_law)
+        path = cached.path if cached else plan_path(robot, start, moves, end and end.queued.segment, packed)
+        joined = None
+        if any(path.ends):
+            unblended = [Unblended(robot.model, self._limits, path)]
+            blended = [cached.blended] if cached else blend(unblended, self.time_law is not TimeLaw.TRAPEZOID)
             if key and not cached:
-                self._cache.put(key, CachedPlan(path, grid))
-            join_on([self], [addition], [grid])
-        return self._take(addition.moves, addition.finish(own_key))
+                self._cache.put(key, CachedPlan(path, blended[0]))
+            [joined] = join_on([self], [self._end_coordinate], unblended, blended)
+        return self._take(path, moves, end, joined, own_key)
+
+    def synchronised_path(self, move: Move) -> Path:
+        """For `append_synchronised`. Raises if the move cannot be made."""
+        end = self._open_end
+        return plan_path(self.robot, self.end_joints, [move], end and end.queued.segment)
 
     @staticmethod
-    def append_synchronised(queues: Sequence["MotionQueue"], paths: Sequence[UnblendedPath]) -> list[QueuedMove]:
-        """Queue one segment in each queue, so that all start and end together.
+    def append_synchronised(
+        queues: Sequence["MotionQueue"], moves: Sequence[Move], paths: Sequence[Path]
+    ) -> list[QueuedMove]:
+        """Queue one move in each queue, so that all start and end together.
 
         The queues must be at rest, or hold only synchronised moves. Their overrides must stay equal.
         """
-        if any(path.splines for path in paths):
-            paths = [path if path.splines else _waiting(path.segments[0]) for path in paths]
         if not any(queue.moves for queue in queues):
             for queue in queues:
                 queue._end_coordinate = 0.0  # coordinates round differently as they grow
-        additions = [
-            Addition(queue.robot, queue.axes, queue._open_end, path, queue._end_coordinate)
-            for queue, path in zip(queues, paths, strict=True)
-        ]
-        if additions[0].moving:
-            join_on(queues, additions, grids_of(additions, queues[0].time_law))
-        for queue, addition in zip(queues, additions, strict=True):
-            queue._take(addition.moves, addition.finish())[0].is_synchronised = True
-        return [addition.moves[0] for addition in additions]
+        joined: Sequence[Joined | None] = [None] * len(queues)
+        if any(path.ends[0] for path in paths):
+            paths = [path if path.ends[0] else waiting_path(path) for path in paths]
+            unblended = [
+                Unblended(each.robot.model, each._limits, path) for each, path in zip(queues, paths, strict=True)
+            ]
+            blended = blend(unblended, queues[0].time_law is not TimeLaw.TRAPEZOID)
+            joined = join_on(queues, [queue._end_coordinate for queue in queues], unblended, blended)
+        taken = []
+        for queue, move, path, own in zip(queues, moves, paths, joined, strict=True):
+            taken += queue._take(path, [move], queue._open_end, own, None)
+            taken[-1].is_synchronised = True
+        return taken
 
     def advance(self, time_s: float) -> list[QueuedMove]:
         """Commit the motion up to a time. Returns the moves that have ended."""
@@ -137,38 +151,56 @@ class MotionQueue(Timeline):
     def _end_after(self, kept: Sequence[QueuedMove], dropped: Sequence[QueuedMove]) -> bool:
         last = next((queued for queued in reversed(kept) if not queued.segment.stands_still), None)
         first = next((queued for queued in dropped if not queued.segment.stands_still), None)
-        if first and first.start_coordinate == first.segment_coordinate:
+        if first and first.start_coordinate == first.segment_coordinate and not first.segment.continues_a_curve:
             if not self.end_at_stop(first.segment_coordinate):
                 return False
-        elif first and not (last and stop_instead_of_blending(self, self.axes, last, first.start_coordinate)):
+        elif first and not (
+            last and stop_instead_of_flying(self, self.robot, self._limits, last, first.start_coordinate)
+        ):
             return False
         self.moves, self._open_end = deque(kept), None
-        self.end_joints, self._end_coordinate = dropped[0].segment.start, dropped[0].segment_coordinate
+        self.end_joints = last.segment.end if last else dropped[0].segment.start
+        self._end_coordinate = dropped[0].segment_coordinate
         if last:
             last.blend_shrank, ending = False, kept[kept.index(last) :]
-            if last.move.fly and all(queued.move.fly for queued in ending):
-                self._open_end = OpenEnd(last, last.move.fly, None)
-            start_repeated_points_early(ending, self._open_end)
+            if all(queued.move.fly for queued in ending):
+                self._open_end = _OpenEnd(last, None)
+            _start_repeated_points_early(ending, self._open_end)
         return True
 
-    def _append_point_to_point(self, segment: PathSegment) -> list[QueuedMove]:
-        """The commonest move, a joint move from stop to stop, needs no spline fitted and no limits sampled."""
-        start = end = self._end_coordinate
-        if not segment.stands_still:
-            kept, end = self.committed(to_the_end=True), start + 1
-            timing = self.continuing(kept, [*kept.intervals, straight_interval(self.axes, segment, start)])
-            assert timing
-            self.adopt(timing)
-        return self._take([QueuedMove(segment, start, start, end)], None)
+    def _take(
+        self, path: Path, moves: Sequence[Move], before: _OpenEnd | None, joined: Joined | None, key: Hashable | None
+    ) -> list[QueuedMove]:
+        """Enter the moves whose path has been joined on, or that have none."""
+        start, coordinate, taken = self.end_joints, self._end_coordinate, []
+        befores = joined.blended.befores if joined else [0.0] * len(path.ends)
+        for index, (move, end, share) in enumerate(zip(moves, path.ends, befores, strict=False), 1):
+            segment, segment_coordinate = PathSegment(move, start, end or start, path, index), coordinate
+            if end:
+                start, coordinate = end, coordinate + 1
+            taken.append(QueuedMove(segment, segment_coordinate, segment_coordinate - share, coordinate))
+        if joined and (joined.blended.shrunk or joined.slowdowns):
+            owners = [before and before.queued, *taken]
+            for index in joined.blended.shrunk:
+                if owner := owners[index]:
+                    owner.blend_shrank = True
+            for index, slowdown in joined.slowdowns:
+                if owner := owners[index]:
+                    owner.note(slowdown)
+        self.end_joints, self._end_coordinate = start, coordinate
+        self._open_end = (
+            None if path.open_end < 0 else _OpenEnd(taken[path.open_end - 1], key) if path.open_end else before
+        )
+        if not all(path.ends):
+            _start_repeated_points_early(taken, self._open_end)
+        self.moves.extend(taken)
+        return taken
 
-    def _take(self, moves: list[QueuedMove], open_end: OpenEnd | None) -> list[QueuedMove]:
-        self.end_joints, self._end_coordinate = moves[-1].segment.end, moves[-1].end_coordinate
-        self._open_end = open_end
-        self.moves.extend(moves)
-        return moves
 
-
-def _waiting(segment: PathSegment) -> UnblendedPath:
-    """A segment that goes nowhere, but takes as long as that of another arm."""
-    start = segment.start
-    return UnblendedPath([PathSegment(segment.move, start, (*start,))], straight(start, start))
+def _start_repeated_points_early(moves: Sequence[QueuedMove], open_end: _OpenEnd | None) -> None:
+    """A move of no length must not hold up the program, or the move after it would come too late to blend."""
+    following = open_end.queued.start_coordinate if open_end else math.inf
+    for queued in reversed(moves):
+        if queued.segment.stands_still:
+            queued.start_coordinate = min(queued.start_coordinate, following)
+        following = queued.start_coordinate

@@ -6,17 +6,15 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pdlang.motion.move import Move
-from pdlang.motion.path.segments import PathSegment
-from pdlang.motion.path.splines import Splines
-
-NOTED_SHARE = 0.98  # of its programmed speed; a move that is slower gets a note
+from pdlang.motion.path.path import PathSegment
 
 
 class Slowdown(NamedTuple):
     """Where a move runs slower than programmed."""
 
     speed_share: float
-    axis: int  # from 1; 0 if a Cartesian limit rules
+    axis: int  # from 1; 0 if a Cartesian limit rules, or if no limit does
+    lacks_look_ahead: bool = False  # the arm was braking to stop on it when the next move became known
 
 
 class QueuedMove(Struct, eq=False):
@@ -24,21 +22,16 @@ class QueuedMove(Struct, eq=False):
     segment_coordinate: float  # where its segment starts on the path
     start_coordinate: float  # sooner than that, if a blend leads into it
     end_coordinate: float
+    blend_shrank: bool = False  # at its end
     started_s: float = math.inf
     ended_s: float = math.inf
     cancelled: bool = False
     slowdown: Slowdown | None = None
-    blend_shrank: bool = False  # at its end
     is_synchronised: bool = False  # with a move of another arm
-    fitted: tuple[Splines, int] | None = None  # the splines that were fitted together with its own, and its number
 
     @property
     def move(self) -> Move:
         return self.segment.move
 
-    @property
-    def spline(self) -> Splines:
-        """That of its segment, as number 0."""
-        assert self.fitted
-        splines, number = self.fitted
-        return splines.select(splines.number == number).shifted(-number)
+    def note(self, slowdown: Slowdown) -> None:
+        self.slowdown = min(slowdown, self.slowdown or slowdown)

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from pdlang.errors import RunError
+from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import SINGULAR
 from pdlang.robots.configuration import Configuration
@@ -12,6 +15,7 @@ from pdlang.robots.robot import Robot
 
 _MOST_SPINS = 16  # more than the last axis of any arm can turn
 _SPINS_TO_TRY = 4
+_NUDGE = 0.1  # radians
 
 
 class ConfigurationError(RunError):
@@ -60,3 +64,10 @@ def beside_a_straight_wrist(robot: Robot, joints: Joints) -> Iterator[Joints]:
         axis = robot.arm_axes - 2
         for bend in (SINGULAR / 10, -SINGULAR / 10):
             yield *joints[:axis], joints[axis] + bend, *joints[axis + 1 :]
+
+
+def nudges(robot: Robot) -> list[Array]:
+    """Changes to a singular seed that lead a solver onto the branches which meet there. The first is no change."""
+    free = [axis for axis in range(robot.arm_axes) if axis not in robot.carried_axes]
+    steps = _NUDGE * np.eye(len(robot.axes))[free]
+    return [0 * steps[0], *steps, *-steps]

@@ -1,50 +1,21 @@
 """From the `[geometry]` table of a robot file to a chain, or to kinematics of its own."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from pdlang.errors import PdlError
 from pdlang.geometry.pose import DEGREE, MM
 from pdlang.robots.chain import Chain, DhRow, Link, from_dh
-from pdlang.robots.comau import QUARTER, ComauKinematics
+from pdlang.robots.comau import ComauArm
 from pdlang.robots.kinematics import Kinematics
 from pdlang.robots.tables import ComauGeometry, DeltaGeometry, DhGeometry, Geometry, unit_vector
-
-
-class ComauArm(ComauKinematics):
-    """Comau's own closed form and flags, with the chain that they stand for."""
-
-    chain: Chain
-    slides = (False,) * 6
-    method = "closed form, spherical wrist"
-
-    def __init__(self, shape: ComauGeometry) -> None:
-        d1, a1, a2, a3, d4, d6 = (MM * size for size in (shape.d1, shape.a1, shape.a2, shape.a3, shape.d4, shape.d6))
-        super().__init__(d1, a1, a2, a3, d4, d6, shape.parallelogram)
-        rows = [
-            DhRow(0.0, d1, a1, -QUARTER, sign=-1.0),
-            DhRow(-QUARTER, 0.0, a2, 0.0),
-            DhRow(-QUARTER, 0.0, a3, -QUARTER, sign=-1.0),
-            DhRow(0.0, d4, 0.0, QUARTER, sign=-1.0),
-            DhRow(0.0, 0.0, 0.0, -QUARTER),
-            DhRow(2 * QUARTER, d6, 0.0, 0.0, sign=-1.0),
-        ]
-        coupling = np.eye(6)
-        coupling[2, 1] = shape.parallelogram
-        self.chain = from_dh(rows, coupling=coupling)
-
-    def margins(self, joints: Sequence[float]) -> dict[str, float]:
-        shoulder, elbow, wrist = map(abs, self._sides(joints))
-        return {"shoulder": shoulder / self.a2, "elbow": elbow, "wrist": wrist}
-
 
 Structure = Chain | Kinematics
 
 
 def structure_of(shape: Geometry) -> Structure:
     if isinstance(shape, ComauGeometry):
-        return ComauArm(shape)
+        d1, a1, a2, a3, d4, d6 = (MM * size for size in (shape.d1, shape.a1, shape.a2, shape.a3, shape.d4, shape.d6))
+        return ComauArm(d1, a1, a2, a3, d4, d6, shape.parallelogram)
     if isinstance(shape, DeltaGeometry):
         from pdlang.robots.solvers.delta import Delta  # the Comau arms start sooner without the solvers
 

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array, Number, Vector, add, scale, wrap
+from pdlang.geometry.algebra import Array, Number, Vector, add, scale
 from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
-from pdlang.geometry.tolerances import RANGE_SLACK, SINGULAR
+from pdlang.geometry.tolerances import RANGE_SLACK
 from pdlang.robots import differential
 from pdlang.robots.chain import Chain, Link
 from pdlang.robots.configuration import Configuration
+from pdlang.robots.ik import entries
+from pdlang.robots.ik.inverse import turns_of
+from pdlang.robots.ik.model import Model
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
@@ -123,6 +126,20 @@ class Robot:
         return *own, *self.coupled_ranges
 
     @cached_property
+    def model(self) -> Model:
+        """That of the kinematics, with the auxiliary axes and the ranges."""
+        model, count = self.kinematics.model.copy(), len(self.axes)
+        arm = model[0]
+        arm["axes"], arm["ranges"], arm["is_carried"][self.carried_axes] = count, len(self.ranges), True
+        for index, direction in self.rails.items():
+            arm["rails"][index] = direction
+        for index, limit in enumerate(self.ranges):
+            weighted = np.flatnonzero(limit.weights)
+            arm["low"][index], arm["high"][index], arm["weights"][index, :count] = limit.low, limit.high, limit.weights
+            arm["weighted_axes"][index] = weighted[0], weighted[-1] + 1
+        return model
+
+    @cached_property
     def speeds(self) -> Array:
         return np.array([axis.speed for axis in self.axes])
 
@@ -224,25 +241,18 @@ class Robot:
         return [np.array([[np.broadcast_to(part, shape) for part in point] for point in line]) for line in lines]
 
     def configuration(self, joints: Sequence[float]) -> Configuration:
-        turns = [_turns(joints[axis]) for axis in self.kinematics.turn_axes]
+        turns = [turns_of(joints[axis]) for axis in self.kinematics.turn_axes]
         return Configuration(self.kinematics.flags(joints[: self.arm_axes]), (*turns, 0, 0, 0, 0)[:4])
 
     def reach(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         """The joints for a pose, inside the ranges. Auxiliary axes stay as in `near`."""
         solved = self.kinematics.solve(self.mount(near).inverse() @ flange, wanted.flags, near[: self.arm_axes])
-        turns = dict(zip(self.kinematics.turn_axes, wanted.turns, strict=False)) if count_turns else {}
-        joints = list(near)
-        for index, value in enumerate(solved):
-            axis = self.axes[index]
-            left_free = value == near[index] and self.kinematics.singular_flags(solved)
-            if axis.slides or left_free:
-                joints[index] = value
-            elif index in turns:
-                joints[index] = _in_turn(value, turns[index], near[index])
-            else:
-                joints[index] = _nearest_in_range(value, axis, near[index])
-        self.check_range(joints)
-        return tuple(joints)
+        joints = np.array([*solved, *near[self.arm_axes :]], dtype=float)
+        entries.bring_into_turns.run(
+            self.model, np.array(wanted.turns), count_turns, np.array(near, dtype=float), joints
+        )
+        self.check_range(found := tuple(joints.tolist()))
+        return found
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         """As Kinematics.check_target, with the auxiliary axes as in `near`."""
@@ -250,17 +260,17 @@ class Robot:
 
     def solve_near(self, flanges: Pose, seeds: Array) -> Array:
         """As Kinematics.solve_near. Carried axes stay as in the seeds."""
-        arm = self.kinematics.solve_near(self.mount(seeds).inverse() @ flanges, seeds[: self.arm_axes])
-        return np.vstack([arm, seeds[self.arm_axes :]])
+        return entries.solve_poses(self.model, flanges, seeds, is_one_path=False)
 
     def follow(self, flanges: Pose, seed: Sequence[float], carried: Array | None = None) -> Array:
-        """As Kinematics.follow. `carried` gives the last of the carried axes, or all, for each pose; others stay."""
+        """Joints that go through the poses without a jump from `seed`; NaN where out of reach.
+
+        `carried` gives the last of the carried axes, or all, for each pose. Others stay.
+        """
         joints = np.array(seed, dtype=float)[:, None].repeat(len(flanges.position[0]), axis=1)
         if carried is not None and len(carried):
             joints[self.carried_axes[-len(carried) :]] = carried
-        on_mount, held = self.mount(joints).inverse() @ flanges, joints[list(self.kinematics.held_axes)]
-        joints[: self.arm_axes] = self.kinematics.follow_with(on_mount, seed[: self.arm_axes], held)
-        return joints
+        return entries.solve_poses(self.model, flanges, joints, is_one_path=True)
 
     def jacobian(self, joints: Sequence[float], tool: Pose = IDENTITY) -> Array:
         """The geometric Jacobian: the tool's linear and then angular velocity in the base frame, by axis."""
@@ -295,21 +305,3 @@ class Robot:
     def _check_count(self, values: Sequence[float]) -> None:
         if len(values) != len(self.axes):
             raise ReachError(f"{self.name} has {len(self.axes)} axes, but {len(values)} values are given")
-
-
-def _turns(angle: float) -> int:
-    return int(math.copysign((abs(angle) + math.pi - SINGULAR) // math.tau, angle))
-
-
-def _in_turn(angle: float, turn: int, near: float) -> float:
-    within: float = wrap(angle)
-    candidates = [within] if math.pi - abs(within) > SINGULAR else [within, wrap(within, -within)]
-    return min((candidate + math.tau * turn for candidate in candidates), key=lambda value: abs(value - near))
-
-
-def _nearest_in_range(angle: float, axis: Axis, near: float) -> float:
-    nearest: float = wrap(angle, near)
-    for candidate in (nearest, nearest - math.tau, nearest + math.tau):
-        if axis.low - RANGE_SLACK <= candidate <= axis.high + RANGE_SLACK:
-            return candidate
-    return nearest

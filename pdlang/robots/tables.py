@@ -175,7 +175,7 @@ class RobotFile(Table, kw_only=True):
     geometry: Geometry | None = None
     axes: tuple[AxisTable, ...] | None = None
     joints: dict[str, JointTable] = field(default_factory=dict)
-    coupled_ranges: tuple[CoupledRange, ...] | None = None
+    coupled_ranges: Annotated[tuple[CoupledRange, ...], Meta(max_length=MOST_AXES)] | None = None
     home: tuple[Finite, ...] | None = None
     held_axes: tuple[AxisNumber, ...] | None = None
     ignore_orientation: bool | None = None

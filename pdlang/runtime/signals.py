@@ -44,6 +44,7 @@ class MoveRecord(NamedTuple):
     speed_share: float  # the lowest share of its programmed speed that the limits allowed
     limiting_axis: int  # from 1; 0 if none, or if a Cartesian limit ruled
     blend_shrank: bool
+    lacked_look_ahead: bool = False  # no limit slowed it, but the next move became known too late
 
 
 class CycleRecord(NamedTuple):

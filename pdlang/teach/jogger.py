@@ -12,8 +12,9 @@ from pdlang.geometry.pose import DEGREE
 from pdlang.host.installation import Installation
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.move import Move, Trajectory
-from pdlang.motion.path.planning import plan_path
-from pdlang.motion.path.primitives import poses_on, primitive_of
+from pdlang.motion.path.attempts import attempt
+from pdlang.motion.path.path import poses_on
+from pdlang.motion.path.planning import segments_from
 from pdlang.robots.robot import Range, RangeError
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
@@ -150,7 +151,7 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
     try:
         if (leaping := _leaping_axis(arm, move)) is not None:
             return f"axis {leaping + 1} would swing round, near a singularity"
-        end = plan_path(robot, start, [move]).segments[0].end
+        end = segments_from(robot, start, [move])[0].end
     except RangeError as error:
         return _end_of(error.limit, error.value > error.limit.high)
     except RunError as error:
@@ -167,14 +168,9 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
 
 
 def _leaping_axis(arm: Arm, move: Move) -> int | None:
-    """An axis that would jump.
-
-    The planner finds this too, but may take seconds, in which the controller stands still.
-    """
+    """An axis that would jump, or swing round while the tool stands almost still."""
     robot, start, frames = arm.robot, arm.queue.end_joints, move.style.frames
-    assert move.pose_in_world
-    primitive = primitive_of(move, frames.pose_at(robot.flange(start)), move.pose_in_world)
-    poses = poses_on(primitive, np.linspace(0, 1, _SAMPLES + 1)[1:])
+    poses = poses_on(attempt(robot, start, move).records, np.linspace(0, 1, _SAMPLES + 1)[1:])
     steps = np.abs(np.diff(robot.follow(frames.flange_at(poses), start), prepend=np.array(start)[:, None]))
     leaps = np.argwhere(steps.T > _LEAP)
     return int(leaps[0, 1]) if len(leaps) else None

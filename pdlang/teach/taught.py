@@ -13,7 +13,7 @@ from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
 from pdlang.language.types import SIMPLE, TARGET_KINDS
 from pdlang.language.workspace import Workspace
 from pdlang.motion.move import Trajectory
-from pdlang.motion.path.segments import joint_segment
+from pdlang.motion.path.targets import joint_target
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
 from pdlang.runtime.signals import Signal
@@ -211,7 +211,7 @@ class TaughtPoints:
         try:
             target = complete(self._scope.find(point.label)[1].peek())
             move = make_move(arm, self._manual.slowly(arm, True), Trajectory.JOINT, "TO", [target])
-            distance = math.dist(joint_segment(arm.robot, arm.robot.home, move).end[:count], arm.joints[:count])
+            distance = math.dist(joint_target(arm.robot, arm.robot.home, move)[:count], arm.joints[:count])
         except RunError:
             distance = math.inf
         if distance > _SAME_JOINTS:

@@ -1,6 +1,5 @@
 """Fly-by. Every run also goes through the checker of axis limits."""
 
-import gc
 import math
 
 import numpy as np
@@ -10,7 +9,6 @@ from support.motions import CORNER, cartesian_fly, chain, close, fly_through, ne
 from support.running import down, load, run
 
 from pdlang.motion.plan_cache import PlanCache
-from pdlang.motion.timing.grid import GridInterval
 
 
 def test_a_blend_takes_at_most_half_a_leg_and_drops_no_point():
@@ -170,9 +168,10 @@ MOVE LINEAR TO {down(1000, 150, 500)}""")
 def test_a_long_run_keeps_only_what_is_ahead():
     done = load("CYCLE\nMOVEFLY BY {5, 2} ADVANCE\nMOVEFLY BY {-5, -2} ADVANCE")
     done.controller.step(1)
-    before = sum(type(each) is GridInterval for each in gc.get_objects())
+    queue = done.controller.machine.arms[0].queue
+    before = len(queue.profile.grid)
     done.controller.step(20)
-    assert 0 < sum(type(each) is GridInterval for each in gc.get_objects()) < 3 * before
+    assert 0 < len(queue.profile.rows) < len(queue.profile.grid) < 3 * before
 
 
 @pytest.mark.parametrize("law", ["trapezoid", "s-curve"])

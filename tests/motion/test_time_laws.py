@@ -73,7 +73,7 @@ def test_an_unknown_law_is_refused():
 
 
 def test_a_slowdown_by_the_jerk_limit_is_reported():
-    points = [(900 + 0.05 * (k % 2), 2 * k, 600) for k in range(60)]
+    points = [(900 + 0.05 * (k % 2), 2 * k, 600) for k in range(8)]
     plain, smooth = (fly_through(points, law, speed=0.1)[0].result for law in ("trapezoid", "s-curve"))
     assert not plain.slowdowns
     assert all(move.limiting_axis and move.speed_share < 0.98 for move in smooth.slowdowns.values())

@@ -1,147 +1,81 @@
-"""Fly-by: the end of one segment and the start of the next, laid over each other.
-
-This is blending by superposition. Progress on the first segment fades out while progress on the second fades in. The
-sum of the two motions joins both segments with continuous curvature, whatever their kind. It is taken in Cartesian
-space where both segments are Cartesian, so that a corner stays in its plane, and else in joint space.
-"""
-
-import itertools
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Kernels that fit the spline of each blend. sampling.py says what a blend is."""
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array, conjugate, multiply
-from pdlang.geometry.frames import Frames
-from pdlang.geometry.pose import Pose
+from pdlang.geometry.algebra import Array
 from pdlang.geometry.tolerances import SINGULAR
-from pdlang.motion.path.primitives import Primitives, half_turns
-from pdlang.motion.path.segments import PathSegment
-from pdlang.motion.path.splines import Splines, fit, join, tool_channels
-from pdlang.robots.robot import Robot
+from pdlang.kernels import Floats, Integers, Record
+from pdlang.motion.path.fitting import fit
+from pdlang.motion.path.records import PLANNED, Segments
+from pdlang.motion.path.sampling import superpose_joints
+from pdlang.motion.path.splines import JOINTS, SHARE, Rows, polynomial_of, value_of
+from pdlang.robots.ik.model import KERNELS, Model
 
 _SHRINKING = (0.25, 0.25, 0.25, 0.0)  # what is kept of a blend each time that the arm cannot follow it
-_NEGLIGIBLE_SHARE = 1e-9
-_POINTS_ALONG = np.linspace(0, 1, 201)
 
 
-class BlendSizes(NamedTuple):
-    """By corner: corner i joins segment i to segment i + 1."""
+@KERNELS.entry
+def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, float, Floats, Integers]:
+    """A blend that the arm cannot follow shrinks.
 
-    before: Array  # the share of the first segment that the blend replaces; 0 is a stop
-    after: Array  # the same of the second
-    holds_speed: Array  # the tool keeps its speed round this corner
-    stress: Array  # the share of the linear acceleration that it may then use across the path
-    shrunk: Array  # it is smaller than programmed
-
-    def with_first_scaled(self, share: float) -> "BlendSizes":
-        scaled = BlendSizes(*(column.copy() for column in self))
-        scaled.shrunk[0] |= share < 1
-        if share <= _NEGLIGIBLE_SHARE:  # what is left of a blend as its corner goes by is only rounding
-            share = 0.0
-        scaled.before[0] *= share
-        scaled.after[0] *= share
-        return scaled
-
-
-class BlendedPath(NamedTuple):
-    """Segments with the blends between them. Segment 0 is only there for its corner: it has been timed already."""
-
-    segments: Sequence[PathSegment]
-    segment_splines: Splines  # numbered by segment
-    sizes: BlendSizes
-    blend_splines: Splines | None  # numbered by corner
-
-
-def fade(progress: Array) -> Array:
-    """From 0 to 1, leaving with no slope or curvature and arriving with slope 2 and no curvature."""
-    return np.asarray(progress**3 * (2 - progress))
-
-
-def fade_slope(progress: Array) -> Array:
-    return np.asarray(progress**2 * (6 - 4 * progress))
-
-
-def blend(robot: Robot, segments: Sequence[PathSegment], splines: Splines, sizes: BlendSizes) -> BlendedPath:
-    """Fit the spline of each blend. One that the arm cannot follow shrinks, in place in `sizes`."""
-    fitted = []
-    corners = np.flatnonzero(sizes.before).tolist()
-    for space, alike in itertools.groupby(corners, lambda corner: _space(*segments[corner : corner + 2])):
-        pending = np.array(list(alike))
+    Returns a table with the blends after these rows, and then what `Blended` keeps about their sizes.
+    """
+    arm, count, first_before = model[0], len(rows), 0.0
+    befores, shrunk, shrunk_count = np.zeros(len(segments) - 1), np.empty(len(segments), np.int64), 0
+    for index in range(1, len(segments)):
+        second = segments[index]
+        if not second["moves"]:
+            continue
+        first, join = segments[second["join"]["previous"]], second["join"]
+        join["first_row"] = join["end_row"] = count
         for kept_share in _SHRINKING:
-            blends, failed = _fit(robot, segments, splines, sizes, pending, space)
-            fitted.append(blends.select(~np.isin(blends.number, failed)).renumbered(pending))
-            pending = pending[failed]
-            if not len(pending):
+            if not join["before"]:
                 break
-            sizes.shrunk[pending] = True
-            sizes.before[pending] *= kept_share
-            sizes.after[pending] *= kept_share
-    return BlendedPath(segments, splines, sizes, join(fitted) if fitted else None)
+            rows, end_row = fit(arm, segments, index, True, (0.0, 1.0), np.empty(0), rows, count)
+            if second["failure"] == PLANNED and _close_gaps(first, second, rows, count, end_row):
+                join["end_row"] = count = end_row
+                break
+            join["before"], join["after"], join["shrank"] = (
+                join["before"] * kept_share,
+                join["after"] * kept_share,
+                True,
+            )
+        first["exit_share"], first["runs_on"] = 1 - join["before"], join["before"] + second["primitive"]["stretch"] > 0
+        second["exit_share"], second["runs_on"] = 1.0, second["flies_on"]
+        befores[index - 1] = join["before"]
+        if second["number"] == 1:
+            first_before = join["before"]
+        if join["shrank"]:
+            shrunk[shrunk_count], shrunk_count = join["previous"], shrunk_count + 1
+    return rows[:count], first_before, befores, shrunk[:shrunk_count]
 
 
-def tool_points(
-    robot: Robot, segments: Sequence[PathSegment], splines: Splines, corner: int, before: float, after: float
-) -> Array:
-    """Rows of x, y and z of the first segment's tool, all along a blend of this size."""
-    axes, (frames, is_cartesian) = len(robot.axes), _space(*segments[corner : corner + 2])
-    assert frames
-    progress, first = _POINTS_ALONG, np.full(len(_POINTS_ALONG), corner)
-    values = splines.at(first, 1 - before * fade(1 - progress)) + splines.at(first + 1, after * fade(progress))
-    values -= splines.at(first[:1] + 1, progress[:1])
-    if is_cartesian:
-        return values[axes : axes + 3]
-    return np.array(frames.pose_at(robot.flange(list(values[:axes]))).position)
+def _close_gaps(first: Record, second: Record, rows: Rows, first_row: int, end_row: int) -> bool:
+    """Make a blend meet the splines of its segments exactly, or return False if it ends on another branch.
+
+    Those splines are off by up to a millionth of their travel. Beside a tiny blend such a step would be a large jerk.
+    """
+    axes, join = rows.shape[1] - JOINTS, second["join"]
+    leaving, entering = np.empty(axes), np.empty(axes)
+    superpose_joints(first, second, rows, 1 - join["before"], 0.0, leaving)
+    superpose_joints(first, second, rows, 1.0, join["after"], entering)
+    for axis in range(axes):
+        at_start = leaving[axis] - rows[first_row, JOINTS + axis, 0]
+        at_end = entering[axis] - value_of(polynomial_of(rows, end_row - 1, JOINTS + axis), 1.0)
+        if max(abs(at_start), abs(at_end)) >= SINGULAR:  # it has passed a singularity on the other side
+            return False
+        for row in range(first_row, end_row):
+            rows[row, JOINTS + axis, 0] += at_start
+            _add_smooth_step(rows[row, JOINTS + axis], at_end - at_start, rows[row, SHARE, 0], rows[row, SHARE, 1])
+    return True
 
 
-class _Space(NamedTuple):
-    """Where a blend is taken."""
-
-    frames: Frames | None  # of the tool whose limits hold in it, which is the first segment's
-    is_cartesian: bool
-
-
-def _space(first: PathSegment, second: PathSegment) -> _Space:
-    if not (first.primitive and second.primitive):
-        return _Space(None, False)
-    frames = first.move.style.frames
-    return _Space(frames, frames == second.move.style.frames and not (first.positions_only or second.positions_only))
-
-
-def _fit(
-    robot: Robot, segments: Sequence[PathSegment], splines: Splines, sizes: BlendSizes, corners: Array, space: _Space
-) -> tuple[Splines, Array]:
-    """The blends of these corners, and which of them fail."""
-    axes, frames = len(robot.axes), space.frames
-    involved = np.union1d(corners, corners + 1)
-    primitives = None
-    if space.is_cartesian:
-        primitives = Primitives([primitive for i in involved.tolist() if (primitive := segments[i].primitive)])
-    corner_joints = np.array([segments[corner].end for corner in corners.tolist()]).T
-
-    def sample(which: Array, progress: Array) -> Array:
-        corner = corners[which]
-        leaving = 1 - sizes.before[corner] * fade(1 - progress)
-        entering = sizes.after[corner] * fade(progress)
-        values = splines.at(corner, leaving) + splines.at(corner + 1, entering)
-        values[:axes] -= corner_joints[:, which]
-        if primitives is None or frames is None:
-            values[axes:] = tool_channels(frames.pose_at(robot.flange(list(values[:axes])))) if frames else 0
-            return values
-        poses = _superposed(primitives, np.searchsorted(involved, corner), leaving, entering)
-        return np.vstack([robot.solve_near(frames.flange_at(poses), values[:axes]), *poses.position, *poses.rotation])
-
-    angles = np.array([segments[i].angle + segments[i + 1].angle for i in corners.tolist()])
-    blends, failures = fit(sample, half_turns(angles / 2), robot)
-    # Near a singularity a blend can pass it on the other side, and so end on another branch.
-    gaps = blends.at(np.arange(len(corners)), np.ones(len(corners))) - splines.at(corners + 1, sizes.after[corners])
-    astray = np.flatnonzero(~(np.abs(gaps[:axes]).max(axis=0) < SINGULAR))
-    return blends, np.union1d(astray, np.array(list(failures), int))
-
-
-def _superposed(primitives: Primitives, first: Array, leaving: Array, entering: Array) -> Pose:
-    """The pose with the given progress on primitive `first` and on the one after it."""
-    second, zero, positions, rotations = first + 1, np.zeros(len(first)), primitives.positions, primitives.rotations
-    x, y, z = positions(first, leaving) + positions(second, entering) - positions(second, zero)
-    onward = multiply(conjugate(rotations(second, zero)), rotations(second, entering))
-    return Pose((x, y, z), multiply(rotations(first, leaving), onward))
+def _add_smooth_step(coefficients: Array, height: float, start: float, width: float) -> None:
+    """The step 10 s^3 - 15 s^4 + 6 s^5 of the share s, by its Taylor series at the start of a row."""
+    s, rest, width_sq = start, 1 - start, width * width
+    coefficients[0] += height * s * s * s * (10 - 15 * s + 6 * s * s)
+    coefficients[1] += height * width * 30 * s * s * rest * rest
+    coefficients[2] += height * width_sq * 30 * s * rest * (1 - 2 * s)
+    coefficients[3] += height * width_sq * width * (10 - 60 * s * rest)
+    coefficients[4] += height * width_sq * width_sq * (30 * s - 15)
+    coefficients[5] += height * width_sq * width_sq * width * 6

@@ -1,126 +1,115 @@
-"""Choose the segment of each move. If the plain line or arc fails, try the freedom that the move leaves."""
+"""Plan the segments of a series of moves. The kernels do it, and Python steps in for each move at which they stop."""
 
-import itertools
-import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
 from pdlang.errors import RunError
-from pdlang.geometry.tolerances import SINGULAR
-from pdlang.motion.move import Move, Orientation, Trajectory
-from pdlang.motion.path.cartesian import Goal, cartesian_path, goals_of, steered_path, wrist_joint_path
-from pdlang.motion.path.primitives import pose_on, poses_on
-from pdlang.motion.path.segments import PathSegment, UnblendedPath, joint_segment
-from pdlang.motion.path.splines import Splines, UnfollowableError, join, straight
-from pdlang.robots.configuration_selection import beside_a_straight_wrist, singular_flags, spins_into_turn
-from pdlang.robots.kinematics import Joints, ReachError
-from pdlang.robots.positioning import positioning_axes
-from pdlang.robots.redundancy import with_spare_axis_moved
-from pdlang.robots.robot import RangeError, Robot
+from pdlang.motion.move import Move
+from pdlang.motion.path.attempts import Attempt
+from pdlang.motion.path.other_ways import plan_alone
+from pdlang.motion.path.packing import PackedMove, pack, segments_of
+from pdlang.motion.path.path import Path, PathSegment
+from pdlang.motion.path.records import Segments
+from pdlang.motion.path.segments import accept_rows, fit_part, plan_segments
+from pdlang.motion.path.splines import Rows, no_rows, with_room, write_straight_row
+from pdlang.robots.ik.model import KERNELS
+from pdlang.robots.kinematics import Joints
+from pdlang.robots.robot import Robot
 
-_JUST_AFTER_THE_START = 0.01  # a share of the way, by which a stretched elbow has bent
-_ROUGH_SHARES = np.linspace(0, 1, 33)
-
-
-def plan_path(robot: Robot, start: Joints, moves: Sequence[Move]) -> UnblendedPath:
-    """The segments of as many of the moves as can be made. Raises only if the first cannot."""
-    segments: list[PathSegment] = []
-    splines: list[Splines] = []
-    try:
-        for _, alike in itertools.groupby(moves, lambda move: _is_planned_alone(robot, move) or move.style.frames):
-            waiting = list(alike)
-            while waiting:
-                part = _next_segments(robot, start, waiting)
-                segments += part.segments
-                if part.splines:
-                    splines.append(part.splines.shifted(splines[-1].next_number if splines else 0))
-                start, waiting = segments[-1].end, waiting[len(part.segments) :]
-    except RunError:
-        if not segments:
-            raise
-    return UnblendedPath(segments, join(splines) if splines else None)
+_PLAIN_MOVE_S = 0.005  # what it takes to plan one, uncompiled
+_NO_SEED = np.empty(0)
 
 
-def _is_planned_alone(robot: Robot, move: Move) -> bool:
-    if move.trajectory is Trajectory.JOINT:
-        return True
-    return move.style.orientation is Orientation.WRIST_JOINTS and move.turn is None and positioning_axes(robot) > 0
+def plan_path(
+    robot: Robot,
+    start: Joints,
+    moves: Sequence[Move],
+    after: PathSegment | None = None,
+    packed: Sequence[PackedMove] = (),
+) -> Path:
+    """The segments of as many of the moves as can be made. Raises only if the first cannot.
+
+    `after` is the segment that the first may blend with. `packed` are the moves as bytes, if the caller has them.
+    """
+    KERNELS.expect(len(moves) * _PLAIN_MOVE_S)
+    records, rows = _following(after, start, packed or pack(robot, moves))
+    done, count, end = 1, len(rows), len(records)
+    steps_in_always = robot.kinematics.places_only  # only Python can tell whether such an arm can take a target
+    while done < len(records):
+        reached, more_rows, more_count = done, rows, count
+        if not steps_in_always:
+            reached, more_rows, more_count = plan_segments.run(robot.model, records, done, end, _NO_SEED, rows, count)
+        if done < reached < end and _ends_inside_a_curve(records, done, reached):
+            end = reached
+            continue
+        done, rows, count, end = reached, more_rows, more_count, len(records)
+        if done < end:
+            try:
+                alone = plan_alone(robot, tuple(records[done - 1]["end"][: len(start)].tolist()), moves[done - 1])
+            except RunError:
+                if done == 1:
+                    raise
+                break
+            rows, count, done = _inserted(alone, records, done, rows, count), count + len(alone.rows), done + 1
+    return Path.linked(records[:done], rows[:count])
 
 
-def _next_segments(robot: Robot, start: Joints, moves: Sequence[Move]) -> UnblendedPath:
-    """Those of one or more of the first moves."""
-    move = moves[0]
-    if move.trajectory is Trajectory.JOINT:
-        segment = joint_segment(robot, start, move)
-        return UnblendedPath([segment], None if segment.stands_still else straight(segment.start, segment.end))
-    if _is_planned_alone(robot, move):
-        return wrist_joint_path(robot, start, move)
-    try:
-        return cartesian_path(robot, start, moves)
-    except RunError as failure:
-        if path := _another_way(robot, start, move):
-            return path
-        if isinstance(failure, UnfollowableError):
-            _check_target(robot, start, move)
-        raise
+def segments_from(robot: Robot, start: Joints, moves: Sequence[Move]) -> list[PathSegment]:
+    """As `plan_path`, for whoever only asks where moves would lead."""
+    return plan_path(robot, start, moves).segments(start, moves)
 
 
-def _another_way(robot: Robot, start: Joints, move: Move) -> UnblendedPath | None:
-    [goal] = goals_of(robot, start, [move])
-    for seed, spins in _other_branches(robot, start, goal):
-        with suppress(RunError):
-            return cartesian_path(robot, start, [move], seed, spins)
-    if path := _out_of_a_straight_wrist(robot, start, move):
-        return path
-    if robot.kinematics.ties_orientation:
-        with suppress(RunError):
-            return steered_path(robot, start, goal)
-    if move.pose and robot.kinematics.held_axes:
-        flanges = move.style.frames.flange_at(poses_on(goal.primitive, _ROUGH_SHARES))
-        for joints in with_spare_axis_moved(robot, flanges, start, goal.joints):
-            with suppress(RunError):
-                [segment], splines = cartesian_path(robot, start, [replace(move, joints=joints)])
-                return UnblendedPath([replace(segment, move=move)], splines)
-    return None
+def waiting_path(path: Path) -> Path:
+    """For a single move of no length: a segment that goes nowhere, but takes as long as that of another arm."""
+    record, count = path.records[1], len(path.rows)
+    rows = with_room(path.rows, count, 1)[: count + 1]
+    write_straight_row(rows, count, record["start"], record["start"])
+    record["moves"], record["request"]["way"], record["first_row"], record["end_row"] = True, 0, count, count + 1
+    record["primitive"]["length"] = record["primitive"]["angle"] = 0.0
+    return Path.linked(path.records, rows)
 
 
-def _other_branches(robot: Robot, start: Joints, goal: Goal) -> Iterator[tuple[Joints, int]]:
-    """Each is a seed on the branch that the kinematics is to follow, and whole spins on top of the shortest way."""
-    style, spin, wanted = goal.move.style, goal.primitive.rotation.spin, goal.configuration
-    if goal.move.turn is None and abs(spin) > math.pi - SINGULAR:
-        yield start, -round(spin / math.pi)  # half a turn is as short either way
-    if wanted is None:
-        return
-    try:
-        if "E" in singular_flags(robot, start):  # a stretched elbow can bend either way
-            soon = style.frames.flange_at(pose_on(goal.primitive, _JUST_AFTER_THE_START))
-            yield robot.reach(soon, wanted, start, count_turns=False), 0
-        if style.cartesian_turns and style.orientation is not Orientation.WRIST_JOINTS:
-            flange = style.frames.flange_at(pose_on(goal.primitive, 1.0))
-            yield from ((start, spins) for spins in spins_into_turn(robot, start, flange, wanted, spin))
-    except ReachError:
-        return
+def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path | None:
+    """A path of this segment alone. With `refits`, its part of a curve is bent so that it ends on its move's target.
+
+    None if the arm cannot follow that.
+    """
+    records, rows = np.concatenate([segments_of(None, []), segment.path.records[segment.index, None]]), segment.rows
+    record = records[1]
+    record["join"], record["first_row"], record["end_row"] = records[0]["join"], 0, len(rows)
+    if refits:
+        curve, target = record["primitive"]["curve"], record["request"]["pose"].copy()
+        target[3:] *= np.sign(target[3:] @ record["primitive"]["end"][3:])
+        curve[:, 3] += target - curve.sum(axis=1)  # a cubic term leaves its start as smooth as it is
+        record["primitive"]["end"] = target
+        rows, count = fit_part.run(robot.model, records, (0.0, 1.0), np.array(segment.start), rows[:0], 0)
+        if record["failure"] or not accept_rows.run(robot.model, records, rows := rows[:count]):
+            return None
+    return Path.linked(records, rows)
 
 
-def _out_of_a_straight_wrist(robot: Robot, start: Joints, move: Move) -> UnblendedPath | None:
-    """From a hair beside the singularity the wrist swings round in place of a jump. The lesser swing wins."""
-    found = []
-    for nudged in beside_a_straight_wrist(robot, start):
-        with suppress(RunError):
-            [segment], splines = cartesian_path(robot, nudged, [move])
-            if splines:
-                found.append(UnblendedPath([replace(segment, start=start)], splines.starting_at(start)))
-    return min(found, key=lambda path: round(math.dist(start, path.segments[0].end), 3), default=None)
+def _following(after: PathSegment | None, start: Joints, packed: Sequence[PackedMove]) -> tuple[Segments, Rows]:
+    """Records and a full table, so that the kernels write to a copy of it."""
+    if after is None:
+        records = segments_of(None, packed)
+        records[0]["end"][: len(start)] = start
+        return records, no_rows(len(start))
+    records, rows = segments_of(after.path.records[after.index : after.index + 1].tobytes(), packed), after.rows
+    first = records[0]
+    first["first_row"], first["end_row"], first["flies_on"] = 0, len(rows), True
+    return records, rows
 
 
-def _check_target(robot: Robot, start: Joints, move: Move) -> None:
-    """Raise what a joint move would, if that cannot get there either: the target is then at fault, not the path."""
-    if move.pose is None or robot.kinematics.places_only:  # such targets were checked before their paths
-        return
-    try:
-        joint_segment(robot, start, move)
-    except RangeError as error:
-        raise ReachError(f"the target is out of reach: {error.message}") from None
+def _ends_inside_a_curve(records: Segments, first: int, end: int) -> bool:
+    """Then the last segment that was planned ends beside its target, and the curve must be laid again up to there."""
+    later = records[end:]["primitive"]
+    parts = later["stretch"][later["is_curve"]]
+    return bool(len(parts) and parts[0] and records[first:end]["primitive"]["is_curve"].any())
+
+
+def _inserted(alone: Attempt, records: Segments, index: int, rows: Rows, count: int) -> Rows:
+    rows = with_room(rows, count, len(alone.rows))
+    rows[count : count + len(alone.rows)], records[index] = alone.rows, alone.record
+    records[index]["first_row"], records[index]["end_row"] = count, count + len(alone.rows)
+    return rows

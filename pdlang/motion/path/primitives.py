@@ -1,10 +1,6 @@
-"""Cartesian primitives: the line or arc of the tool, with the way that it turns along it."""
+"""Kernels for Cartesian primitives: the line, arc or curve of the tool, with the way that it turns along it."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
 
 from pdlang.geometry.algebra import (
     Y_AXIS,
@@ -18,153 +14,190 @@ from pdlang.geometry.algebra import (
     cross,
     dot,
     multiply,
-    norm,
     rotate,
     scale,
     subtract,
-    wrap,
 )
-from pdlang.geometry.pose import Pose
-from pdlang.geometry.rotations import about, to_axis_angle, to_zyz
+from pdlang.geometry.scalars import (
+    Transform,
+    compose,
+    distance,
+    invert,
+    length,
+    rotation_vector,
+    store_transform,
+    store_vector,
+    transform,
+    turn,
+    vector,
+    wrapped,
+)
 from pdlang.geometry.tolerances import COLLINEAR, POLE, STANDSTILL
-from pdlang.motion.move import Move, MoveError, Orientation
+from pdlang.kernels import Record
+from pdlang.motion.path.records import (
+    ARC_IS_STRAIGHT,
+    ARC_POINTS_COINCIDE,
+    EULER,
+    PLANNED,
+    TOO_MANY_TURNS,
+    WITH_PATH,
+)
+
+MOST_TURNS = 100
 
 
-class Rotation(NamedTuple):
-    """A turn and then a swing about fixed axes, and a spin about the tool's Z. Each grows evenly."""
-
-    turn_axis: Vector = Z_AXIS
-    turn: float = 0.0
-    swing_axis: Vector = Z_AXIS
-    swing: float = 0.0
-    spin: float = 0.0
+def flange_at(style: Record, pose: Transform) -> Transform:
+    """As Frames.flange_at."""
+    tool = transform(style["tool"])
+    in_world = compose(tool, invert(pose)) if style["is_remote"] else compose(pose, invert(tool))
+    return compose(invert(transform(style["base_in_world"])), in_world)
 
 
-class Arc(NamedTuple):
-    radius: Vector = ZERO  # from the centre to the start
-    onward: Vector = ZERO  # the same, a quarter turn later
-    sweep: float = 0.0
-    via: float = 0.0  # the share of the sweep at the via point
+def pose_at(style: Record, flange: Transform) -> Transform:
+    """As Frames.pose_at."""
+    in_world = compose(transform(style["base_in_world"]), flange)
+    return compose(invert(in_world) if style["is_remote"] else in_world, transform(style["tool"]))
 
 
-class Primitive(NamedTuple):
-    start: Pose
-    chord: Vector  # zero on an arc
-    arc: Arc
-    rotation: Rotation
-    length: float
-    angle: float
+def have_same_frames(style: Record, other: Record) -> bool:
+    for part in range(7):
+        if style["tool"][part] != other["tool"][part] or style["base_in_world"][part] != other["base_in_world"][part]:
+            return False
+    return bool(style["is_remote"] == other["is_remote"])
 
 
-def primitive_of(move: Move, start: Pose, end: Pose, spins: int = 0) -> Primitive:
-    """`spins` are whole turns about the tool's Z, on top of the shortest way."""
-    if (via := move.via_in_world) is None:
-        arc, chord = _STRAIGHT, subtract(end.position, start.position)
-        length = norm(chord)
+def make_primitive(segment: Record, start: Transform, end: Transform) -> int:
+    """The line or arc of a move. Returns why there is none, or PLANNED."""
+    primitive, request = segment["primitive"], segment["request"]
+    store_transform(primitive["start"], start)
+    store_transform(primitive["end"], end)
+    primitive["is_curve"], primitive["stretch"] = False, 0.0
+    if request["has_via"]:
+        failure = _make_arc(primitive, start[0], vector(request["via"]), end[0])
+        if failure != PLANNED:
+            return failure
     else:
-        arc, chord = _arc_through(start.position, via, end.position), ZERO
-        length = norm(arc.radius) * arc.sweep
-    if start.rotation == end.rotation and move.turn is None and move.via is None and not spins:
-        return Primitive(start, chord, arc, _STEADY, length, 0.0)
-    rotation = _rotation(move, start.rotation, end.rotation, arc)
-    if spins:
-        rotation = rotation._replace(spin=rotation.spin + spins * math.tau)
-    about_world = add(scale(rotation.turn_axis, rotation.turn), scale(rotation.swing_axis, rotation.swing))
-    angle = norm(add(about_world, rotate(start.rotation, (0.0, 0.0, rotation.spin))))
-    return Primitive(start, chord, arc, rotation, length, max(angle, rotation.swing))
+        store_vector(primitive["chord"], subtract(end[0], start[0]))
+        primitive["length"] = distance(start[0], end[0])
+    if abs(request["turn"]) > MOST_TURNS * math.tau:
+        return TOO_MANY_TURNS
+    if request["has_turn"]:
+        _set_rotation(primitive, vector(request["turn_axis"]), request["turn"], ZERO, 0.0)
+    elif segment["style"]["orientation"] == EULER:
+        _turn_by_euler_angles(primitive, start[1], end[1])
+    else:
+        _swing_and_spin(primitive, start[1], end[1], segment["style"]["orientation"] == WITH_PATH)
+    primitive["spin"] += segment["extra_spins"] * math.tau
+    turning = scale(vector(primitive["turn_axis"]), primitive["turn"])
+    turning = add(turning, scale(vector(primitive["swing_axis"]), primitive["swing"]))
+    primitive["angle"] = max(length(add(turning, rotate(start[1], (0.0, 0.0, primitive["spin"])))), primitive["swing"])
+    return PLANNED
 
 
-def half_turns(angles: Array) -> Array:
-    """Into how many parts, a power of two, to cut each turn so that sampling it cannot skip a revolution."""
-    return np.asarray(2 ** np.ceil(np.log2((angles / math.pi).clip(1)) - 1e-9).astype(int))
+def pose_on(primitive: Record, share: float) -> Transform:
+    if primitive["is_curve"]:
+        return _pose_on_curve(primitive["curve"], share)
+    position, rotation = transform(primitive["start"])
+    if primitive["sweep"]:
+        angle = primitive["sweep"] * share
+        half_sine = math.sin(angle / 2)  # gives 1 - cos without the cancellation
+        position = add(position, scale(vector(primitive["onward"]), math.sin(angle)))
+        position = subtract(position, scale(vector(primitive["radius"]), 2 * half_sine * half_sine))
+    else:
+        position = add(position, scale(vector(primitive["chord"]), share))
+    if primitive["spin"]:
+        rotation = multiply(rotation, turn(Z_AXIS, primitive["spin"] * share))
+    if primitive["swing"]:
+        rotation = multiply(turn(vector(primitive["swing_axis"]), primitive["swing"] * share), rotation)
+    if primitive["turn"]:
+        rotation = multiply(turn(vector(primitive["turn_axis"]), primitive["turn"] * share), rotation)
+    return position, rotation
 
 
-_MOST_TURNS = 100
-_STRAIGHT = Arc()
-_STEADY = Rotation()
+def half_turns(angle: float) -> int:
+    """Into how many parts, a power of two, to cut a turn so that sampling it cannot skip a revolution."""
+    parts = 1
+    while angle > parts * math.pi * (1 + POLE):
+        parts *= 2
+    return parts
 
 
-def _arc_through(start: Vector, via: Vector, end: Vector) -> Arc:
+def _pose_on_curve(curve: Array, share: float) -> Transform:
+    position = _quintic(curve, 0, share), _quintic(curve, 1, share), _quintic(curve, 2, share)
+    w, x = _quintic(curve, 3, share), _quintic(curve, 4, share)
+    y, z = _quintic(curve, 5, share), _quintic(curve, 6, share)
+    unit = 1 / math.sqrt(w * w + x * x + y * y + z * z)
+    return position, (w * unit, x * unit, y * unit, z * unit)
+
+
+def _quintic(curve: Array, channel: int, at: float) -> float:
+    value = curve[channel, 5]
+    for order in range(4, -1, -1):
+        value = value * at + curve[channel, order]
+    return float(value)
+
+
+def _make_arc(primitive: Record, start: Vector, via: Vector, end: Vector) -> int:
     to_via, to_end = subtract(via, start), subtract(end, start)
-    if min(norm(to_via), norm(to_end), norm(subtract(end, via))) < STANDSTILL:
-        hint = "an arc needs three different points; make a full circle from two arcs"
-        raise MoveError("two of the arc's start, VIA and end points are the same", hint)
+    if min(length(to_via), length(to_end), distance(end, via)) < STANDSTILL:
+        return ARC_POINTS_COINCIDE
     normal = cross(to_via, to_end)
-    if norm(normal) < COLLINEAR * norm(to_via) * norm(to_end):
-        raise MoveError("the arc's start, VIA and end points lie on one line", "move the VIA point, or use LINEAR")
+    if length(normal) < COLLINEAR * length(to_via) * length(to_end):
+        return ARC_IS_STRAIGHT
     # The circumcentre of 0, a and b is (|a|^2 b - |b|^2 a) x n / (2 |n|^2), with n = a x b.
     weighted = subtract(scale(to_end, dot(to_via, to_via)), scale(to_via, dot(to_end, to_end)))
     radius = scale(cross(normal, weighted), 0.5 / dot(normal, normal))
-    onward = scale(cross(normal, radius), 1 / norm(normal))
-    via_angle, sweep = (
-        math.atan2(dot(chord, onward), dot(add(chord, radius), radius)) % math.tau for chord in (to_via, to_end)
-    )
-    return Arc(radius, onward, sweep, via_angle / sweep)
+    onward = scale(cross(normal, radius), 1 / length(normal))
+    store_vector(primitive["radius"], radius)
+    store_vector(primitive["onward"], onward)
+    primitive["sweep"] = sweep = _angle_on_arc(radius, onward, to_end)
+    primitive["via_share"], primitive["length"] = _angle_on_arc(radius, onward, to_via) / sweep, length(radius) * sweep
+    return PLANNED
 
 
-def _rotation(move: Move, start: Quaternion, end: Quaternion, arc: Arc) -> Rotation:
-    if (asked := move.turn_in_world) is not None:
-        if abs(asked[1]) > _MOST_TURNS * math.tau:
-            raise MoveError(f"one move can turn the tool {_MOST_TURNS} times at most", "the angle is in degrees")
-        return Rotation(*asked)
-    if move.style.orientation is Orientation.EULER:
-        (a, e, r), (end_a, end_e, end_r) = to_zyz(start), to_zyz(end)
-        return Rotation(Z_AXIS, wrap(end_a - a), rotate(about(Z_AXIS, a), Y_AXIS), end_e - e, wrap(end_r - r))
-    turn_axis, turn = Z_AXIS, 0.0
-    if move.style.orientation is Orientation.WITH_PATH and arc.sweep:
-        normal = cross(arc.radius, arc.onward)
-        turn_axis, turn = scale(normal, 1 / norm(normal)), arc.sweep
-        end = multiply(about(turn_axis, -turn), end)
+def _angle_on_arc(radius: Vector, onward: Vector, chord: Vector) -> float:
+    angle = math.atan2(dot(chord, onward), dot(add(chord, radius), radius))
+    return angle if angle > 0 else angle + math.tau
+
+
+def _swing_and_spin(primitive: Record, start: Quaternion, end: Quaternion, turns_with_path: bool) -> None:
+    turn_axis, angle = Z_AXIS, 0.0
+    if turns_with_path and primitive["sweep"]:
+        normal = cross(vector(primitive["radius"]), vector(primitive["onward"]))
+        turn_axis, angle = scale(normal, 1 / length(normal)), primitive["sweep"]
+        end = multiply(turn(turn_axis, -angle), end)
+    if start == end:
+        _set_rotation(primitive, turn_axis, angle, ZERO, 0.0)
+        return
     change = multiply(conjugate(start), end)
-    flipped = math.hypot(change[0], change[3]) < POLE
+    is_flipped = math.sqrt(change[0] * change[0] + change[3] * change[3]) < POLE
     # Off centre, so that rounding cannot choose the direction of an exact half turn.
-    spin = 0.0 if flipped else wrap(2 * math.atan2(change[3], change[0]), POLE)
-    swing_axis, swing = to_axis_angle(multiply(change, about(Z_AXIS, -spin)))
-    return Rotation(turn_axis, turn, rotate(start, swing_axis), swing, spin)
+    spin = 0.0 if is_flipped else wrapped(2 * math.atan2(change[3], change[0]), POLE)
+    swing = rotate(start, rotation_vector(multiply(change, turn(Z_AXIS, -spin))))
+    _set_rotation(primitive, turn_axis, angle, swing, spin)
 
 
-def poses_on(primitive: Primitive, shares: Array) -> Pose:
-    return Primitives([primitive]).poses(np.zeros(len(shares), int), shares)
+def _turn_by_euler_angles(primitive: Record, start: Quaternion, end: Quaternion) -> None:
+    (a, e, r), (end_a, end_e, end_r) = _euler_angles(start), _euler_angles(end)
+    swing = scale(rotate(turn(Z_AXIS, a), Y_AXIS), end_e - e)
+    _set_rotation(primitive, Z_AXIS, wrapped(end_a - a, 0.0), swing, wrapped(end_r - r, 0.0))
 
 
-def pose_on(primitive: Primitive, share: float) -> Pose:
-    pose = poses_on(primitive, np.array([share]))
-    x, y, z, w, i, j, k = np.ravel([*pose.position, *pose.rotation]).tolist()
-    return Pose((x, y, z), (w, i, j, k))
+def _euler_angles(rotation: Quaternion) -> Vector:
+    """As rotations.to_zyz, in any turn."""
+    w, x, y, z = rotation
+    cosine, sine = math.sqrt(w * w + z * z), math.sqrt(x * x + y * y)
+    total, difference = math.atan2(z, w), math.atan2(-x, y)
+    if cosine < POLE:
+        total = -difference
+    if sine < POLE:
+        difference = -total
+    return total + difference, 2 * math.atan2(sine, cosine), total - difference
 
 
-class Primitives:
-    """Many primitives, evaluated together."""
-
-    def __init__(self, primitives: Sequence[Primitive]) -> None:
-        paths = [(*p.start.position, *p.chord, *p.arc.radius, *p.arc.onward, p.arc.sweep) for p in primitives]
-        rows = np.array(paths).T
-        self._start, self._chord, self._radius, self._onward = rows[:3], rows[3:6], rows[6:9], rows[9:12]
-        self._sweep = rows[12]
-        rotations = [(p.start.rotation, p.rotation) for p in primitives]
-        rows = np.array([(*start, *r.turn_axis, r.turn, *r.swing_axis, r.swing, r.spin) for start, r in rotations]).T
-        self._orientation, self._turn, self._swing, self._spin = rows[:4], rows[4:8], rows[8:12], rows[12]
-
-    def positions(self, which: Array, shares: Array) -> Array:
-        """Rows of x, y and z, at a share of the way along each primitive named."""
-        points = self._start[:, which] + self._chord[:, which] * shares
-        if self._sweep.any():
-            angle = self._sweep[which] * shares
-            points += self._onward[:, which] * np.sin(angle)
-            points -= self._radius[:, which] * 2 * np.sin(angle / 2) ** 2  # 1 - cos, without the cancellation
-        return np.asarray(points)
-
-    def rotations(self, which: Array, shares: Array) -> Quaternion:
-        w, x, y, z = self._orientation[:, which]
-        rotation = (w, x, y, z)
-        if self._spin.any():
-            rotation = multiply(rotation, about(Z_AXIS, self._spin[which] * shares))
-        for axis_and_angle in (self._swing, self._turn):
-            if axis_and_angle[3].any():
-                x, y, z, angle = axis_and_angle[:, which]
-                rotation = multiply(about((x, y, z), angle * shares), rotation)
-        return rotation
-
-    def poses(self, which: Array, shares: Array) -> Pose:
-        x, y, z = self.positions(which, shares)
-        return Pose((x, y, z), self.rotations(which, shares))
+def _set_rotation(primitive: Record, turn_axis: Vector, angle: float, swing: Vector, spin: float) -> None:
+    """`swing` is a rotation vector."""
+    swing_angle = length(swing)
+    store_vector(primitive["turn_axis"], turn_axis)
+    store_vector(primitive["swing_axis"], scale(swing, 1 / swing_angle) if swing_angle else Z_AXIS)
+    primitive["turn"], primitive["swing"], primitive["spin"] = angle, swing_angle, spin

@@ -1,84 +1,135 @@
-"""Constant limits on the speed, acceleration and jerk of progress, within which the smooth time laws may do anything.
+"""Kernels for steady limits on the speed, acceleration and jerk of progress, which the smooth laws keep to.
 
 At the path speed v, acceleration a and jerk j, an axis q has the jerk q''' v^3 + 3 q'' v a + q' j. Each of the first
 two terms is given a share of the axis's limit, and j gets what they leave.
 """
 
+import math
+
 import numpy as np
 
 from pdlang.geometry.algebra import Array
-from pdlang.motion.axis_group import AxisGroup
-from pdlang.motion.path.blends import BlendedPath
-from pdlang.motion.queued import NOTED_SHARE
-from pdlang.motion.timing.limits import TINY, Bounds, bound_at
-from pdlang.motion.timing.subdivision import Subdivision
-
-JERK_TIME_S = 0.05  # under the s-curve, an axis may reach its acceleration limit in this time
+from pdlang.geometry.tolerances import TINY
+from pdlang.kernels import Record
+from pdlang.motion.axis_group import JERK_TIME_S, Limits
+from pdlang.motion.path.records import Segments
+from pdlang.motion.path.splines import JOINTS, Rows, derivative_of, polynomial_of, value_of
+from pdlang.motion.timing.limits import bound_at
+from pdlang.motion.timing.records import NOTED_SHARE, Grid
+from pdlang.robots.ik.model import KERNELS
 
 _FIRST_TERM_SHARE = 2 / 3
 _SECOND_TERM_DIVISOR = 3 * 5  # the factor in that term, and a fifth of the limit
 
 
-def constant_limits(axes: AxisGroup, allowed: Bounds, reachable_sq: Array, derivatives: list[Array]) -> Array:
-    """Rows of a speed, an acceleration, a deceleration and a jerk, by interval.
-
-    `derivatives` are the largest first, second and third of each axis. Speed costs acceleration, so no interval gets
-    more of it than the arm can reach there.
-    """
-    first, second, third = derivatives
-    speed_sq = np.min([allowed.max_speed_sq_at_start, allowed.max_speed_sq_at_end, reachable_sq], axis=0)
-    for bound in (allowed.acceleration, allowed.deceleration):
-        for offset, slope in (bound[:2], bound[2:]):  # curvature must leave a third of the acceleration
-            speed_sq = np.minimum(speed_sq, (offset - np.minimum(bound[0], offset) / 3) / (-slope).clip(TINY))
-    limit = _jerk_limits(axes)
-    speed = np.minimum(np.sqrt(speed_sq), _speeds_within_jerk(axes, third).min(axis=1))
-    most = (limit / _SECOND_TERM_DIVISOR / (second * speed[:, None]).clip(TINY)).min(axis=1)
-
-    def ramp(bound: Array, share: Array) -> Array:
-        return np.asarray(np.minimum(share * np.minimum(bound_at(bound, 0 * speed), bound_at(bound, speed**2)), most))
-
-    acceleration = ramp(allowed.acceleration, allowed.acceleration_share)
-    deceleration = ramp(allowed.deceleration, allowed.deceleration_share)
-    hardest = np.maximum(acceleration, deceleration)
-    left = limit - third * (speed**3)[:, None] - 3 * second * (speed * hardest)[:, None]
-    jerk = np.minimum((left / first.clip(TINY)).min(axis=1), allowed.acceleration[0] / JERK_TIME_S)
-    return np.array([speed, acceleration, deceleration, jerk])
+@KERNELS.entry
+def bound_jerk(limits: Limits, segments: Segments, rows: Rows, grid: Grid) -> None:
+    """Speed costs acceleration, so no interval gets more of it than the arm can reach there."""
+    group, reachable_sq = limits[0], _reachable_speed_sq(segments, grid)
+    derivatives = np.empty((group["axes"], 3))
+    for interval in grid:
+        _largest_derivatives(rows, interval, derivatives)
+        top_sq = min(interval["max_speed_sq"], interval["max_speed_sq"] + interval["max_speed_sq_slope"])
+        speed_sq = min(
+            _leaving_a_third(interval["acceleration_bound"]), _leaving_a_third(interval["deceleration_bound"])
+        )
+        if not interval["in_blend"]:
+            speed_sq = min(speed_sq, reachable_sq[interval["segment"]] / (interval["width"] * interval["width"]))
+        within_jerk, jerkiest_axis = _speed_within_jerk(group, derivatives)
+        _write_steady_limits(group, interval, derivatives, min(math.sqrt(min(speed_sq, top_sq)), within_jerk))
+        # Name the axis whose jerk limit slows the arm most, where that limit is the stricter or no other slows it.
+        if within_jerk * within_jerk < top_sq:
+            interval["slowest_axis"] = jerkiest_axis + 1
+        elif interval["speed_share"] >= NOTED_SHARE:
+            interval["slowest_axis"] = _busiest_axis(group, derivatives) + 1
 
 
-def reachable_speed_sq(path: BlendedPath, layout: Subdivision, allowed: Bounds) -> Array:
-    """By interval, about how fast the arm gets between the stops or corners at the ends of its segment."""
-    segment, in_blend, width, count = layout.segment, layout.in_blend, layout.width, len(path.segments)
-    in_corner, (acceleration, deceleration) = np.full(count + 1, np.inf), np.zeros((2, count))
-    np.minimum.at(in_corner, segment[in_blend], (allowed.max_speed_sq_at_start * width**2)[in_blend])
-    np.maximum.at(acceleration, segment, allowed.acceleration[0] * allowed.acceleration_share * width * ~in_blend)
-    np.maximum.at(deceleration, segment, allowed.deceleration[0] * allowed.deceleration_share * width * ~in_blend)
-    segment = segment[~in_blend]
-    after = path.sizes.after[segment - 1]
-    before = np.append(path.sizes.before, bool(path.segments[-1].move.fly))[segment]
-    entry_sq = np.where(after, in_corner[segment], 0) * (2 * after) ** 2
-    exit_sq = np.where(before, in_corner[segment + 1], 0) * (2 * before) ** 2
-    up, down = acceleration[segment], deceleration[segment]
-    peak_sq = (2 * up * down + down * entry_sq + up * exit_sq) / (up + down)  # where the two ramps meet
-    top_sq = np.max([entry_sq, peak_sq, exit_sq], axis=0)
-    top_sq[top_sq * JERK_TIME_S**2 > 1] = np.inf  # a segment that is over so soon has no ramp of its own
-    reachable_sq = np.full(len(width), np.inf)
-    reachable_sq[~in_blend] = top_sq / width[~in_blend] ** 2
+def _largest_derivatives(rows: Rows, interval: Record, derivatives: Array) -> None:
+    """Write the first, the second and the third of each axis, by progress."""
+    start, width = float(interval["row_start"]), float(interval["row_width"])
+    for axis in range(len(derivatives)):
+        polynomial, unit = polynomial_of(rows, interval["row"], JOINTS + axis), 1.0
+        for order in range(3):
+            polynomial, unit = derivative_of(polynomial), unit * width
+            at_ends = max(abs(value_of(polynomial, start)), abs(value_of(polynomial, start + width)))
+            derivatives[axis, order] = unit * max(at_ends, abs(value_of(polynomial, start + width / 2)))
+
+
+def _leaving_a_third(bound: Record) -> float:
+    """The speed_sq at which curvature leaves a third of the acceleration."""
+    offset, other_offset = bound["offset"], bound["other_offset"]
+    by_other = (other_offset - min(offset, other_offset) / 3) / max(-bound["other_slope"], TINY)
+    return float(min((offset - offset / 3) / max(-bound["slope"], TINY), by_other))
+
+
+def _speed_within_jerk(group: Record, derivatives: Array) -> tuple[float, int]:
+    """The third derivative goes with the cube of the width, so on a sliver between two blends it is far below TINY."""
+    highest, jerkiest = TINY * TINY * TINY, 0
+    for axis in range(len(derivatives)):
+        if derivatives[axis, 2] > highest * group["jerks"][axis]:
+            highest, jerkiest = derivatives[axis, 2] / group["jerks"][axis], axis
+    return math.exp(math.log(_FIRST_TERM_SHARE / highest) / 3), jerkiest
+
+
+def _busiest_axis(group: Record, derivatives: Array) -> int:
+    highest, busiest = 0.0, 0
+    for axis in range(len(derivatives)):
+        if derivatives[axis, 0] > highest * group["accelerations"][axis]:
+            highest, busiest = derivatives[axis, 0] / group["accelerations"][axis], axis
+    return busiest
+
+
+def _write_steady_limits(group: Record, interval: Record, derivatives: Array, speed: float) -> None:
+    most = math.inf
+    for axis in range(len(derivatives)):
+        most = min(most, group["jerks"][axis] / _SECOND_TERM_DIVISOR / max(derivatives[axis, 1] * speed, TINY))
+    up, down = interval["acceleration_bound"], interval["deceleration_bound"]
+    acceleration = min(interval["acceleration_share"] * min(bound_at(up, 0.0), bound_at(up, speed * speed)), most)
+    deceleration = min(interval["deceleration_share"] * min(bound_at(down, 0.0), bound_at(down, speed * speed)), most)
+    jerk = up["offset"] / JERK_TIME_S
+    for axis in range(len(derivatives)):
+        first, second, third = derivatives[axis, 0], derivatives[axis, 1], derivatives[axis, 2]
+        left = group["jerks"][axis] - speed * (third * speed * speed + 3 * second * max(acceleration, deceleration))
+        jerk = min(jerk, left / max(first, TINY))
+    steady = interval["steady"]
+    steady["speed"], steady["acceleration"], steady["deceleration"], steady["jerk"] = (
+        speed,
+        acceleration,
+        deceleration,
+        jerk,
+    )
+
+
+def _reachable_speed_sq(segments: Array, grid: Array) -> Array:
+    """By segment and in its shares, about how fast the arm gets between the stops or corners at its ends."""
+    count = len(segments)
+    in_corner, entry_sq, exit_sq = np.full(count, math.inf), np.zeros(count), np.full(count, math.inf)
+    up, down = np.zeros(count), np.zeros(count)
+    for interval in grid:
+        index, width = interval["segment"], interval["width"]
+        if interval["in_blend"]:
+            in_corner[index] = min(in_corner[index], interval["max_speed_sq"] * width * width)
+        else:
+            up[index] = max(
+                up[index], interval["acceleration_bound"]["offset"] * interval["acceleration_share"] * width
+            )
+            down[index] = max(
+                down[index], interval["deceleration_bound"]["offset"] * interval["deceleration_share"] * width
+            )
+    for index in range(1, count):
+        join = segments[index]["join"]
+        if segments[index]["primitive"]["stretch"]:
+            entry_sq[index] = math.inf
+        elif join["after"]:
+            entry_sq[index] = in_corner[index] * 4 * join["after"] * join["after"]
+        if join["before"]:
+            exit_sq[join["previous"]] = in_corner[index] * 4 * join["before"] * join["before"]
+    reachable_sq = np.full(count, math.inf)
+    for index in range(1, count):
+        first, last = entry_sq[index], exit_sq[index] if segments[index]["runs_on"] else 0.0
+        if up[index] > 0 and down[index] > 0:
+            meeting = (2 * up[index] * down[index] + down[index] * first + up[index] * last) / (up[index] + down[index])
+            top_sq = max(first, meeting, last)
+            if top_sq * JERK_TIME_S * JERK_TIME_S <= 1:  # else it is over too soon to have a ramp of its own
+                reachable_sq[index] = top_sq
     return reachable_sq
-
-
-def with_jerk_blamed(axes: AxisGroup, own: Bounds, derivatives: list[Array]) -> Bounds:
-    """Name the axis whose jerk limit slows the arm most, where that limit is the stricter or no other slows it."""
-    first, _, third = derivatives
-    speeds = _speeds_within_jerk(axes, third)
-    jerk_rules = speeds.min(axis=1) ** 2 < np.minimum(own.max_speed_sq_at_start, own.max_speed_sq_at_end)
-    busiest = np.where(jerk_rules, speeds.argmin(axis=1), (first / axes.accelerations).argmax(axis=1)) + 1
-    return own._replace(slowest_axis=np.where(jerk_rules | (own.speed_share >= NOTED_SHARE), busiest, own.slowest_axis))
-
-
-def _jerk_limits(axes: AxisGroup) -> Array:
-    return np.asarray(np.minimum(axes.accelerations / JERK_TIME_S, axes.jerks))
-
-
-def _speeds_within_jerk(axes: AxisGroup, third: Array) -> Array:
-    """`third` goes with the cube of an interval's width, so on a sliver between two blends it is far below TINY."""
-    return np.asarray(np.cbrt(_FIRST_TERM_SHARE * _jerk_limits(axes) / third.clip(TINY**3)))

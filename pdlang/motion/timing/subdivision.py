@@ -1,107 +1,129 @@
-"""Divide a blended path into grid intervals, each so short that the limits hardly change across it."""
+"""Kernels that divide a blended path into grid intervals, each so short that the limits hardly change across it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from pdlang.geometry.algebra import Array
-from pdlang.motion.axis_group import AxisGroup
-from pdlang.motion.path.blends import BlendedPath
-from pdlang.motion.path.splines import NODES, basis, counting_within, join
-from pdlang.motion.timing.limits import TINY
-
-SLIVER = 1e-12  # a share of a path segment that is too short to keep
+from pdlang.geometry.tolerances import TINY
+from pdlang.kernels import Record
+from pdlang.motion.axis_group import Limits
+from pdlang.motion.path.records import Segments
+from pdlang.motion.path.splines import DEGREE, JOINTS, NODES, SHARE, Rows, derivative_of, polynomial_of, value_of
+from pdlang.motion.timing.records import INTERVAL, SLIVER, Grid
+from pdlang.robots.ik.model import KERNELS
 
 _CHANGE_PER_INTERVAL = 0.02  # of the joints' direction and rate along the path
-_INTERVALS_AT_FULL_LOAD = 8  # where curvature takes all of an axis's acceleration
-_MOST_INTERVALS = 32  # of one spline segment
-_ROUNDING = 1e-15
-_SLOPES_AT_NODES, _CURVATURES_AT_NODES = basis(NODES, 1), basis(NODES, 2)
+_INTERVALS_AT_FULL_LOAD = 8  # where curvature takes all of an axis's acceleration,
+_SHORTEST_WORTH_S = 0.004  # unless they would be over as soon as this
+_MOST_INTERVALS = 32  # of one row
 
 
-class Subdivision(NamedTuple):
-    """Where each interval lies, in the order in which the arm passes them."""
-
-    segment: Array  # a blend belongs to the path segment that it enters
-    in_blend: Array
-    start: Array  # as shares of the path segment or blend
-    width: Array
-    row_start: Array  # the same two, as shares of the spline segment
-    row_width: Array
-    row: Array  # the spline segment, in the coefficients that come with the subdivision
-
-    def select(self, chosen: Array) -> "Subdivision":
-        return Subdivision(*(column[chosen] for column in self))
-
-    @property
-    def is_leaving(self) -> Array:
-        """In the first half of a blend, which keeps the settings of the segment that it leaves."""
-        return np.asarray(self.in_blend & (self.start + self.width / 2 < 0.5))
-
-
-def subdivide(axes: AxisGroup, path: BlendedPath, nominal_times_s: Array) -> tuple[Subdivision, Array]:
-    """Also returns the coefficients of each spline segment."""
-    whole, coefficients = _whole_rows(path)
-    return _split(whole, _counts(axes, path, whole, coefficients, nominal_times_s)), coefficients
+@KERNELS.entry
+def subdivide(limits: Limits, segments: Segments, rows: Rows) -> Grid:
+    """The intervals, in the order in which the arm passes them, with their places but not yet their limits."""
+    counts, slopes, total = np.zeros(len(rows), np.int64), np.empty(DEGREE + 1), 0
+    for index in range(1, len(segments)):
+        for row in _rows_of(segments[index]):
+            counts[row] = _count(limits[0], segments, index, rows, row, slopes)
+            total += counts[row]
+    grid, total = np.zeros(total, INTERVAL), 0
+    for index in range(1, len(segments)):
+        segment = segments[index]
+        for row in _rows_of(segment):
+            start, width = _part_used(segment, rows, row)
+            for part in range(counts[row]):
+                interval, step = grid[total + part], width / counts[row]
+                interval["segment"], interval["in_blend"] = index, row >= segment["end_row"]
+                interval["line"], interval["length"] = segment["request"]["line"], 1.0
+                interval["start"], interval["width"], interval["row"] = start + part * step, step, row
+                interval["row_width"] = step / rows[row, SHARE, 1]
+                interval["row_start"] = (start - rows[row, SHARE, 0] + part * step) / rows[row, SHARE, 1]
+            total += counts[row]
+    return grid
 
 
-def with_common_edges(each: Sequence[Subdivision]) -> list[Subdivision]:
-    """Divide the intervals of synchronised arms wherever any of them has an edge."""
-    own_edges = [
-        list(zip(own.segment.tolist(), (~own.in_blend).tolist(), own.start.tolist(), strict=True)) for own in each
-    ]
-    edges = sorted({edge for own in own_edges for edge in own})
-    numbers = {edge: number for number, edge in enumerate(edges)}
-    # For each arm, its own interval that holds each of the common ones.
-    holders = [
-        layout.select(np.searchsorted([numbers[edge] for edge in own], np.arange(len(edges)), "right") - 1)
-        for layout, own in zip(each, own_edges, strict=True)
-    ]
-    start = np.array([share for *_, share in edges])
-    width = np.min([holder.start + holder.width for holder in holders], axis=0) - start
-    common = []
-    for holder in holders:
-        rate = holder.row_width / holder.width
-        row_start = holder.row_start + (start - holder.start) * rate
-        divided = holder._replace(start=start, width=width, row_start=row_start, row_width=width * rate)
-        common.append(divided.select(width > _ROUNDING))  # not an edge that two arms have merely rounded differently
-    return common
+def is_leaving(interval: Record) -> bool:
+    """In the first half of a blend, which keeps the settings of the segment that it leaves."""
+    return bool(interval["in_blend"] and interval["start"] + interval["width"] / 2 < 0.5)
 
 
-def _whole_rows(path: BlendedPath) -> tuple[Subdivision, Array]:
-    """One interval for what the blends leave of each spline segment, with those of the blends in between."""
-    splines = path.segment_splines.select(path.segment_splines.number > 0)
-    segment_rows = len(splines.number)
-    start = np.maximum(splines.start, path.sizes.after[splines.number - 1])
-    end = np.minimum(splines.start + splines.width, 1 - np.append(path.sizes.before, 0)[splines.number])
-    if (blends := path.blend_splines) is not None:
-        splines = join([splines, blends.shifted(1)])
-        start, end = np.append(start, blends.start), np.append(end, blends.start + blends.width)
-    row = np.arange(len(start))
-    in_blend, width = row >= segment_rows, end - start
-    in_row = (start - splines.start) / splines.width, width / splines.width
-    order = np.lexsort((start, ~in_blend, splines.number))
-    order = order[width[order] > np.minimum(SLIVER, splines.width[order] / 2)]
-    return Subdivision(splines.number, in_blend, start, width, *in_row, row).select(order), splines.coefficients
+def link_intervals(segments: Array, grid: Array) -> None:
+    """Give the intervals their path coordinates, counted from the first corner, and relate their rates of progress.
+
+    The first entry ratio is as if the interval before it had an exit rate of 1.
+    """
+    exit_rate = 1.0
+    for index in range(len(grid)):
+        interval = grid[index]
+        segment, width = segments[interval["segment"]], interval["width"]
+        join, entry_rate = segment["join"], width
+        is_first = index == 0 or not _in_same_spline(grid[index - 1], interval)
+        is_last = index + 1 == len(grid) or not _in_same_spline(grid[index + 1], interval)
+        if interval["in_blend"]:
+            # A blend meets a segment with a slope of twice its size there; see `fade`. Its halves take over the path
+            # coordinates of the parts that they replace.
+            entry_rate *= 2 * join["before"] if is_first else 1.0
+            interval["exit_rate"] = width * (2 * join["after"] if is_last else 1.0)
+            from_corner = (2 * interval["start"] - 1) * (join["before"] if is_leaving(interval) else join["after"])
+        else:
+            entry_rate *= segment["primitive"]["stretch"] if is_first and not join["before"] else 1.0
+            interval["exit_rate"], from_corner = width, interval["start"]
+        interval["entry_ratio"] = (exit_rate / entry_rate) * (exit_rate / entry_rate) if entry_rate else 0.0
+        interval["start_coordinate"], interval["end_coordinate"] = (
+            segment["number"] - 1 + from_corner,
+            segment["number"],
+        )
+        if index:
+            grid[index - 1]["end_coordinate"] = interval["start_coordinate"]
+        exit_rate = interval["exit_rate"]
 
 
-def _counts(axes: AxisGroup, path: BlendedPath, whole: Subdivision, coefficients: Array, times_s: Array) -> Array:
-    joints = coefficients[whole.row, :, : axes.size] / axes.accelerations
-    slopes = np.abs(_SLOPES_AT_NODES @ joints).max(axis=2)
-    curvature = np.abs(_CURVATURES_AT_NODES @ joints).max(axis=(1, 2))
-    for_change = curvature / slopes.min(axis=1).clip(TINY) / _CHANGE_PER_INTERVAL
-    corner, sizes = whole.segment - 1, path.sizes
-    blend_s = 2 * np.minimum(sizes.before[corner] * times_s[corner], sizes.after[corner] * times_s[whole.segment])
-    row_s = np.where(whole.in_blend, blend_s, times_s[whole.segment]) * whole.width / whole.row_width
-    for_load = _INTERVALS_AT_FULL_LOAD * np.sqrt(np.minimum(curvature / row_s.clip(TINY) ** 2, 1))
-    counts = np.ceil(np.maximum(for_change, for_load).clip(max=_MOST_INTERVALS) * whole.row_width).clip(1).astype(int)
+def _in_same_spline(interval: Record, other: Record) -> bool:
+    return bool(interval["segment"] == other["segment"] and interval["in_blend"] == other["in_blend"])
+
+
+def _rows_of(segment: Record) -> Array:
+    """Those of the blend into a segment, and then its own. In the table the blends come after all segments."""
+    in_blend = segment["join"]["end_row"] - segment["join"]["first_row"]
+    rows = np.empty(in_blend + segment["end_row"] - segment["first_row"], np.int64)
+    for place in range(len(rows)):
+        rows[place] = (
+            segment["join"]["first_row"] + place if place < in_blend else segment["first_row"] + place - in_blend
+        )
+    return rows
+
+
+def _part_used(segment: Record, rows: Rows, row: int) -> tuple[float, float]:
+    """The start and the width of what the blends leave of a row."""
+    start, width = float(rows[row, SHARE, 0]), float(rows[row, SHARE, 1])
+    if row >= segment["end_row"]:
+        return start, width
+    left = max(start, segment["join"]["after"])
+    return left, min(start + width, segment["exit_share"]) - left
+
+
+def _count(limits: Record, segments: Array, index: int, rows: Rows, row: int, slopes: Array) -> int:
+    segment, row_width = segments[index], rows[row, SHARE, 1]
+    in_blend, width = row >= segment["end_row"], _part_used(segment, rows, row)[1]
+    if width <= min(SLIVER, row_width / 2):
+        return 0
+    # Slopes and curvature are those of the axis that uses most of its acceleration.
+    curvature = row_s = 0.0
+    slopes.fill(TINY)
+    for axis in range(limits["axes"]):
+        slope, unit = derivative_of(polynomial_of(rows, row, JOINTS + axis)), 1 / float(limits["accelerations"][axis])
+        bend, row_s = derivative_of(slope), max(row_s, abs(value_of(slope, 0.5)) / limits["speeds"][axis])
+        for node in range(DEGREE + 1):
+            slopes[node] = max(slopes[node], abs(value_of(slope, float(NODES[node]))) * unit)
+            curvature = max(curvature, abs(value_of(bend, float(NODES[node]))) * unit)
+    whole_s, join = segment["nominal_time_s"], segment["join"]
+    if in_blend:
+        whole_s = 2 * min(join["before"] * segments[join["previous"]]["nominal_time_s"], join["after"] * whole_s)
+    row_s = max(row_s, whole_s * row_width, TINY)
+    for_load = _INTERVALS_AT_FULL_LOAD * math.sqrt(min(curvature / (row_s * row_s), 1.0))
+    for_load = min(for_load, max(row_s, math.sqrt(curvature)) / _SHORTEST_WORTH_S)
+    wanted = min(max(curvature / slopes.min() / _CHANGE_PER_INTERVAL, for_load), _MOST_INTERVALS)
+    count = max(math.ceil(wanted * width / row_width), 1)
     # The middle of a blend, where one segment's settings give way to the next's, must be an edge.
-    return np.asarray(np.where(whole.in_blend, counts + counts % 2, counts))
-
-
-def _split(whole: Subdivision, counts: Array) -> Subdivision:
-    segment, in_blend, start, width, row_start, row_width, row = (column.repeat(counts) for column in whole)
-    parts, index = counts.repeat(counts), counting_within(counts)
-    width, row_width = width / parts, row_width / parts
-    return Subdivision(segment, in_blend, start + index * width, width, row_start + index * row_width, row_width, row)
+    return count + count % 2 if in_blend else count

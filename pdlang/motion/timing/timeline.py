@@ -1,38 +1,21 @@
 """The planned motion of a group of axes over time. It can be held, slowed or dropped at any moment."""
 
-import itertools
 import math
-from bisect import bisect_left
-from collections.abc import Sequence
-from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 
 from pdlang.geometry.algebra import Array
 from pdlang.motion.move import TimeLaw
-from pdlang.motion.queued import NOTED_SHARE
-from pdlang.motion.timing.grid import GridInterval
-from pdlang.motion.timing.laws import follow_smoothly
-from pdlang.motion.timing.passes import ControllableSets, backward_pass, forward_pass
-from pdlang.motion.timing.profile import PathState, Phase, Profile, Samples
-from pdlang.motion.timing.subdivision import SLIVER
+from pdlang.motion.path.splines import Rows, no_rows
+from pdlang.motion.timing.laws import SHAPES, follow_smoothly
+from pdlang.motion.timing.passes import forward_pass
+from pdlang.motion.timing.profile import AT_START, NO_GRID, NO_PHASES, Profile, Samples
+from pdlang.motion.timing.records import SLIVER, Grid
 from pdlang.robots.kinematics import Joints
 
-_AT_REST = PathState(0, 0.0, 0.0)
-_LEAST_CRUISE_S = 1e-4  # a shorter one is what rounding leaves between two ramps
 _MOST_TRIES = 8  # of the moments at which a smooth law may take up a new override
 _LONGEST_WAIT_S = 0.6  # of a new override, for a smooth law to finish a ramp
-
-
-class Timing(NamedTuple):
-    profile: Profile
-    sets: ControllableSets
-
-    def stopping_from(self, start_s: float) -> "Timing":
-        """The same path under a hold that begins at this time."""
-        profile, start_s = self.profile, max(start_s, self.profile.start_s)
-        return Timing(forward_pass(profile.intervals, self.sets, profile.state_at(start_s), 0.0, start_s), self.sets)
+_NO_ROWS = no_rows(0)
 
 
 class Timeline:
@@ -43,7 +26,6 @@ class Timeline:
         self.now_s = 0.0
         self.end_joints = joints  # where the planned motion leads
         self._override = 1.0
-        self._sets = ControllableSets([], [])
         self._profile: Profile | None = None
         self._braking: Profile | None = None  # what is left of cancelled moves; the profile comes after it
 
@@ -53,9 +35,14 @@ class Timeline:
         return self._override
 
     @property
-    def timing(self) -> Timing | None:
+    def profile(self) -> Profile | None:
         """The plan in force. A change replaces it, so one that was kept can be adopted again."""
-        return Timing(self._profile, self._sets) if self._profile else None
+        return self._profile
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether a smooth law is in force. A hold brakes as the trapezoid does."""
+        return self.time_law is not TimeLaw.TRAPEZOID and self._override > 0
 
     def set_override(self, share: float, restart_s: float = 0.0) -> None:
         """An arm that stands under a hold starts again no sooner than `restart_s`."""
@@ -65,20 +52,23 @@ class Timeline:
         self._override = share
         if profile is None:
             return
+        grid, rows = profile.grid, profile.rows
         if was_held and profile.end_s <= self.now_s:
-            kept = Profile(profile.intervals, [], max(self.now_s, restart_s), profile.last, profile.last)
-            self._profile = self._timed(kept, kept.intervals, self._sets)
+            start_s = max(self.now_s, restart_s)
+            self._profile = self.timed(
+                Profile(grid, rows, NO_PHASES, start_s, start_s, profile.last, profile.last), grid, rows
+            )
             return
         times = [self.now_s]
-        if self._is_smooth:
-            soon = itertools.takewhile(lambda at: at < self.now_s + _LONGEST_WAIT_S, profile.steady_times(self.now_s))
-            times = [*itertools.islice(soon, _MOST_TRIES), *([] if was_held else times)]
+        if self.is_smooth:
+            soon = [at for at in profile.steady_times(self.now_s, _MOST_TRIES) if at < self.now_s + _LONGEST_WAIT_S]
+            times = soon if was_held else soon + times
         for time_s in times:
             kept = profile.between(self.now_s, time_s)
-            if timed := self._timed(kept, kept.intervals, self._sets.last(len(kept.intervals))):
-                self.adopt(Timing(timed, self._sets.last(len(kept.intervals))))
+            if timed := self.timed(kept, kept.grid, rows):
+                self._profile = timed
                 return
-        self._profile = self._timed(self._stopping(profile), profile.intervals, self._sets)
+        self._profile = self.timed(profile.stopping_from(self.now_s), grid, rows)
 
     @property
     def rest_s(self) -> float:
@@ -99,20 +89,15 @@ class Timeline:
         """The motion that must stay if the path changes further on: a smooth law has to finish its ramp."""
         profile = self._profile
         if profile is None:
-            return Profile([], [], self.rest_s, _AT_REST, _AT_REST)
+            return Profile(NO_GRID, _NO_ROWS, NO_PHASES, self.rest_s, self.rest_s, AT_START, AT_START)
         if to_the_end:
             return profile.between(self.now_s, profile.end_s)
-        return profile.between(self.now_s, next(profile.steady_times(self.now_s)) if self._is_smooth else self.now_s)
-
-    def open_coordinate(self) -> float:
-        """From where on the path may still change."""
-        kept = self.committed(to_the_end=False)
-        return kept.coordinate_of(kept.last)
+        return profile.between(self.now_s, profile.steady_times(self.now_s, 1)[0] if self.is_smooth else self.now_s)
 
     def stopping_coordinate(self) -> float:
         """Where the arm would rest if it braked now."""
         assert self._profile
-        stopping = self._stopping(self._profile)
+        stopping = self._profile.stopping_from(self.now_s)
         return stopping.coordinate_of(stopping.last)
 
     def end_at_stop(self, coordinate: float) -> bool:
@@ -121,52 +106,31 @@ class Timeline:
         assert profile
         if profile.coordinate_of(profile.state_at(self.now_s)) > coordinate + SLIVER:
             return False
-        count = bisect_left(profile.intervals, coordinate - SLIVER, key=attrgetter("start_coordinate"))
-        if count <= profile.first.interval:
+        count = int(np.searchsorted(profile.grid["start_coordinate"], coordinate - SLIVER))
+        if count <= profile.first[0]:
             self._profile = None
             return True
-        intervals, phases = profile.intervals[:count], [phase for phase in profile.phases if phase.interval < count]
-        last = min(profile.last, PathState(count - 1, intervals[-1].length, 0.0))
-        sets = self._sets.first(count)
-        self.adopt(Timing(Profile(intervals, phases, profile.start_s, profile.first, last), sets))
+        phases = profile.phases[: np.searchsorted(profile.phases["interval"], count)]
+        end_s, last = (
+            float(phases[-1]["end_s"]) if len(phases) else profile.start_s,
+            min(profile.last, (count - 1, 1.0, 0.0)),
+        )
+        self._profile = Profile(profile.grid[:count], profile.rows, phases, profile.start_s, end_s, profile.first, last)
         return True
 
-    def continuing(
-        self, kept: Profile, intervals: Sequence[GridInterval], at_any_override: bool = True
-    ) -> Timing | None:
-        """Go on from `kept` over intervals that begin like its own; None if the arm would be too fast for them.
-
-        `at_any_override` judges the speed that the arm would have at 100 %, so that a blend does not depend on it.
-        """
-        sets, state = backward_pass(intervals), kept.last
-        if state.speed_sq and not self._is_smooth:
-            highest = self._sets.last(len(kept.intervals)).bound_at(kept.intervals, state)
-            nominal = min(state.speed_sq / self._override**2, highest) if self._override and at_any_override else 0.0
-            if not sets.contain(intervals, state._replace(speed_sq=max(state.speed_sq, nominal))):
+    def timed(self, kept: Profile, grid: Grid, rows: Rows) -> Profile | None:
+        """Go on from `kept` over a grid that begins like its own. None if a smooth law cannot brake in time for it."""
+        if self.is_smooth:
+            shape, last = SHAPES[self.time_law], (len(grid) - 1, 1.0, 0.0)
+            phases, end_s = follow_smoothly.run(grid, kept.phases, kept.last, self._override, kept.end_s, shape)
+            if math.isnan(end_s):
                 return None
-        profile = self._timed(kept, intervals, sets)
-        return Timing(profile, sets) if profile else None
+        else:
+            phases, end_s, last = forward_pass.run(grid, kept.phases, kept.last, self._override, kept.end_s)
+        return Profile(grid, rows, phases, kept.start_s, end_s, kept.first, last)
 
-    def adopt(self, timing: Timing) -> None:
-        self._profile, self._sets = timing
-
-    def shares_of_max_speed(self) -> dict[int, float]:
-        """For each interval in which the arm cruises: its share of the highest speed there, with no override."""
-        profile = self._profile
-        assert profile
-        intervals, plain = profile.intervals, profile
-
-        def share(phase: Phase) -> float:
-            interval = intervals[phase.interval]
-            return phase.speed / math.sqrt(interval.max_speed_sq + interval.max_speed_sq_slope * phase.progress)
-
-        if self._override != 1 or self._is_smooth:
-            plain = forward_pass(intervals, self._sets, profile.first, 1.0, 0.0)
-        shares = {phase.interval: 1.0 for phase in plain.phases if share(phase) > NOTED_SHARE}
-        for phase in profile.phases if self._is_smooth else ():
-            if not (phase.acceleration or phase.jerk) and phase.end_s - phase.start_s > _LEAST_CRUISE_S:
-                shares[phase.interval] = min(share(phase) / self._override, 1.0)
-        return shares
+    def adopt(self, profile: Profile) -> None:
+        self._profile = profile
 
     def rest_at(self, joints: Joints) -> None:
         """After a cancel: the arm is known to stand here, whatever was planned."""
@@ -178,49 +142,33 @@ class Timeline:
 
     def sample_stop(self, start_s: float, period_s: float) -> Samples:
         """The set-points of a hold that would begin at `start_s`, from one period later until rest."""
-        stopping = self._stopping(self._profile, start_s) if self._profile else None
+        stopping = self._profile.stopping_from(max(start_s, self.now_s)) if self._profile else None
         end_s = max([start_s, *(profile.end_s for profile in (stopping, self._braking) if profile)])
         return self._sample(start_s + period_s * np.arange(1, math.floor((end_s - start_s) / period_s) + 2), stopping)
-
-    @property
-    def _is_smooth(self) -> bool:
-        return self.time_law is not TimeLaw.TRAPEZOID and self._override > 0
 
     def _drop_what_is_over(self) -> None:
         if self._braking and self._braking.end_s <= self.now_s:
             self._braking = None
-        if self._profile and self._profile.completes and self._profile.end_s <= self.now_s:
+        if self._profile and self._profile.end_s <= self.now_s and self._profile.completes:
             self._profile = None
 
     def _brake_and_drop(self) -> None:
         if self._profile:
-            braking = self._stopping(self._profile)
+            braking = self._profile.stopping_from(self.now_s)
             self.end_joints = braking.joints_at(braking.end_s)
-            self._braking = braking if braking.phases else self._braking
+            self._braking = braking if len(braking.phases) else self._braking
         self._profile = None
-
-    def _timed(self, kept: Profile, intervals: Sequence[GridInterval], sets: ControllableSets) -> Profile | None:
-        if self._is_smooth:
-            rest = follow_smoothly(self.time_law, intervals, kept.last, self._override, kept.end_s)
-        else:
-            rest = forward_pass(intervals, sets, kept.last, self._override, kept.end_s)
-        if rest is None or not kept.phases:
-            return rest
-        return Profile(intervals, kept.phases + rest.phases, kept.start_s, kept.first, rest.last)
-
-    def _stopping(self, profile: Profile, start_s: float = 0.0) -> Profile:
-        return Timing(profile, self._sets).stopping_from(max(start_s, self.now_s)).profile
 
     def _sample(self, times: Array, profile: Profile | None) -> Samples:
         rest = self.end_joints if profile is None or profile.completes else profile.joints_at(profile.end_s)
-        positions = np.tile(rest, (len(times), 1))
-        samples = Samples(positions, np.zeros_like(positions), np.zeros_like(positions), np.zeros(len(times), int))
+        positions = np.empty((len(times), len(rest)))
+        positions[:] = rest
+        samples = Samples(positions, np.zeros_like(positions), np.zeros_like(positions), np.zeros(len(times), np.int64))
         low = 0
         for part in (self._braking, profile):
-            if part and part.phases and (high := int(np.searchsorted(times, part.end_s))) > low:
-                for column, values in zip(samples, part.sample(times[low:high]), strict=True):
-                    column[low:high] = values
+            if part and len(part.phases) and (high := int(np.searchsorted(times, part.end_s))) > low:
+                part.write_samples(times[low:high], Samples(*(column[low:high] for column in samples)))
                 low = high
         if profile and not profile.completes:
-            samples.lines[low:] = profile.intervals[profile.last.interval].line
+            samples.lines[low:] = profile.grid[profile.last[0]]["line"]
         return samples

@@ -1,45 +1,30 @@
-"""What all solvers share: the configuration flags, and the refusal of poses that an arm with few axes cannot take."""
+"""What the solvers share: above all, the refusal of poses that an arm with few axes cannot take."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array, Number, conjugate, cross, dot, multiply, norm, rotate, subtract
+from pdlang.geometry.algebra import Number, conjugate, cross, dot, multiply, norm, rotate, subtract
 from pdlang.geometry.pose import DEGREE, MM, Pose
-from pdlang.geometry.tolerances import OFF_ANGLE, OFF_POSITION, POLE, SINGULAR
+from pdlang.geometry.tolerances import OFF_POSITION
+from pdlang.kernels import Record
 from pdlang.robots.chain import Chain
-from pdlang.robots.kinematics import Kinematics, ReachError
+from pdlang.robots.ik.entries import pose_row
+from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
-SINGULARITIES = {"S": "shoulder", "E": "elbow", "W": "wrist"}
 _ANY_ORIENTATION = "\nto let targets state any orientation, write ignore_orientation = true in a robot file"
 
 
 class Solver(Kinematics):
-    off_angle = OFF_ANGLE
-    singular = SINGULAR
-
     def __init__(self, slides: Sequence[bool]) -> None:
         self.slides = tuple(slides)
         self.freedom = len(self.slides)
 
-    @cached_property
-    def turning(self) -> Array:
-        """A column that is true for the axes that turn."""
-        return ~np.array(self.slides)[:, None]
-
-    def sides(self, joints: Sequence[Number]) -> dict[str, Number]:
-        """By flag, a number that is negative under the flag and zero at its singularity."""
-        return {}
-
-    def flags(self, joints: Sequence[float]) -> str:
-        return "".join(flag for flag, side in self.sides(joints).items() if side < -POLE)
-
-    def singular_flags(self, joints: Sequence[float]) -> str:
-        return "".join(flag for flag, side in self.sides(joints).items() if abs(side) < self.singular)
-
-    def margins(self, joints: Sequence[float]) -> dict[str, float]:
-        return {SINGULARITIES[flag]: abs(float(side)) for flag, side in self.sides(joints).items()}
+    def solve(self, flange: Pose, flags: str, near: Sequence[float]) -> Joints:
+        joints = super().solve(flange, flags, near)
+        if self.freedom < 6:
+            self.check_near_enough(flange, joints)
+        return joints
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         if self.freedom >= 6:
@@ -49,20 +34,14 @@ class Solver(Kinematics):
                 f"an arm with {len(self.slides)} axes cannot keep this tool on a path: no axis is left to steer it",
                 "use a JOINT move, or make the tool a part of the last link in the robot file",
             )
-        seeds = np.array(near, dtype=float)[:, None]
-        on_branch = self.solve_near(Pose(*(tuple(np.array(part, dtype=float)[:, None]) for part in flange)), seeds)
+        on_branch = self.solve_near(flange, np.array(near, dtype=float)[:, None])
         if np.isfinite(on_branch).all():
             self.check_near_enough(flange, on_branch[:, 0].tolist())
         else:
             self.solve(flange, self.flags(near), near)
 
-    def is_near_enough(self, flanges: Pose, joints: Array) -> Array:
-        """For an arm with few axes: whether the nearest joints that it has for these poses will do on a path."""
-        distance, angle = _miss(self.flange(list(joints)), flanges)
-        return np.asarray((distance <= OFF_POSITION) & (self.places_only | (angle <= self.off_angle)))
-
     def check_near_enough(self, flange: Pose, joints: Sequence[float]) -> None:
-        """The same for a target. Raises, and says by how much the arm misses it."""
+        """For an arm with few axes: raise, and say by how much it misses a target, unless these joints will do."""
         nearest = self.flange(joints)
         distance, angle = _miss(nearest, flange)
         if not np.isfinite(distance + angle):
@@ -96,12 +75,16 @@ class ChainSolver(Solver):
     def frames(self, joints: Sequence[Number]) -> list[Pose]:
         return self.chain.frames(joints)
 
-    def sides(self, joints: Sequence[Number]) -> dict[str, Number]:
-        return self.sides_of(self.chain.frames(joints))
 
-    def sides_of(self, frames: Sequence[Pose]) -> dict[str, Number]:
-        """As `sides`, from the frames of the links and the flange."""
-        return {}
+class ClosedForm(ChainSolver):
+    def __init__(self, chain: Chain) -> None:
+        super().__init__(chain)
+        self.lines = chain.lines(chain.at_zero)
+
+    def describe(self, arm: Record) -> None:
+        super().describe(arm)
+        arm["from_zero"] = pose_row(self.chain.at_zero[-1].inverse())
+        arm["points"][: len(self.lines)], arm["directions"][: len(self.lines)] = zip(*self.lines, strict=True)
 
 
 def _miss(actual: Pose, wanted: Pose) -> tuple[Number, Number]:

@@ -9,15 +9,18 @@ import numpy as np
 from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Z_AXIS, Array, Number, Vector, add, cross, dot, maths_for, scale, subtract
 from pdlang.geometry.pose import MM, Pose
-from pdlang.robots.solvers.closed import Branch, ClosedForm, Equation
+from pdlang.kernels import Record
+from pdlang.robots.ik.forward import TOOL_DOWN, where_rods_meet
+from pdlang.robots.ik.model import DELTA
+from pdlang.robots.solvers.base import Solver
 
 _OUTWARD: list[Vector] = [(math.cos(leg * math.tau / 3), math.sin(leg * math.tau / 3), 0.0) for leg in range(3)]
-_TOOL_DOWN = (0.0, 0.0, 1.0, 0.0)
 
 
-class Delta(ClosedForm):
+class Delta(Solver):
     """The first arm points along X. An axis is zero with its arm level, and positive downwards."""
 
+    family = DELTA
     method = "closed form, delta"
 
     def __init__(self, height: float, base_radius: float, platform_radius: float, arm: float, rod: float) -> None:
@@ -26,27 +29,19 @@ class Delta(ClosedForm):
         # Moved inwards by the platform's radius, all three legs end in the flange.
         self._hips = [add(scale(out, base_radius - platform_radius), (0.0, 0.0, height)) for out in _OUTWARD]
 
+    def describe(self, arm: Record) -> None:
+        super().describe(arm)
+        arm["delta"] = self._hips, _OUTWARD, self.arm, self.rod
+
     def frames(self, joints: Sequence[Number]) -> list[Pose]:
         first, second, third = self._knees(joints)
-        a, b = subtract(first, third), subtract(second, third)
-        up = cross(a, b)
-        to_centre = scale(cross(subtract(scale(b, dot(a, a)), scale(a, dot(b, b))), up), 0.5 / dot(up, up))
-        squared = (self.rod**2 - dot(to_centre, to_centre)) / dot(up, up)
-        depth = np.sqrt(np.where(squared >= 0, squared, np.nan))
-        position = subtract(add(third, to_centre), scale(up, depth if depth.ndim else float(depth)))
-        w, x, y, z = (part + 0 * position[0] for part in _TOOL_DOWN)
+        centre, up, depth_sq = where_rods_meet(first, second, third, self.rod)
+        depth = np.sqrt(np.where(depth_sq >= 0, depth_sq, np.nan))
+        position = subtract(centre, scale(up, depth if depth.ndim else float(depth)))
+        w, x, y, z = (part + 0 * position[0] for part in TOOL_DOWN)
         return [Pose(position, (w, x, y, z))]
 
-    def joints_on(self, flanges: Pose, branch: Branch) -> Sequence[Number]:
-        joints = []
-        for hip, out in zip(self._hips, _OUTWARD, strict=True):
-            target = subtract(flanges.position, hip)
-            value = (dot(target, target) + self.arm**2 - self.rod**2) / 2
-            middle, spread, _ = Equation(cross(Z_AXIS, out), scale(out, self.arm), target, value).roots()
-            joints.append(middle - spread)  # the knee points outwards
-        return joints
-
-    def out_of_reach(self, flange: Pose) -> str:
+    def why_out_of_reach(self, flange: Pose) -> str:
         """A rod must span from some point on its knee's circle to the flange."""
         gaps: list[float] = []
         for hip, out in zip(self._hips, _OUTWARD, strict=True):

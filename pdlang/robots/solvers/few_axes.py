@@ -1,33 +1,29 @@
 """Closed forms for SCARA, planar and Cartesian arms."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from pdlang.geometry.algebra import Number, dot, subtract
-from pdlang.geometry.pose import Pose
+from pdlang.kernels import Record
 from pdlang.robots.chain import Chain
-from pdlang.robots.solvers.base import ChainSolver
-from pdlang.robots.solvers.closed import Branch, ClosedForm
-from pdlang.robots.solvers.parts import Elbow, twist
+from pdlang.robots.ik.model import CARTESIAN, PLANAR
+from pdlang.robots.solvers.base import ClosedForm
+from pdlang.robots.solvers.parts import Elbow
 from pdlang.robots.solvers.six_axes import APART
 
 
-class Planar(ChainSolver, ClosedForm):
+class Planar(ClosedForm):
     """Two or three parallel axes that turn. A SCARA also has one, anywhere in the chain, that slides along them."""
+
+    family = PLANAR
+    flag_names = "E"
 
     def __init__(self, chain: Chain) -> None:
         super().__init__(chain)
-        self.lines = chain.lines(chain.at_zero)
-        self.turns = [index for index, slides in enumerate(self.slides) if not slides]
-        self.turn_axes, self.places_only = tuple(self.turns[2:]), len(self.turns) == 2
+        self._turning = [index for index, slides in enumerate(self.slides) if not slides]
+        self.turn_axes, self.places_only = tuple(self._turning[2:]), len(self._turning) == 2
         self.ties_orientation = self.places_only
         self.method = "closed form, SCARA" if any(self.slides) else "closed form, planar"
-        shoulder, elbow = (self.lines[index] for index in self.turns[:2])
-        self._point = self._placed(chain.at_zero).position
-        self._from_zero = chain.at_zero[-1].inverse()
-        self.elbow = Elbow(shoulder, elbow, self._point, elbow.direction)
 
     @staticmethod
     def misfit(chain: Chain) -> float:
@@ -40,39 +36,22 @@ class Planar(ChainSolver, ClosedForm):
             return math.inf
         return float(max(line.sine_to(lines[0]) for line in lines))
 
-    def _placed(self, frames: Sequence[Pose]) -> Pose:
-        return frames[-1 if self.places_only else self.turns[2]]
-
-    def sides_of(self, frames: Sequence[Pose]) -> dict[str, Number]:
-        shoulder, elbow = (self.chain.lines(frames)[index] for index in self.turns[:2])
-        return {"E": self.elbow.side(shoulder.point, elbow, self._placed(frames).position)}
-
-    def joints_on(self, flanges: Pose, branch: Branch) -> Sequence[Number]:
-        motion = flanges @ self._from_zero
-        point = motion.transform(self._point)
-        angles = list(self.elbow.solve(point, branch))
-        if not self.places_only:
-            *others, last = (self.lines[index].direction for index in self.turns)
-            turned = sum(round(dot(axis, last)) * angle for axis, angle in zip(others, angles, strict=True))
-            angles.append(twist(motion.rotation, last) - turned)
-        shift = subtract(point, self._point)
-        return [
-            dot(shift, line.direction) if s else angles.pop(0) for line, s in zip(self.lines, self.slides, strict=True)
-        ]
+    def describe(self, arm: Record) -> None:
+        super().describe(arm)
+        arm["flag_links"][:3] = shoulder, elbow, placed = [*self._turning, len(self.lines)][:3]
+        arm["centre"] = point = self.chain.at_zero[placed].position
+        arm["elbow"] = Elbow.of(self.lines[shoulder], self.lines[elbow], point, self.lines[elbow].direction)
 
 
-class Cartesian(ChainSolver, ClosedForm):
+class Cartesian(ClosedForm):
     """Three axes that slide, and then perhaps one that turns the tool."""
 
+    family = CARTESIAN
     method = "closed form, Cartesian"
 
     def __init__(self, chain: Chain) -> None:
         super().__init__(chain)
-        lines = chain.lines(chain.at_zero)
-        self._spindles = [line.direction for line in lines[3:]]
-        self.turn_axes = (3,) * len(self._spindles)
-        self._point, self._from_zero = chain.at_zero[3].position, chain.at_zero[-1].inverse()
-        self._to_axes = np.linalg.inv([line.direction for line in lines[:3]]).T.tolist()
+        self.turn_axes = tuple(range(3, len(self.slides)))
 
     @staticmethod
     def misfit(chain: Chain) -> float:
@@ -81,7 +60,7 @@ class Cartesian(ChainSolver, ClosedForm):
         volume = np.linalg.det([line.direction for line in chain.lines(chain.at_zero)[:3]])
         return 0.0 if abs(volume) > APART else math.inf
 
-    def joints_on(self, flanges: Pose, branch: Branch) -> Sequence[Number]:
-        motion = flanges @ self._from_zero
-        shift = subtract(motion.transform(self._point) if self._spindles else flanges.position, self._point)
-        return [*(dot(row, shift) for row in self._to_axes), *(twist(motion.rotation, h) for h in self._spindles)]
+    def describe(self, arm: Record) -> None:
+        super().describe(arm)
+        arm["centre"] = self.chain.at_zero[3].position
+        arm["to_axes"] = np.linalg.inv([line.direction for line in self.lines[:3]]).T

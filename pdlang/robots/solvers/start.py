@@ -12,6 +12,7 @@ from pdlang.robots.solvers.base import ChainSolver
 
 _POSTURES = 2500
 _FINALISTS = 24
+_COST_OF_A_FLAG = 3
 _STEPS = 0.06 * np.hstack([np.eye(3), -np.eye(3)])  # metres
 
 
@@ -26,9 +27,24 @@ def start_pose(solver: ChainSolver, ranges: Array) -> Joints:
         random = np.random.default_rng(0)
         postures = np.array([random.choice(values, _POSTURES) for values in options])
     oddness = np.abs(postures - np.array([values[:1] for values in options])).sum(axis=0)
-    merits = (_merits(solver, postures) - 0.08 * oddness).round(6)
-    finalists = postures[:, np.argsort(-merits, kind="stable")[:_FINALISTS]]
-    return tuple(finalists[:, _room(solver, finalists, ranges).argmax()].tolist())
+    roomiest, most_room = postures[:, 0], -1
+    for posture in _finalists(solver, postures.T, (_merits(solver, postures) - 0.08 * oddness).round(6)):
+        if (room := _room(solver, posture, ranges)) > most_room:
+            roomiest, most_room = posture, room
+        if room == _STEPS.shape[1]:
+            break
+    return tuple(roomiest.tolist())
+
+
+def _finalists(solver: ChainSolver, postures: Array, merits: Array) -> Array:
+    """The best postures, once each flag has lowered their merits. The flags of hopeless ones are not worked out."""
+    best: list[tuple[float, int]] = []
+    for index in np.argsort(-merits, kind="stable").tolist():
+        if len(best) == _FINALISTS and -merits[index] > best[-1][0]:
+            break
+        flags = sum(side < 0 for side in solver.sides(postures[index]).values())
+        best = sorted([*best, (round(_COST_OF_A_FLAG * flags - merits[index], 6), index)])[:_FINALISTS]
+    return np.asarray(postures[[index for _, index in best]])
 
 
 def _round_values(low: float, high: float, slides: bool) -> list[float]:
@@ -41,21 +57,18 @@ def _round_values(low: float, high: float, slides: bool) -> list[float]:
 def _merits(solver: ChainSolver, postures: Array) -> Array:
     """A score for each posture.
 
-    Being clear of singularities counts most; then no flags, a tool above the floor, and a tool that points down.
+    Being clear of singularities counts most; then a tool above the floor, and a tool that points down.
     """
     jacobians, frames = solver.chain.scaled_jacobians(postures), solver.frames(list(postures))
     rows = np.delete(jacobians, solver.held_axes, axis=2)[:, : 3 if solver.places_only else 6]
     ease = np.linalg.svd(rows, compute_uv=False)[:, -1]
-    flags = sum(side < 0 for side in solver.sides(list(postures)).values())
     height, wrist_height = (frame.position[2] / solver.chain.size for frame in (frames[-1], frames[-3:][0]))
     down = np.abs(jacobians[:, 5, -1]) ** 4 * np.where(height <= wrist_height + 1e-9, 1.0, 0.5)
-    return np.asarray(10 * np.minimum(ease / (ease.max() or 1), 0.5) - 3 * flags + 2 * np.minimum(height, 0.3) + down)
+    return np.asarray(10 * np.minimum(ease / (ease.max() or 1), 0.5) + 2 * np.minimum(height, 0.3) + down)
 
 
-def _room(solver: ChainSolver, postures: Array, ranges: Array) -> Array:
-    """In how many of six directions the tool can take a step from each posture."""
-    seeds = postures.repeat(_STEPS.shape[1], axis=1)
-    x, y, z = np.tile(_STEPS, postures.shape[1])
-    joints = solver.solve_near(Pose((x, y, z)) @ solver.flange(list(seeds)), seeds)
-    inside = ((joints >= ranges[:, :1]) & (joints <= ranges[:, 1:])).all(axis=0)
-    return np.asarray(inside.reshape(postures.shape[1], -1).sum(axis=1))
+def _room(solver: ChainSolver, posture: Array, ranges: Array) -> int:
+    """In how many of six directions the tool can take a step from a posture."""
+    x, y, z = _STEPS
+    joints = solver.solve_near(Pose((x, y, z)) @ solver.flange(posture.tolist()), posture[:, None].repeat(6, axis=1))
+    return int(((joints >= ranges[:, :1]) & (joints <= ranges[:, 1:])).all(axis=0).sum())

@@ -6,7 +6,7 @@ from typing import Any
 from pdlang.errors import RunError
 from pdlang.language.unsimulated import Effect
 from pdlang.motion.move import Trajectory
-from pdlang.motion.path.segments import joint_segment
+from pdlang.motion.path.targets import joint_target
 from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.runtime.builtins import builtin, machine_builtin
 from pdlang.runtime.machine import Machine
@@ -69,7 +69,7 @@ def _solve(machine: Machine, task: Task, arm: Arm, target: Any, frames: tuple[Po
     machine.unsimulated.refuse(each for each in arm.variables[IN_FORCE] if each.name.startswith("STRK_END"))
     unloaded = _in_frames(task, arm, frames) | {"TOOL_MASS": 0.0}
     move = make_move(arm, move_settings(arm, unloaded)._replace(unsupported=()), Trajectory.JOINT, "TO", [target])
-    return joint_segment(arm.robot, arm.queue.end_joints, move).end
+    return joint_target(arm.robot, arm.queue.end_joints, move)
 
 
 @machine_builtin("JNTP_TO_POS")

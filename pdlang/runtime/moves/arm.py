@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol
 from pdlang.errors import RunError
 from pdlang.geometry.pose import Pose
 from pdlang.motion.move import Move
-from pdlang.motion.path.planning import plan_path
 from pdlang.motion.queue import MotionQueue
 from pdlang.motion.queued import QueuedMove
 from pdlang.robots.inertia import Body
@@ -215,16 +214,16 @@ class Arm:
         paths = []
         for arm, move in zip(arms, moves, strict=True):
             arm.make_way()
+            arm.advance(arm.queue.now_s)  # ends any move of no length, so that the synchronised ones come first
             try:
-                paths.append(plan_path(arm.robot, arm.queue.end_joints, [move]))
+                paths.append(arm.queue.synchronised_path(move))
             except RunError as error:
                 error.message = f"arm {arm.number}: {error.message}"
                 raise
         for arm in arms:
-            arm.advance(arm.queue.now_s)  # ends any move of no length, so that the synchronised ones come first
             arm.group = tuple(arms)
         arms[0].update_override()
-        queued_moves = MotionQueue.append_synchronised([arm.queue for arm in arms], paths)
+        queued_moves = MotionQueue.append_synchronised([arm.queue for arm in arms], moves, paths)
         return [arm._accept([queued])[0] for arm, queued in zip(arms, queued_moves, strict=True)]
 
     def _accept(self, queued_moves: Sequence[QueuedMove]) -> list[MoveHandle]:
@@ -237,9 +236,9 @@ class Arm:
 
     def advance(self, time_s: float) -> None:
         for queued in self.queue.advance(time_s):
-            share, axis = queued.slowdown or (1.0, 0)
+            share, axis, lacks_look_ahead = queued.slowdown or (1.0, 0, False)
             place, times = handle_of(queued).place, (queued.started_s, queued.ended_s)
-            record = MoveRecord(place, self.number, *times, share, axis, queued.blend_shrank)
+            record = MoveRecord(place, self.number, *times, share, axis, queued.blend_shrank, lacks_look_ahead)
             self.interpreter.signals.moves.emit(record)
         if self.feed:
             self.feed.time_has_passed()

@@ -14,7 +14,9 @@ from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.language.constants import CONSTANTS
 from pdlang.motion.move import Move, Trajectory
-from pdlang.motion.path.planning import plan_path
+from pdlang.motion.path.path import joints_along
+from pdlang.motion.path.planning import segments_from
+from pdlang.motion.path.splines import SHARE
 from pdlang.robots.configuration import parse_configuration
 from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.robots.robot import Robot
@@ -42,7 +44,7 @@ class MoveStart:
 
     def joints(self) -> Joints:
         while self._after:
-            segments = plan_path(self.arm.robot, self._joints, self._after).segments
+            segments = segments_from(self.arm.robot, self._joints, self._after)
             self._joints, self._after = segments[-1].end, self._after[len(segments) :]
         return self._joints
 
@@ -96,15 +98,15 @@ def make_move(
 def _check_singularities(move: Move, start: MoveStart) -> None:
     robot = start.arm.robot
     try:
-        path = plan_path(robot, start.joints(), [move])
+        [segment] = segments_from(robot, start.joints(), [move])
     except RunError:  # the queue reports it, in its turn
         return
-    if path.splines is None:
+    if segment.stands_still:
         return
-    harmless = "wrist" if path.segments[0].positions_only else ""
+    harmless = "wrist" if segment.moves_wrist_in_proportion else ""
     # Spline segments are short where the axes swing, and the even shares catch a singularity that is crossed straight.
-    shares = np.union1d(path.splines.start, np.linspace(0, 1, _SINGULARITY_SAMPLES))
-    for joints in path.splines.at(np.zeros(len(shares)), shares)[: len(robot.axes)].T.tolist():
+    shares = np.union1d(segment.rows[:, SHARE, 0], np.linspace(0, 1, _SINGULARITY_SAMPLES))
+    for joints in joints_along(segment.rows, shares).tolist():
         if names := [name for name in robot.near_singularities(joints) if name != harmless]:
             hint = "go round it, use a JOINT move, or set $SING_CARE := FALSE to slow down there"
             raise RunError(f"the move comes near the {names[0]} singularity, and $SING_CARE is TRUE", hint)

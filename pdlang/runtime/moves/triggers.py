@@ -143,7 +143,7 @@ class PathTriggers:
 
     def _timing(self, queued: QueuedMove, trigger: Trigger) -> Callable[[], float] | None:
         """When an event happens on a move; None if it never does."""
-        queue, primitive, amount = self._queue, queued.segment.primitive, trigger.operand
+        queue, amount = self._queue, trigger.operand
         measure, *_, landmark = trigger.kind.split()
         if landmark == "VIA" and not queued.move.via:
             return None
@@ -154,7 +154,7 @@ class PathTriggers:
             return self._after_moving(queued, amount / 1000)
         if trigger.kind == "TIME BEFORE END":
             return lambda: end_s() - amount / 1000
-        share = primitive.arc.via if primitive and landmark == "VIA" else float(landmark == "END")
+        share = queued.segment.via_share if landmark == "VIA" else float(landmark == "END")
         if measure != "AT":
             whole = 100 if measure == "PERCENT" else self._length(queued) / MM
             share += (amount / whole if whole else math.inf) * (1 if "AFTER" in trigger.kind else -1)
@@ -179,8 +179,8 @@ class PathTriggers:
 
     def _length(self, queued: QueuedMove) -> float:
         segment = queued.segment
-        if segment.primitive:
-            return segment.primitive.length
+        if (length := segment.length) is not None:
+            return length
         ends = (
             segment.move.style.frames.pose_at(self._queue.robot.flange(joints)).position
             for joints in (segment.start, segment.end)

@@ -1,0 +1,73 @@
+"""From the segments of new moves to their grid, with the blends that the programs ask for or with a smaller first one.
+
+Lists here have one entry for each of the arms that move together. Those have one move each, and so one corner.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pdlang.motion.axis_group import Limits
+from pdlang.motion.path.blend_sizes import size_blends
+from pdlang.motion.path.blends import fit_blends
+from pdlang.motion.path.path import Path
+from pdlang.motion.path.records import Segments
+from pdlang.motion.timing.grid import BlendedPath, GriddedPath, gridded
+from pdlang.robots.ik.model import Model
+
+_NEGLIGIBLE_SHARE = 1e-9  # what is left of a blend as its corner goes by is only rounding
+
+
+class Unblended(NamedTuple):
+    model: Model
+    limits: Limits
+    path: Path
+
+
+class Blended(NamedTuple):
+    gridded: GriddedPath
+    first_before: float  # the share of segment 0 that the first blend takes
+    befores: list[float]  # the same for the blend into each segment from 1 on
+    shrunk: list[int]  # the segments, from 0, whose blend at the end is smaller than programmed
+
+
+def blend(paths: Sequence[Unblended], is_smooth: bool) -> list[Blended]:
+    for model, limits, path in paths:
+        size_blends.run(model, limits, path.records, path.rows)
+    records = [each.path.records for each in paths]
+    if len(paths) > 1:
+        _share_smallest_blend(records)
+    return _fitted(paths, records, is_smooth)
+
+
+def with_first_blend_scaled(
+    paths: Sequence[Unblended], blended: Sequence[Blended], share: float, is_smooth: bool
+) -> list[Blended]:
+    records = [each.gridded.records.copy() for each in blended]
+    for own in records:
+        join = own[own["moves"][1:].argmax() + 1]["join"]
+        join["shrank"] = True
+        for side in ("before", "after"):
+            join[side] *= share if share > _NEGLIGIBLE_SHARE else 0.0
+    return _fitted(paths, records, is_smooth)
+
+
+def _fitted(paths: Sequence[Unblended], records: Sequence[Segments], is_smooth: bool) -> list[Blended]:
+    fits = [fit_blends.run(each.model, own, each.path.rows) for each, own in zip(paths, records, strict=True)]
+    if len(paths) > 1 and len({first_before for _, first_before, *_ in fits}) > 1:  # one had to shrink, so all must
+        _share_smallest_blend(records, even_none=True)
+        return _fitted(paths, records, is_smooth)
+    blended = [BlendedPath(each.limits, own, rows) for each, own, (rows, *_) in zip(paths, records, fits, strict=True)]
+    return [
+        Blended(grid, first_before, befores.tolist(), shrunk.tolist())
+        for grid, (_, first_before, befores, shrunk) in zip(gridded(blended, is_smooth), fits, strict=True)
+    ]
+
+
+def _share_smallest_blend(records: Sequence[Segments], even_none: bool = False) -> None:
+    """An arm that needs no blend, because it only waits, takes that of the others unless `even_none` is set."""
+    joins = [own[1]["join"] for own in records]
+    for side in ("before", "after"):
+        smallest = min((join[side] for join in joins if join[side] or even_none), default=0.0)
+        for join in joins:
+            join["shrank"] |= even_none
+            join[side] = smallest
