@@ -19,6 +19,7 @@ from measure import PDLANG, cpu_seconds, process_usage, report
 
 import pdlang
 from pdlang.geometry.pose import IDENTITY, MM, Pose
+from pdlang.robots.ik.model import KERNELS as PLANNER_KERNELS
 from pdlang.scene.arm_shapes import link_shapes, self_pairs
 from pdlang.scene.collision.tables import KERNELS
 from pdlang.shapes.mesh_files import read_mesh
@@ -114,6 +115,7 @@ def report_process(what, program, cycles):
 
 def main(urdf=None):
     KERNELS.compile()
+    PLANNER_KERNELS.compile()
     with tempfile.TemporaryDirectory() as name:
         folder, urdf = Path(name), urdf and Path(urdf)
         program = write_cell(folder, urdf)

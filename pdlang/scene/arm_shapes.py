@@ -48,7 +48,8 @@ def self_pairs(robot: Robot) -> list[tuple[int, int]]:
         return [pair for pair in pairs if contacts[frozenset(bodies[link] for link in pair)] > len(rows) / 2]
 
     suspects = touching(robot.link_pairs, np.array([robot.home]))
-    world.set_rule(*[[body for body in bodies if body >= 0]] * 2, Rule.IGNORE)
+    present = [body for body in bodies if body >= 0]
+    world.set_rule(present, present, Rule.IGNORE)
     low, high = np.array([axis[:2] for axis in robot.axes]).T
     poses = np.random.default_rng(0).uniform(low, high, (_SURVEY_POSES, len(low)))
     by_design = touching(suspects, poses) if suspects else []
