@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.runtime.signals import CycleRecord, MoveRecord
-from pdlang.scene.things import Clearance, Collision
+
+if TYPE_CHECKING:  # a cell without things starts sooner without
+    from pdlang.scene.things import Clearance, Collision
 
 Status = Literal["finished", "stopped", "blocked", "faulted"]
 
@@ -28,8 +30,8 @@ class Result:
     cycle_moving_s: list[float] = field(default_factory=list)
     slowdowns: dict[Place, MoveRecord] = field(default_factory=dict)  # the worst move of each statement
     error: PdlError | None = None
-    collisions: list[Collision] | None = None  # None if they were not checked
-    clearance: Clearance | None = None
+    collisions: "list[Collision] | None" = None  # None if they were not checked
+    clearance: "Clearance | None" = None
     parts: dict[str, list[float]] = field(
         default_factory=dict
     )  # where each is at the end, as the numbers of a POSITION
@@ -94,11 +96,11 @@ class Result:
         ]
 
 
-def _collision_entry(collision: Collision) -> dict[str, Any]:
+def _collision_entry(collision: "Collision") -> dict[str, Any]:
     return {**_when_and_where(collision), "point": _rounded(collision.point_mm)}
 
 
-def _when_and_where(found: Collision | Clearance) -> dict[str, Any]:
+def _when_and_where(found: "Collision | Clearance") -> dict[str, Any]:
     file, line = (found.place.source.name, found.place.line) if found.place else (None, None)
     return {"t_s": round(found.t_s, 9), "bodies": list(found.bodies), "file": file, "line": line}
 

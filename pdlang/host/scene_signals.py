@@ -1,8 +1,12 @@
 """What the scene tells those who watch it. Like the machine's signals, these outlast a reset."""
 
+from typing import TYPE_CHECKING
+
 from pdlang.geometry.algebra import Array
 from pdlang.runtime.signals import Signal
-from pdlang.scene.things import Collision, Placement
+
+if TYPE_CHECKING:  # a cell without things starts sooner without
+    from pdlang.scene.things import Collision, Placement
 
 
 class SceneSignals:

@@ -97,4 +97,4 @@ def test_the_examples_in_the_docs_load(cell):
 def test_a_cell_without_things_imports_no_geometry():
     code = "import pdlang, sys; pdlang.Controller(cell={}).run(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not [name for name in modules if name.startswith(("pdlang.shapes", "pdlang.scene.collision", "trimesh"))]
+    assert not [name for name in modules if name.startswith(("pdlang.shapes", "pdlang.scene.things", "trimesh"))]
