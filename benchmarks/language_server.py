@@ -22,7 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.editor import Editor
 
 TYPED = "count := count + ROUND($LIN_SPD)"
-BETWEEN_KEYS_S = 0.15
+BETWEEN_KEYS_S = (0.1, 0.2, 0.1, 0.3)  # the longest lets the slower checks start, so that a key interrupts them
 SCREEN = {"start": {"line": 100, "character": 0}, "end": {"line": 160, "character": 0}}
 STATION = """-- Station {n}
 ROUTINE station{n}(point : POSITION; depth : REAL)
@@ -82,7 +82,7 @@ def measure(title: str, text: str, folder: Path) -> None:
             editor.change(path, cursor(0), cursor(0), "\n")
             timed("diagnostics after Enter", editor.diagnostics, path)
             for column, key in enumerate(TYPED):
-                time.sleep(BETWEEN_KEYS_S)
+                time.sleep(BETWEEN_KEYS_S[column % len(BETWEEN_KEYS_S)])
                 editor.change(path, cursor(column), cursor(column), key)
                 if asks:
                     timed("completion after a keystroke", editor.about, "completion", path, position=cursor(column + 1))

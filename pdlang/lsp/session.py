@@ -31,7 +31,7 @@ _PATIENCE_S = 0.1  # but no longer than this
 _PATIENCE_AT_OPENING_S = 3.0  # when the robot is loaded too
 _GRACE_S = 0.002  # lets the request for completion that follows a keystroke go first
 _GRACE_S_PER_LINE = 2e-6  # so that a burst of keystrokes in a very long file is analysed once
-_PAUSE_S = 0.1  # without a keystroke, before the slower checks of a long file start
+_PAUSE_S = 0.25  # without a keystroke, before the slower checks of a long file start
 _POLL_S = 1.0  # for changes on disk, since not every editor reports them
 _NO_FOLDER = "<not saved>"  # for a document that is no file, so that it has no neighbours
 

@@ -40,10 +40,14 @@ class Expressions:
         self.context = context
         self.error = context.error
         self.guesses = Guesses(context)
-        self.calls = Calls(self)
         self._depth = 0
         self._wants_constant = False
         self._in_condition = False
+
+    @property
+    def calls(self) -> Calls:
+        """Not kept: that circle would hold each checked tree until a garbage collection, which an editor would feel."""
+        return Calls(self)
 
     def check(self, node: s.Expression) -> s.Expression:
         if self._depth == MAX_NESTING:
