@@ -61,13 +61,19 @@ def _description(robot: pdlang.Robot) -> str:
         f"Inverse kinematics: {robot.kinematics.method}",
         f"Inertias: {'given' if robot.dynamics else 'none'}",
         f"Links: {', '.join(link.name for link in robot.links)}",
-        f"Shapes: {robot.shape_source or 'none, so collisions of its links are not checked'}",
+        f"Shapes: {_shapes(robot)}",
         "Tool limits: {:g} m/s, {:g} m/s2, {:g} rad/s, {:g} rad/s2".format(*robot.cartesian),
         f"Flange at home: POS({numbers}, '{robot.configuration(robot.home)}')",
         *([f"Published: {robot.published}"] if robot.published else []),
         *([f"Estimated: {robot.estimated}"] if robot.estimated else []),
     ]
     return "\n".join(lines)
+
+
+def _shapes(robot: pdlang.Robot) -> str:
+    if fault := robot.linkage.fault:
+        return f"they cannot be read: {fault.place}: {fault.message}"
+    return robot.shape_source or "none, so its links are not checked for collisions"
 
 
 def _role(robot: pdlang.Robot, index: int) -> str:

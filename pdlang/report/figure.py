@@ -1,52 +1,55 @@
-"""An arm of any structure, as the numbers from which web/solids.js draws it."""
+"""An arm as web/cell.js draws it: a tree of joints, the frames on them, and the model of each link."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from pdlang import Pose, Robot
+from pdlang import PdlError, Pose, Robot
+from pdlang.geometry.pose import IDENTITY, MM
+from pdlang.report.models import Models, Piece
+from pdlang.report.packing import pose_numbers, table
+from pdlang.report.sketch import sketch_link, sketch_rail
 from pdlang.report.thinning import Array
+from pdlang.robots.links import ArmLink, Solid, TreeJoint
+from pdlang.scene.arm_frames import auxiliary_axes
+from pdlang.scene.arm_shapes import pieces_of
+from pdlang.shapes.solids import Mesh
 
 TOOL_POSITION = slice(14, 17)  # in a stance
-_ON_AXIS = 1e-6  # metres
-
-
-def pose_numbers(pose: Pose) -> list[Any]:
-    """The position, then the quaternion."""
-    return [*pose.position, *pose.rotation]
-
-
-def pose_from(numbers: Sequence[Any] | Array) -> Pose:
-    x, y, z, w, i, j, k = numbers
-    return Pose((x, y, z), (w, i, j, k))
-
-
-def table(columns: Iterable[Any], rows: int) -> Array:
-    """Stack columns, of which some may be constants."""
-    return np.column_stack([np.broadcast_to(column, rows) for column in columns])
+_IN_WORLD = -2  # in place of a parent joint, where -1 is the base frame
+_BEVEL = 12 * MM
 
 
 class Figure:
-    """The arm is a list of parts, each a role and a polyline: arm, strut, rail, guide, post or ram."""
+    """Making one reads the arm's meshes."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, models: Models) -> None:
+        self._faults = [robot.linkage.fault.message] if robot.linkage.fault else []  # of files that cannot be read
         self.robot = robot
-        links = robot.chain.links if robot.chain else ()
-        self._slides = [number for number, link in enumerate(links) if link.slides]
-        # Slides that come first carry the rest along guides. The others push a ram in and out.
-        self._guides = [number for rank, number in enumerate(self._slides) if rank == number < len(links) - 1]
-        home = np.array([robot.home])
-        points, directions = self._joint_axes(home)
-        arm = robot.skeleton(robot.home)[0]
-        self._foot = _nearest(arm, points[self._guides[-1], :, 0]) if self._guides else 0
-        self._parts = [(role, line[:, :, 0]) for role, line in self._lines(home)]
-        self._hinges: dict[int, int] = {}  # for a link that turns, the vertex on its axis that gets a housing
-        for number, link in enumerate(links):
-            offsets = arm[self._foot :] - points[number, :, 0]
-            on_axis = np.flatnonzero(np.linalg.norm(np.cross(offsets, directions[number, :, 0]), axis=1) < _ON_AXIS)
-            if len(on_axis) and not link.slides:
-                self._hinges[number] = int(on_axis[_nearest(offsets[on_axis], np.zeros(3))])
+        lines = robot.skeleton(robot.home)[: 1 if robot.chain else 2]
+        strokes = [axis.high - axis.low for axis in robot.axes[: robot.arm_axes] if axis.slides]
+        length = max(float(np.linalg.norm(np.diff(line, axis=0), axis=1).sum()) for line in lines)
+        self._length = max([length, *strokes]) or 1.0
+        self._sketched: list[str] = []
+        self._parts = [
+            {"name": name, "kind": kind, "shape": models.number(pieces, _BEVEL), "joint": joint}
+            | {"pose": pose_numbers(pose)}
+            for name, kind, pieces, joint, pose in self._drawn_parts()
+        ]
+        self._joints = list(robot.link_joints)
+        flange_link = robot.links[robot.flange_link]
+        self._frames = {link.name: (link.joint, link.pose) for link in robot.links}
+        self._frames["flange"] = flange_link.joint, flange_link.pose @ robot.flange_pose
+        self._placed_axes: list[int] = []  # auxiliary ones, whose joints follow the arm's
+        for name, (index, axis) in auxiliary_axes(robot).items():
+            if axis.rail:
+                self._frames[name] = len(robot.rails) - 1, IDENTITY
+            elif axis.joint:
+                parent, pose = self._frames[axis.on] if axis.on else (_IN_WORLD, IDENTITY)
+                self._frames[name] = len(self._joints), IDENTITY
+                self._joints.append(TreeJoint(parent, axis.joint._replace(origin=pose @ axis.joint.origin)))
+                self._placed_axes.append(index)
 
     def description(self) -> dict[str, Any]:
         """What does not change as the arm moves. Axes are in the units that users see."""
@@ -57,59 +60,61 @@ class Figure:
         ]
         for axis, drive in zip(axes, self.robot.dynamics, strict=False):
             axis["torque"] = drive.torque_limit
-        lengths = [float(np.linalg.norm(np.diff(line, axis=0), axis=1).sum()) for _, line in self._parts]
-        is_cartesian = bool(self._guides) and not self._hinges
         return {
             "name": self.robot.name,
             "estimated": self.robot.estimated,
+            "shapeNote": self._shape_note(),
             "axes": axes,
-            "parts": [{"role": role, "vertices": len(line)} for role, line in self._parts],
-            "hinges": list(self._hinges.values()),
-            "length": max(lengths if is_cartesian or not self.robot.chain else lengths[:1]) or 1.0,
+            "length": self._length,
+            "parts": self._parts,
+            "joints": [
+                {"parent": parent, "origin": pose_numbers(link.origin), "axis": link.axis, "slides": link.slides}
+                for parent, link in self._joints
+            ],
+            "frames": [
+                {"name": name, "joint": joint, "pose": pose_numbers(pose)}
+                for name, (joint, pose) in self._frames.items()
+            ],
         }
 
     def stances(self, joints: Array, base: Pose, tool: Pose) -> Array:
-        """One stance for each row of joints.
+        """For each row of joints: the base, the tool in the flange, its position in the world, and the tree's values."""
+        in_world = base @ self.robot.flange(list(joints.T)) @ tool
+        poses = table([*pose_numbers(base), *pose_numbers(tool), *in_world.position], len(joints))
+        return np.hstack([poses, self.robot.joint_values(joints), joints[:, self._placed_axes]])
 
-        A stance is all that a picture needs, in the world: the poses of base, flange and tool, the vertices, and the
-        hinge axes.
-        """
-        flange = base @ self.robot.flange(list(joints.T))
-        columns = [*pose_numbers(base), *pose_numbers(flange), *pose_numbers(flange @ tool)]
-        for _, line in self._lines(joints):
-            for vertex in line:
-                columns += base.transform(tuple(vertex))
-        for direction in self._joint_axes(joints)[1][list(self._hinges)]:
-            columns += Pose(rotation=base.rotation).transform(tuple(direction))
-        return table(columns, len(joints))
+    def _drawn_parts(self) -> Iterator[tuple[str, str, list[Piece], int, Pose]]:
+        robot = self.robot
+        drawn = [(link, self._pieces(link)) for link in robot.links]
+        yield from ((link.name, "link", pieces, link.joint, link.pose) for link, pieces in drawn if pieces)
+        done = {link.joint for link, pieces in drawn if pieces}
+        for index in robot.linkage.numbered if robot.chain else range(len(robot.links)):
+            if (link := robot.links[index]).joint not in done:
+                done.add(link.joint)
+                self._sketched.append(link.name)
+                yield link.name, "link", sketch_link(robot, link.joint, self._length), link.joint, IDENTITY
+        for joint in range(len(robot.rails)):
+            yield "rail", "rail", sketch_rail(robot, joint, self._length), joint - 1, IDENTITY
 
-    def _joint_axes(self, joints: Array) -> tuple[Array, Array]:
-        """A point on the axis of each link, and its direction; indexed by link, coordinate and row of joints."""
-        chain, axes, rows = self.robot.chain, list(joints.T), len(joints)
-        lines = chain.lines(chain.frames(axes[: self.robot.arm_axes])) if chain else []
-        points = [table(self.robot.mount(axes).transform(line.point), rows).T for line in lines]
-        return np.array(points), np.array([table(line.direction, rows).T for line in lines])
+    def _pieces(self, link: ArmLink) -> list[Piece]:
+        """A picture is no reason to refuse a run, so a link whose mesh cannot be read is drawn more plainly."""
+        for solids in dict.fromkeys([link.visual, link.collision]):
+            try:
+                return [piece for solid in solids for piece in _solid_pieces(solid)]
+            except PdlError as error:
+                self._faults.append(error.message)
+        return []
 
-    def _lines(self, joints: Array) -> list[tuple[str, Array]]:
-        """In the base frame, each indexed by vertex, coordinate and row of joints."""
-        arm, *others = skeleton = self.robot.skeleton(list(joints.T))
-        if self.robot.chain is None:
-            return [("strut", line) for line in skeleton]
-        parts = [("arm", arm[self._foot :]), *(("rail", rail) for rail in others)]
-        points, directions = self._joint_axes(joints)
-        for link in self._slides:
-            point, direction, axis = points[link], directions[link], self.robot.axes[link]
-            ends = np.array([point + direction * (limit - joints[:, link]) for limit in (axis.low, axis.high)])
-            if link in self._guides:
-                parts.append(("guide", ends))
-                parts += [("post", np.array([end, end * [[1], [1], [0]]])) for end in ends if link == 0]
-            else:
-                # It is long enough to stay in the link that holds it over its whole stroke.
-                to_holder = (((points[link - 1] if link else 0) - ends) * direction).sum(axis=1)
-                reach = to_holder[np.abs(to_holder[:, 0]).argmax()]
-                parts.append(("ram", np.array([point, point + direction * reach * 1.1])))
-        return parts
+    def _shape_note(self) -> str:
+        notes = [self.robot.shape_source]
+        if self._sketched:
+            notes.append(f"Drawn from the joints alone, at a guessed thickness: {', '.join(self._sketched)}.")
+        if self._faults:
+            notes.append(f"Not all of its geometry could be read: {self._faults[0]}.")
+        return " ".join(filter(None, notes))
 
 
-def _nearest(vertices: Array, point: Array) -> int:
-    return int(np.linalg.norm(vertices - point, axis=1).argmin())
+def _solid_pieces(solid: Solid) -> Iterator[Piece]:
+    """As in RViz, the colours in a mesh file win over that of the URDF."""
+    for shape in pieces_of(solid):
+        yield Piece(shape, solid.pose, (shape.colour if isinstance(shape, Mesh) else None) or solid.colour)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from pdlang import NamedPoint, Pose, Robot
-from pdlang.report.figure import pose_numbers
+from pdlang.report.packing import pose_numbers
 
 MOST_POINTS = 500
 

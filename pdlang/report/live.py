@@ -13,16 +13,22 @@ import numpy as np
 
 import pdlang
 from pdlang.errors import printable
-from pdlang.report.figure import Figure, pose_from, pose_numbers, table
+from pdlang.geometry.algebra import scale
+from pdlang.geometry.pose import MM
+from pdlang.report.figure import Figure
 from pdlang.report.history import Screen
 from pdlang.report.landmarks import MOST_POINTS, landmarks
-from pdlang.report.packing import as_json, page
+from pdlang.report.models import Models
+from pdlang.report.packing import as_json, page, pose_from, pose_numbers, table
+from pdlang.report.things import model_number, placements_data
+from pdlang.scene.things import Collision, Placement, Thing
 
 if TYPE_CHECKING:
     from pdlang.report.server import Send
 
 _PERIOD_S = 0.02  # of controller time, between samples
 _SURVEY_PERIOD_S = 0.5  # between looks at the points and frames
+_MARKED_S = 1.0  # a collision stays marked until an arm moves this long after it
 _TRAIL = 1000  # samples
 _MOST_PORTS = 64
 _FAREWELL_S = 2.0  # the longest wait for a page that has not yet asked for the end
@@ -48,7 +54,7 @@ class LiveView:
 
         self._subscriptions: list[Any] = []
         self._numbers = count(1)
-        self._scene: dict[str, Any] | None = None  # each is replaced whole, so that readers need no lock
+        self._snapshot: dict[str, Any] | None = None  # each is replaced whole, so that readers need no lock
         self._was_seen, self._is_over = threading.Event(), threading.Event()
         self._farewells = threading.Condition()
         self._pages = self._endings = 0  # how many pages were served, and how many answers told of the end
@@ -78,10 +84,18 @@ class LiveView:
         self._unsubscribe()
         self._controller, self._onlooker = controller, pdlang.Onlooker(controller)
         self._figures: list[Figure] = []
+        self._models, self._models_key = Models(), next(self._numbers)
+        self._placements: dict[Thing, Placement] = {}
+        self._placed: tuple[int, list[Placement]] | None = None  # a copy for the server, with its number
+        self._collision: Collision | None = None
         self._subscriptions = [
             controller.ticks.subscribe(self._add_ticks),
             controller.screen.subscribe(lambda text: self._screen.add(controller.time_s, text)),
         ]
+        if scene := controller.scene:
+            for placement in scene.placements:
+                self._place(placement)
+            self._subscriptions += [scene.placed.subscribe(self._place), scene.collided.subscribe(self._collide)]
         self.refresh()
 
     def refresh(self) -> None:
@@ -94,9 +108,13 @@ class LiveView:
         if self._is_over.is_set():
             return
         try:
-            if self._scene:
+            if self._snapshot:
                 self.refresh()
-                self._scene = self._scene | {"status": result.status, "error": str(result.error or ""), "isOver": True}
+                self._snapshot = self._snapshot | {
+                    "status": result.status,
+                    "error": str(result.error or ""),
+                    "isOver": True,
+                }
             self._is_over.set()
             with self._farewells:
                 watchers = max(self._pages, self._was_seen.is_set())
@@ -113,6 +131,17 @@ class LiveView:
         while self._subscriptions:
             self._subscriptions.pop()()
 
+    def _place(self, placement: Placement) -> None:
+        if placement.thing.kind == "link":
+            return
+        model_number(placement.thing, self._models)  # here, so that the server's threads only read the models
+        self._placements[placement.thing], self._placed = placement, None
+        if placement.is_gone:
+            del self._placements[placement.thing]
+
+    def _collide(self, collision: Collision) -> None:
+        self._collision = collision
+
     def _add_ticks(self, ticks: pdlang.Ticks) -> None:
         if ticks.times[-1] >= self._sampled_s + _PERIOD_S - pdlang.TICK_S / 2:
             self._publish(float(ticks.times[-1]), ticks)
@@ -120,7 +149,7 @@ class LiveView:
     def _publish(self, time_s: float, ticks: pdlang.Ticks | None) -> None:
         onlooker, controller = self._onlooker, self._controller
         if [id(figure.robot) for figure in self._figures] != [id(robot) for robot in onlooker.robots]:
-            self._figures = [Figure(robot) for robot in onlooker.robots]
+            self._figures = [Figure(robot, self._models) for robot in onlooker.robots]
             self._trails: list[deque[_Sample]] = [deque(maxlen=_TRAIL) for _ in self._figures]
             self._surveyed_s = -math.inf
         if time_s >= self._surveyed_s + _SURVEY_PERIOD_S:
@@ -128,7 +157,10 @@ class LiveView:
         self._sampled_s, number = time_s, next(self._numbers)
         arms = [self._arm(arm, number, time_s, ticks.arms[arm] if ticks else None) for arm in range(len(self._figures))]
         places = [arm["place"] for arm in arms] + [pdlang.Place(source) for source in onlooker.sources]
-        self._scene = {
+        self._placed = self._placed or (number, list(self._placements.values()))
+        if self._collision and self._collision.t_s + _MARKED_S < min(time_s, self._moved_s):
+            self._collision = None
+        self._snapshot = {
             "number": number,
             "title": controller.first.name if controller.first else "pdlang",
             "time": time_s,
@@ -136,6 +168,10 @@ class LiveView:
             "arms": arms,
             "place": next((place for place in places if place and place.source.text), None),
             "points": self._points,
+            "models": (f"{self._models_key}.{len(self._models.data)}", self._models),
+            "placed": self._placed,
+            "collision": self._collision
+            and {"bodies": self._collision.bodies, "point": scale(self._collision.point_mm, MM)},
             "ports": dict(list(controller.ports.changed().items())[:_MOST_PORTS]),
             "screen": self._screen.data()["last"],
         }
@@ -153,6 +189,7 @@ class LiveView:
         trail, sample = self._trails[arm], _Sample(number, joints, before, base, tool)
         if not trail or not np.array_equal(trail[-1].joints, joints):
             trail.append(sample)
+            self._moved_s = time_s
         hands = self._onlooker.hands(arm)
         parts = {"figure": self._figures[arm], "now": sample, "trail": tuple(trail), "settings": settings}
         return parts | {"hands": hands, "place": places.get(line)}
@@ -166,16 +203,15 @@ class LiveView:
             send("text/html", page("live.html"))
         elif url.path == "/state":
             self._was_seen.set()
-            scene, query = self._scene, {name: values[0] for name, values in parse_qs(url.query).items()}
-            since = query.get("since", "")
-            state = scene and _state(scene, int(since[:18]) if since.isdecimal() else 0, query.get("source", ""))
+            snapshot, query = self._snapshot, {name: values[0] for name, values in parse_qs(url.query).items()}
+            state = snapshot and _state(snapshot, query)
             send("application/json", as_json(state))
-            if scene and "isOver" in scene and not self._pages:  # a script that polls
+            if snapshot and "isOver" in snapshot and not self._pages:  # a script that polls
                 self._count_ending()
         elif url.path == "/end":
             self._is_over.wait()
             try:
-                send("application/json", as_json(self._scene and _state(self._scene, 0, "")))
+                send("application/json", as_json(self._snapshot and _state(self._snapshot, {})))
             finally:
                 self._count_ending()
 
@@ -185,16 +221,22 @@ class LiveView:
             self._farewells.notify()
 
 
-def _state(scene: dict[str, Any], since: int, known_source: str) -> dict[str, Any]:
-    """For the page, which has the trail up to a sample, and the text of one source."""
-    state = {name: part for name, part in scene.items() if name not in ("arms", "place", "points")}
-    if place := scene["place"]:
+def _state(snapshot: dict[str, Any], known: dict[str, str]) -> dict[str, Any]:
+    """Without what the page knows: the trail up to sample `since`, and the `source`, `models` and `placed` so keyed."""
+    since = int(known["since"][:18]) if known.get("since", "").isdecimal() else 0
+    state = {name: part for name, part in snapshot.items() if name not in ("arms", "place", "points")}
+    if place := snapshot["place"]:
         key = str(hash((place.source.name, place.source.text)))
         state |= {"line": place.line, "source": key}
-        if key != known_source:
+        if key != known.get("source"):
             state["file"] = {"name": place.source.name, "text": printable(place.source.quotable_text)}
-    own_points = ([point for point in scene["points"] if point.arm == arm] for arm in count())
-    return state | {"arms": [_arm_state(*pair, since) for pair in zip(scene["arms"], own_points, strict=False)]}
+    (state["models"], models), (state["placed"], placements) = snapshot["models"], snapshot["placed"]
+    if state["models"] != known.get("models"):
+        state["shapes"] = list(models.data)
+    if str(state["placed"]) != known.get("placed"):
+        state["things"] = placements_data(placements, models)
+    own_points = ([point for point in snapshot["points"] if point.arm == arm] for arm in count())
+    return state | {"arms": [_arm_state(*pair, since) for pair in zip(snapshot["arms"], own_points, strict=False)]}
 
 
 def _arm_state(arm: dict[str, Any], points: list[pdlang.NamedPoint], since: int) -> dict[str, Any]:

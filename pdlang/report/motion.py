@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pdlang import TICK_S, ArmTicks, Feedback, NamedPoint, Place, Pose, Robot
-from pdlang.report.figure import TOOL_POSITION, Figure, pose_from, pose_numbers, table
+from pdlang import TICK_S, ArmTicks, Feedback, NamedPoint, Place, Pose
+from pdlang.report.figure import TOOL_POSITION, Figure
 from pdlang.report.landmarks import landmarks
-from pdlang.report.packing import Listings, packed
+from pdlang.report.packing import Listings, packed, pose_from, pose_numbers, table
 from pdlang.report.thinning import Array, Thinned
 
 FRAME_TICKS = 10
@@ -22,8 +22,8 @@ _CLOSED, _LINE, _BASE, _TOOL, _VALUES = 0, 1, slice(2, 9), slice(9, 16), slice(1
 
 
 class Motion:
-    def __init__(self, robot: Robot, listings: Listings, detail: int) -> None:
-        self._robot = robot
+    def __init__(self, figure: Figure, listings: Listings, detail: int) -> None:
+        self._figure, self._robot = figure, figure.robot
         self._listings = listings
         self._record = Thinned(detail, FRAME_TICKS)
         self._waiting: list[tuple[ArmTicks, Array, bool]] = []
@@ -53,7 +53,7 @@ class Motion:
 
     def data(self, points: list[NamedPoint]) -> dict[str, Any]:
         self._digest()
-        figure, buckets = Figure(self._robot), self._record.buckets()
+        figure, buckets = self._figure, self._record.buckets()
         states = np.vstack([buckets.first, buckets.last[-1:]])
         parts = {"value": states[:, _VALUES], "low": buckets.low, "high": buckets.high}
         joints = parts["value"][:, self._columns["position"]] * self._robot.units

@@ -4,14 +4,16 @@ import base64
 import json
 import re
 import zlib
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from pdlang import Place
+from pdlang import Place, Pose
 from pdlang.errors import printable
+from pdlang.report.thinning import Array
 
 if TYPE_CHECKING:
     from pdlang import Source
@@ -19,6 +21,21 @@ if TYPE_CHECKING:
 LINES_PER_FILE = 10**7
 _MOST_SOURCE_BYTES = 1_500_000  # of all the files, packed
 _INCLUDE = re.compile(r"\{\{ ([\w.]+) \}\}")
+
+
+def pose_numbers(pose: Pose) -> list[Any]:
+    """The position, then the quaternion."""
+    return [*pose.position, *pose.rotation]
+
+
+def pose_from(numbers: Sequence[Any] | Array) -> Pose:
+    x, y, z, w, i, j, k = numbers
+    return Pose((x, y, z), (w, i, j, k))
+
+
+def table(columns: Iterable[Any], rows: int) -> Array:
+    """Stack columns, of which some may be constants."""
+    return np.column_stack([np.broadcast_to(column, rows) for column in columns])
 
 
 def packed(values: ArrayLike, dtype: DTypeLike = np.float32) -> dict[str, Any]:
@@ -59,9 +76,12 @@ def page(name: str, data: object = None) -> str:
             return as_json(data).replace("<", "\\u003c")
         if found[1] == "plotly":
             return files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8")
-        return folder.joinpath(found[1]).read_text("utf-8")
+        return expanded(found[1])
 
-    return _INCLUDE.sub(content, folder.joinpath(name).read_text("utf-8"))
+    def expanded(file: str) -> str:
+        return _INCLUDE.sub(content, folder.joinpath(file).read_text("utf-8"))
+
+    return expanded(name)
 
 
 def as_json(data: object) -> str:

@@ -7,10 +7,14 @@ from typing import Any
 
 import pdlang
 from pdlang.errors import printable
+from pdlang.report.collisions import CollisionRecord
+from pdlang.report.figure import Figure
 from pdlang.report.history import PortHistory, Screen, SteppedSeries
 from pdlang.report.landmarks import MOST_POINTS
+from pdlang.report.models import Models
 from pdlang.report.motion import FRAME_TICKS, Motion
 from pdlang.report.packing import Listings, page
+from pdlang.report.things import PlacementRecord
 
 _FRAMES_IN_DETAIL = 3000  # at each end of the run, shared among the arms
 _CYCLES_IN_DETAIL = 500
@@ -34,7 +38,9 @@ class ReportFile:
         for source in onlooker.sources:
             self._listings.number(pdlang.Place(source))
         detail = _FRAMES_IN_DETAIL // len(onlooker.robots)
-        self._arms = [Motion(robot, self._listings, detail) for robot in onlooker.robots]
+        self._models = Models()
+        figures = [Figure(robot, self._models) for robot in onlooker.robots]
+        self._arms = [Motion(figure, self._listings, detail) for figure in figures]
         self._taught = onlooker.points(MOST_POINTS)
         self._start_s: float | None = None  # of the first tick
         self._signals = PortHistory(controller.time_s, controller.ports.changed())
@@ -48,6 +54,17 @@ class ReportFile:
             controller.screen.subscribe(lambda text: self._screen.add(controller.time_s, text)),
             controller.diagnostics.subscribe(self._add_warning),
         ]
+        scene = controller.scene
+        self._placements = PlacementRecord(scene.placements if scene else ())
+        self._collisions = CollisionRecord(scene, figures) if scene and scene.is_checked else None
+        if scene:
+            self._subscriptions.append(scene.placed.subscribe(self._placements.add))
+        if scene and self._collisions:
+            self._subscriptions += [
+                controller.ticks.subscribe(self._collisions.add_ticks),
+                scene.collided.subscribe(self._collisions.add),
+                scene.clearances.subscribe(self._collisions.add_clearances),
+            ]
 
     def finish(self, result: pdlang.Result) -> None:
         for unsubscribe in self._subscriptions:
@@ -113,6 +130,10 @@ class ReportFile:
             "signals": self._signals.data(),
             "screen": self._screen.data(),
             "axisControl": [_axis_control(figures) for figures in result.figures.get("axis_control", [])],
+            "placed": self._placements.data(self._models),
+            "collisions": self._collisions
+            and self._collisions.data(result, self._listings, self._placements, self._models),
+            "shapes": self._models.data,
             "files": self._listings.data(),
         }
 

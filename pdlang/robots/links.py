@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pdlang.errors import Place
+from pdlang.errors import PdlError, Place
 from pdlang.geometry.algebra import Array, Number, Vector
 from pdlang.geometry.pose import IDENTITY, Pose
 from pdlang.robots.chain import Link
@@ -60,6 +60,7 @@ class Linkage:
     hinged: frozenset[Pair]  # the bodies that have one joint between them, and so are meant to touch
     passive_values: Callable[[Array], Array] | None = None  # of the last joints, which follow no weighted sum
     source: str = ""  # where the shapes come from
+    fault: PdlError | None = None  # why a URDF's geometry cannot be read; it matters only to a collision check
     unchecked: frozenset[Pair] = frozenset()  # links that always touch, or never do
     is_surveyed: bool = False  # `unchecked` is known to hold every pair that always touches
 

@@ -40,6 +40,8 @@ def with_shapes_of_urdf(linkage: Linkage, kinematics: Kinematics, name: str, pla
     if len(donor.numbered) != len(linkage.numbered):
         counts = len(donor.numbered) - 1, len(linkage.numbered) - 1
         raise PdlError("urdf: {} has {} joints, but the arm has {}".format(name, *counts), place)
+    if donor.fault:
+        raise donor.fault
     if not donor.source:
         raise PdlError(f"urdf: {name} has no collision or visual geometry", place)
     own_frames, donor_frames = (each.frames([0.0] * each.coupling.shape[1]) for each in (linkage, donor))
@@ -58,7 +60,7 @@ def with_shapes_of_urdf(linkage: Linkage, kinematics: Kinematics, name: str, pla
             visual=tuple(_moved(solid, pose) for link, pose in members for solid in link.visual),
         )
     rods = " The parallelogram is an estimate." if len(links) > len(linkage.numbered) else ""
-    return replace(linkage, links=tuple(links), source=f"The geometry of {Path(name).name}.{rods}")
+    return replace(linkage, links=tuple(links), fault=None, source=f"The geometry of {Path(name).name}.{rods}")
 
 
 def _moved(solid: Solid, pose: Pose) -> Solid:

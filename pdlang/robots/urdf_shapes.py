@@ -35,7 +35,11 @@ def linkage_of_urdf(source: Source, root: str, tip: str) -> Linkage:
                 hinged.add(Pair((parent.body, len(joints))))
             else:
                 links[name] = links[name]._replace(pose=link.origin)
-    shaped = _with_geometry(list(links.values()), UrdfGeometry(source))
+    shaped, fault = tuple(links.values()), None
+    try:
+        shaped = _with_geometry(shaped, UrdfGeometry(source))
+    except PdlError as error:
+        fault = error
     return Linkage(
         joints=tuple(joints),
         coupling=np.array(weights),
@@ -44,6 +48,7 @@ def linkage_of_urdf(source: Source, root: str, tip: str) -> Linkage:
         flange=links[tip].pose,
         hinged=frozenset(hinged),
         source="The URDF's own geometry." if any(link.collision for link in shaped) else "",
+        fault=fault,
     )
 
 

@@ -22,6 +22,8 @@ _shapes: WeakKeyDictionary[Linkage, list[Shape | None]] = WeakKeyDictionary()  #
 
 def link_shapes(robot: Robot) -> list[Shape | None]:
     """What is checked of each link, in the link's frame."""
+    if robot.linkage.fault:
+        raise robot.linkage.fault
     if robot.linkage not in _shapes:
         members = (tuple((_shape(solid), solid.pose) for solid in link.collision) for link in robot.links)
         _shapes[robot.linkage] = [Compound(each) if each else None for each in members]

@@ -45,7 +45,7 @@ async function unpack(data) {
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const content = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
   if (!data.as) return content.text();
-  const values = new (data.as === "float32" ? Float32Array : Float64Array)(await content.arrayBuffer());
+  const values = new { float32: Float32Array, float64: Float64Array, uint16: Uint16Array, int32: Int32Array }[data.as](await content.arrayBuffer());
   const [rows, width] = data.shape;
   if (width === undefined) return values;
   return Array.from({ length: rows }, (_, row) => values.subarray(row * width, (row + 1) * width));

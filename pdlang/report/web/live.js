@@ -4,21 +4,22 @@ const TRAIL_POINTS = 1000;
 const POLL_MS = 30;
 
 class Live {
-  #scene = new Scene(byId("scene"));
+  #cell;
+  #placed;
+  stage = new Stage(byId("scene"));
   #listing = new Listing(byId("listing"));
   #trails = [];
-  #since = 0;
-  #source = "";
+  #known = {}; // the keys of what the server need not send again
   #file;
   #shown = {};
 
   async watch() {
-    byId("clear").onclick = () => (this.#trails = []);
+    byId("layers").before(element("button", { onclick: () => (this.#trails = []) }, "Clear the trail"));
     for (;;) {
       const began = performance.now();
-      const state = await fetch(`state?since=${this.#since}&source=${this.#source}`).then((answer) => answer.json()).catch(() => undefined);
+      const state = await fetch(`state?${new URLSearchParams(this.#known)}`).then((answer) => answer.json()).catch(() => undefined);
       if (state === undefined) return this.#showEnd(await lastState);
-      if (state) this.#show(state);
+      if (state) await this.#show(state);
       if (state?.isOver) return;
       // Leave the processor to the controller for at least as long as this took.
       await new Promise((resolve) => setTimeout(resolve, Math.max(POLL_MS, performance.now() - began)));
@@ -26,10 +27,10 @@ class Live {
     }
   }
 
-  #showEnd(state) {
+  async #showEnd(state) {
     if (!state) return showStatus("disconnected");
     this.#trails = []; // the last state brings the whole trail
-    this.#show(state);
+    await this.#show(state);
   }
 
   // Rebuilding only what has changed saves work, and lets the user select text.
@@ -39,9 +40,15 @@ class Live {
     this.#shown[name] = text;
   }
 
-  #show(state) {
+  async #show(state) {
+    if (state.things) {
+      const placed = await unpack(state.things);
+      this.#placed = { ...placed, placements: placed.placements.map(readPlacement) };
+    }
+    if (state.shapes) this.#cell = new Cell(await unpack(state.shapes), this.#placed.things.length > 0);
     const { arms } = state, fill = (id, value, nodes) => this.#onChange(id, value, () => byId(id).replaceChildren(...nodes()));
-    [this.#since, this.#source, this.#file] = [state.number, state.source ?? "", state.file ?? this.#file];
+    this.#known = { since: state.number, source: state.source ?? "", models: state.models, placed: state.placed };
+    this.#file = state.file ?? this.#file;
     document.title = `${state.title} – pdlang live`;
     byId("title").textContent = state.title;
     byId("subtitle").textContent = `${arms.map((arm) => arm.name).join(" and ")} · live`;
@@ -60,20 +67,20 @@ class Live {
     byId("ports-card").hidden = !signals.length;
     byId("screen-card").hidden = !state.screen.length;
     this.#trails = arms.map((arm, i) => [...(this.#trails[i] ?? []), ...arm.trail].slice(-TRAIL_POINTS));
-    const picture = [arms.map(({ stance, hands, landmarks }) => [stance, hands, landmarks]), this.#trails.map((trail) => trail.length)];
-    this.#onChange("scene", picture, () => this.#draw(arms));
+    const isMoving = this.#placed.placements.some(({ velocity, spin }) => spin || velocity.some(Boolean));
+    const poses = arms.map(({ stance, hands, landmarks }, i) => [stance, hands, landmarks, this.#trails[i].length]);
+    this.#onChange("scene", [poses, state.models, state.placed, state.collision, isMoving && state.time], () => this.#draw(state));
     document.body.dataset.ready = "";
   }
 
-  #draw(arms) {
-    const scene = this.#scene, path = this.#trails.flatMap((trail) => [...trail, null]);
-    for (const arm of arms) {
-      scene.includeStance(arm, arm.stance, 0.18 * arm.length);
-      for (const point of arm.trail) scene.include(point, 0.18 * arm.length);
-    }
-    scene.landmarks = arms.flatMap((arm) => arm.landmarks);
-    scene.topSpeed = Math.max(...path.map((point) => point?.[3] ?? 0), 0.05);
-    scene.draw(arms.map((arm) => ({ arm, stance: arm.stance, isClosed: arm.hands.includes("closed") })), path);
+  #draw({ arms, time, collision }) {
+    const { stage } = this, path = this.#trails.flatMap((trail) => [...trail, null]);
+    const figures = arms.map((arm) => ({ arm, stance: arm.stance, isClosed: arm.hands.includes("closed") }));
+    const picture = { ...this.#cell.at(time, figures, this.#placed), path, marked: collision && { ...collision, text: "Collision" } };
+    stage.landmarks = arms.flatMap((arm) => arm.landmarks);
+    stage.topSpeed = Math.max(...path.map((point) => point?.[3] ?? 0), 0.05);
+    stage.survey(picture);
+    stage.show(picture);
   }
 }
 
@@ -91,4 +98,5 @@ function lamp([name, value]) {
   return element("span", { className: value && value !== "open" ? "chip lit" : "chip" }, `${name} ${text}`);
 }
 
-new Live().watch();
+const live = new Live();
+live.watch();

@@ -23,6 +23,12 @@ function showHeader(run, tracks) {
   if (run.end > run.start) tiles.push(tile("Moving", `${fixed((100 * run.moving) / (run.end - run.start), 0)} %`));
   if (run.cycles.count) tiles.push(tile("Cycles", run.cycles.count.toLocaleString("en")), tile("Mean cycle", duration(run.cycles.mean)));
   if (tracks.length) tiles.push(tile("Top tool speed", `${fixed(Math.max(...tracks.map((track) => track.topSpeed)), 2)} m/s`));
+  const { count, least } = run.collisions ?? {};
+  if (count) tiles.push(tile("Collisions", count.toLocaleString("en")));
+  else if (least) tiles.push(tile("Least clearance", `${fixed(least.mm, 0)} mm`));
+  const shapes = new Set(run.arms.map((arm) => `The shape of ${arm.name}: ${arm.shapeNote}`));
+  const standIn = run.placed.things.length ? [] : ["A gripper stands in for any tool."];
+  byId("shape-notes").textContent = [...(run.collisions ? [] : ["Collisions were not checked."]), ...shapes, ...standIn].join(" ");
   byId("tiles").append(...tiles);
 }
 
@@ -70,10 +76,12 @@ function showScreen({ screen }, seek) {
   byId("screen-card").hidden = !byId("screen").children.length;
 }
 
+let player = null; // stays so if nothing moved
+
 async function main() {
   const run = await unpack(JSON.parse(byId("data").textContent));
   const tracks = run.arms.map((arm) => new Track(arm, run));
-  const player = tracks.length ? new Player(run, tracks) : null;
+  if (tracks.length) player = new Player(run, tracks);
   const seek = (time, line) => (player?.play(false), player?.seek(time, line));
   showHeader(run, tracks);
   showMessages(run, ({ time, line }) => seek(time, line));
@@ -100,6 +108,10 @@ async function main() {
   plotSignals(strips, run);
   plotCycles(run, seek);
   if (run.errors.length) seek(run.end, run.errors[0].line);
+  if (!run.collisions) return;
+  showCollisions(run, player);
+  plotClearance(strips, run);
+  if (run.collisions.shown.length) player.inspect(run.collisions.shown[0]);
 }
 
 main().then(() => requestAnimationFrame(() => (document.body.dataset.ready = "")));

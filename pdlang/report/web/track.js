@@ -22,10 +22,8 @@ class Track {
 
   at(time) {
     const { arm } = this, { i, next, share, isThinned } = this.#locate(time);
-    const stance = Array.from(arm.stances[i], (value, k) => value + (arm.stances[next][k] - value) * share);
-    for (const first of [3, 10, 17]) { // a quaternion may flip its sign from one frame to the next
-      for (let k = first; k < first + 4; k++) stance[k] = arm.stances[share < 0.5 ? i : next][k];
-    }
+    // The base and the tool jump when they change, so only what follows them is interpolated.
+    const stance = Array.from(arm.stances[i], (value, k) => value + (arm.stances[next][k] - value) * (k < TOOL_POSITION ? 0 : share));
     return { arm, stance, isClosed: arm.closed[i] > 0, line: arm.lines[i], isThinned, path: this.#path(i) };
   }
 
@@ -63,7 +61,7 @@ class Track {
       let previous, previousKey;
       path.length = 0;
       for (let i = first; i < end; i++) {
-        const point = [...stances[i].subarray(14, 17), speeds[i] ?? 0], pointKey = key(point);
+        const point = [...stances[i].subarray(TOOL_POSITION, JOINT_VALUES), speeds[i] ?? 0], pointKey = key(point);
         if (pointKey === previousKey) continue;
         if (!drawn.has(`${previousKey} ${pointKey}`)) {
           if (previous && path.at(-1) !== previous) path.push(null, previous);
