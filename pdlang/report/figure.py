@@ -78,7 +78,7 @@ class Figure:
         }
 
     def stances(self, joints: Array, base: Pose, tool: Pose) -> Array:
-        """For each row of joints: the base, the tool in the flange, its position in the world, and the tree's values."""
+        """For each row: the base, the tool in the flange, its position in the world, and the values of the joints."""
         in_world = base @ self.robot.flange(list(joints.T)) @ tool
         poses = table([*pose_numbers(base), *pose_numbers(tool), *in_world.position], len(joints))
         return np.hstack([poses, self.robot.joint_values(joints), joints[:, self._placed_axes]])

@@ -1,5 +1,7 @@
 """Stand-ins for what has no shape: links, drawn as housings and tubes between their joints, and rails."""
 
+from itertools import pairwise
+
 from pdlang import Robot
 from pdlang.geometry.algebra import X_AXIS, Z_AXIS, ZERO, cross, norm, scale, subtract
 from pdlang.geometry.pose import MM, Pose
@@ -54,7 +56,7 @@ def _delta_link(robot: Robot, joint: int, radius: float) -> list[Piece]:
     """Its skeleton is the base's triangle, three legs of hip, knee and ankle, and the platform's triangle."""
     base, leg, *_ = robot.kinematics.skeleton(robot.home[: robot.arm_axes])
     if joint < 0:
-        return [Piece(rod(*side, radius), colour=_DARK) for side in zip(base, base[1:], strict=False)]
+        return [Piece(rod(*side, radius), colour=_DARK) for side in pairwise(base)]
     if robot.links[robot.flange_link].joint - len(robot.rails) == joint:
         reach = norm(subtract(leg[2], robot.kinematics.flange(robot.home[: robot.arm_axes]).position))
         return [Piece(rod(ZERO, scale(Z_AXIS, radius), reach + radius), colour=_STEEL)]

@@ -32,9 +32,9 @@ class Camera {
     return z < 0 ? [0.5 - x / z / LENS / this.aspect / 2, 0.5 + y / z / LENS / 2] : null;
   }
 
-  // Comes as near as it can, from its present direction, with all the points in view.
-  frame(points, margin = 1.1) {
-    const axes = this.axes, slopes = [(LENS * this.aspect) / margin, LENS / margin];
+  // Comes as near as it can, from its present direction, with all the points in view. The margins leave room for the buttons.
+  frame(points, margins = [1.08, 1.25]) {
+    const axes = this.axes, slopes = [(LENS * this.aspect) / margins[0], LENS / margins[1]];
     // On each side, the edge of the view is a plane that touches the points. Opposite planes meet where the eye must be.
     const [[x, fromX], [y, fromY]] = slopes.map((slope, i) => {
       const [ahead, behind] = [1, -1].map((side) => points.reduce((most, point) => Math.max(most, side * dot(axes[i], point) + slope * dot(axes[2], point)), -Infinity));

@@ -81,9 +81,9 @@ class Renderer {
 
   // It lies a little low, so that a plate on it does not flicker.
   #drawFloor({ centre: [x, y], radius, floor, gridStep }) {
-    if (this.#floor.radius !== radius) this.#floor = { radius, model: new Model({ pieces: [{ box: [5 * radius, 5 * radius, radius / 100], pose: ORIGIN }] }) };
+    if (this.#floor.radius !== radius) this.#floor = { radius, model: floorModel(2.5 * radius) };
     this.#set({ gridStep });
-    this.#drawBody({ model: this.#floor.model, pose: shift([x, y, floor - radius / 200 - radius / 4000]), colour: FLOOR_COLOUR, opacity: 1 });
+    this.#drawBody({ model: this.#floor.model, pose: shift([x, y, floor - radius / 4000]), colour: FLOOR_COLOUR, opacity: 1 });
   }
 
   #drawLines(lines, uniforms) {
@@ -159,6 +159,11 @@ class Renderer {
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, gl.TEXTURE_2D, texture, 0);
     return { framebuffer, size };
   }
+}
+
+function floorModel(half) {
+  const corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [1, 1], [-1, 1]];
+  return { count: 6, vertices: new Float32Array(corners.flatMap(([x, y]) => [x * half, y * half, 0, ...UP, 0, 0, 0, 0])) };
 }
 
 // The matrix, by rows, with which a distant light sees a sphere. It sees as far again in front of it, and twice behind.

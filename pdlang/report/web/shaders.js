@@ -21,7 +21,7 @@ const SHADERS = {
     void main() {
       point = at + turned(position);
       facing = turned(normal);
-      albedo = pow(mix(colour, paint.rgb, paint.a), vec3(2.2));
+      albedo = mix(vec3(0.015), vec3(0.9), pow(mix(colour, paint.rgb, paint.a), vec3(2.2))); // no paint is pure
       gl_Position = projection * vec4(point, 1.0);
     }`, `
     in vec3 point, facing, albedo;
@@ -34,13 +34,13 @@ const SHADERS = {
     out vec4 pixel;
 
     // The share of a disc round the point that the light reaches. The disc is lifted off the surface, or it would shade itself.
-    float lit(sampler2DShadow map, mat4 projection, vec3 normal, float radius, int taps) {
+    float lit(sampler2DShadow map, mat4 projection, vec3 normal, float radius, float towardsLight, int taps) {
       vec3 centre = (projection * vec4(point + normal * radius * stage.w * 1.3, 1.0)).xyz * 0.5 + 0.5;
       if (any(greaterThan(abs(centre - 0.5), vec3(0.5)))) return 1.0;
       float sum = 0.0;
       for (int i = 0; i < taps; i++) {
         float angle = 2.39996 * float(i), away = sqrt((float(i) + 0.5) / float(taps)); // a sunflower's spiral
-        sum += textureLod(map, centre + vec3(0.5 * radius * away * vec2(cos(angle), sin(angle)), -2e-4), 0.0);
+        sum += textureLod(map, centre + vec3(0.5 * radius * away * vec2(cos(angle), sin(angle)), -towardsLight), 0.0);
       }
       return sum / float(taps);
     }
@@ -52,9 +52,11 @@ const SHADERS = {
 
     void main() {
       vec3 toEye = normalize(eye - point), normal = normalize(gl_FrontFacing ? facing : -facing);
-      float sunlit = lit(sunMap, sunProjection, normal, 0.004, 8), open = lit(skyMap, skyProjection, normal, 0.045, 14);
-      float sky = mix(0.27, 0.56, 0.5 + 0.5 * normal.z) * mix(0.55, 1.0, open);
-      float direct = 0.52 * max(dot(normal, sun), 0.0) * sunlit, fill = 0.2 * max(dot(normal, toEye), 0.0);
+      float sunlit = lit(sunMap, sunProjection, normal, 0.004, 2e-4, 8);
+      // What is far overhead hides less of the sky than what is near.
+      float open = mix(lit(skyMap, skyProjection, normal, 0.04, 2e-4, 12), 1.0, 0.8 * (1.0 - lit(skyMap, skyProjection, normal, 0.04, 0.06, 12)));
+      float sky = mix(0.2, 0.58, 0.5 + 0.5 * normal.z) * mix(0.5, 1.0, open);
+      float direct = 0.6 * max(dot(normal, sun), 0.0) * sunlit, fill = 0.24 * max(dot(normal, toEye), 0.0);
       vec3 base = mix(albedo, pow(tint.rgb, vec3(2.2)), tint.a);
       vec3 light = base * (sky * vec3(0.96, 0.99, 1.05) + direct * vec3(1.04, 1.0, 0.94) + fill);
       float line = max(0.1 * gridLine(max(gridStep, 1e-3)), 0.2 * gridLine(5.0 * max(gridStep, 1e-3)));
