@@ -67,7 +67,7 @@ class Figure:
             "axes": axes,
             "length": self._length,
             "parts": self._parts,
-            "joints": [
+            "tree": [
                 {"parent": parent, "origin": pose_numbers(link.origin), "axis": link.axis, "slides": link.slides}
                 for parent, link in self._joints
             ],

@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from support.pictures import drawn
 from support.running import program
 
 import pdlang
@@ -44,7 +45,7 @@ def view(controller):
 def test_the_page_follows_a_controller_that_is_stepped(controller, view, show):
     page = show(view.url)
     assert page.locator("#joints output").first.inner_text() == "0.0°"
-    first_shape = page.evaluate("byId('scene').data[1].y")
+    assert drawn(page, "live")["link2"] == pytest.approx([0.15, 0, 0.45])
     for _ in range(40):
         controller.step(0.05)
     page.locator("#clock", has_text="2.0 s").wait_for()
@@ -52,8 +53,8 @@ def test_the_page_follows_a_controller_that_is_stepped(controller, view, show):
     assert page.inner_text(".line.current code") == "WAIT FOR $DIN[1]"
     assert page.inner_text("#ports") == "$DOUT[2] ON"
     assert page.inner_text("#screen") == MARKUP
-    assert page.evaluate("byId('scene').data[1].y") != first_shape
-    assert page.evaluate("byId('scene').data.find((trace) => trace.name === 'path').x.length") > 10
+    assert drawn(page, "live")["link2"] == pytest.approx([0.15 * 3**0.5 / 2, -0.075, 0.45])
+    assert page.evaluate("live.stage.picture.path.length") > 10
 
     view.finish(pdlang.Result("faulted", error=pdlang.RunError("it broke")))
     page.locator("#error", has_text="it broke").wait_for()

@@ -1,33 +1,18 @@
 """What the report holds, read without a browser."""
 
-import base64
-import json
-import re
 import signal
 import subprocess
 import sys
 import tracemalloc
-import zlib
 
-import numpy as np
 import pytest
+from support.pictures import read
 from support.running import Recording, command, down, program
 
 import pdlang
 from pdlang.report import ReportFile, report
 
 TO_AND_FRO = "MOVE TO {20, 0, -90, 0, 90, 0}\nMOVE TO {0, 0, -90, 0, 90, 0}"
-
-
-def read(path):
-    def unpack(part):
-        if "packed" not in part:
-            return part
-        content = zlib.decompress(base64.b64decode(part["packed"]))
-        return np.frombuffer(content, part["as"]).reshape(part["shape"]) if "as" in part else content.decode()
-
-    text = re.search(r'<script id="data"[^>]*>(.*?)</script>', path.read_text("utf-8"))[1]
-    return json.loads(text, object_hook=unpack)
 
 
 def loaded(folder, text, **options):

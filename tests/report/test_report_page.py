@@ -1,6 +1,7 @@
 """The report in Chromium."""
 
 import pytest
+from support.pictures import drawn
 from support.running import down, program
 
 import pdlang
@@ -15,7 +16,6 @@ DELAY 1000
 MOVE LINEAR RELATIVE VEC(0, 600, 0) IN BASE
 MOVE TO {down(5000, 0)}
 """
-SCENE = "byId('scene').data"
 CELL = """
 robot = "scara"
 [[auxiliary]]
@@ -47,14 +47,15 @@ def test_a_faulted_run_can_be_replayed(tmp_path, show):
     assert MARKUP in page.inner_text("#screen")
     assert page.locator("img").count() == 0
     assert controller.result.notes[0].message in page.inner_text("#slowdowns")
-    assert page.locator("#scene canvas").count() > 0
+    assert "Collisions were not checked" in page.inner_text("#shape-notes")
+    flange = controller.robot.flange(pdlang.Onlooker(controller).joints(0))
+    assert drawn(page)["link6"] == pytest.approx(flange.position, abs=1e-5)
 
-    last_shape = page.evaluate(f"{SCENE}[1].y")
     seek(page, 1.5)
     assert page.inner_text(".line.current code") == "DELAY 1000"
     assert page.inner_text("#io .labels").split() == ["$DOUT[4]", "ON"]
     assert page.locator("#axes output").first.inner_text() == "30.0°"
-    assert page.evaluate(f"{SCENE}[1].y") != last_shape
+    assert drawn(page)["link2"] == pytest.approx([0.15 * 3**0.5 / 2, -0.075, 0.45])
 
     page.locator("#lines .entry", has_text="MOVE TO {30").click()
     page.locator("#file", has_text="line 4").wait_for()
@@ -85,9 +86,9 @@ def test_two_arms_of_other_structures(tmp_path, show):
 
     seek(page, 0.01)
     assert [text[-2:] for text in page.locator("#axes output").all_inner_texts()] == ["0°", "0°", "mm", "0°", "mm"]
-    across = page.evaluate(f"{SCENE}[1].x")
-    assert min(across) < 0.1
-    assert max(across) > 1.5
+    places = drawn(page)
+    assert places["link0"] == pytest.approx([0, 0, 0], abs=1e-3)
+    assert places["arm2.link0"] == pytest.approx([1.5, 0, 0])
     page.get_by_role("button", name="Arm 2: delta").click()
     assert page.locator("#axes output").count() == 3
     assert "ARM[2]" in page.locator("#lines").inner_text()

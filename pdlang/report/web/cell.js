@@ -10,7 +10,7 @@ const poseAt = (numbers, start) => Array.from(numbers.slice(start, start + 7));
 // Every frame of an arm in the world, by its name; and its tool centre point as `tool`.
 function armFrames(arm, stance) {
   const joints = { [IN_WORLD]: ORIGIN, [IN_BASE]: poseAt(stance, BASE) };
-  arm.joints.forEach(({ parent, origin, axis, slides }, i) => {
+  arm.tree.forEach(({ parent, origin, axis, slides }, i) => {
     const value = stance[JOINT_VALUES + i];
     joints[i] = compose(joints[parent], origin, slides ? shift(times(axis, value)) : turn(axis, value));
   });

@@ -15,7 +15,7 @@ function showCollisions(run, player) {
   if (count > shown.length) entries.push(element("p", { className: "hint" }, `${counted(count - shown.length, "more collision")} left out`));
   if (least && !count) {
     least.text = `Least clearance, ${fixed(least.mm, 0)} mm`;
-    entries.push(entry(least, `${least.bodies.join(" comes within " + fixed(least.mm, 0) + " mm of ")}`));
+    entries.push(entry(least, `The least clearance is ${fixed(least.mm, 0)} mm, between ${least.bodies.join(" and ")}`));
   }
   byId("collisions").append(...entries);
   byId("collisions-title").textContent = count ? counted(count, "collision") : "No collision";

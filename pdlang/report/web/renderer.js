@@ -1,7 +1,7 @@
 // Draws rigid models and lines with WebGL2, over a floor, lit by a sun and a sky that both cast shadows.
 
 const BACKDROP = rgb("#eef1f5");
-const FLOOR_COLOUR = rgb("#e4e7ec");
+const FLOOR_COLOUR = rgb("#dadee4");
 const LINE_FLOATS = 11; // both ends, the colour with its opacity, and the width in pixels
 const CASTS_SHADOW = 0.6; // the least opacity that does
 const NO_TINT = [0, 0, 0, 0];

@@ -5,16 +5,17 @@ const SIGHT_HEADINGS = 16;
 
 // Of the directions round `preferred`, the [heading, elevation] from which most of the points are seen.
 function clearestView(points, bodies, preferred) {
-  const opaque = bodies.filter(({ model, opacity }) => opacity >= CASTS_SHADOW && model.count <= MOST_SIGHT_VERTICES);
-  const frames = opaque.map(({ pose }) => inverse(pose));
+  // Looking through glass, or through a zone, is half as bad as not seeing at all.
+  const screens = bodies.filter(({ model, opacity }) => opacity > 0 && model.count <= MOST_SIGHT_VERTICES)
+    .map(({ model, pose, opacity }) => ({ model, frame: inverse(pose), cost: opacity < CASTS_SHADOW ? 0.5 : 1 })).sort((a, b) => b.cost - a.cost);
   let best = { cost: Infinity };
   for (const [elevation, steepness] of [[0.45, 0], [0.8, 0.2]]) {
     for (let step = 0; step < SIGHT_HEADINGS; step++) {
       const aside = (Math.ceil(step / 2) * (step % 2 ? 1 : -1) * 2 * Math.PI) / SIGHT_HEADINGS, way = towards(preferred + aside, elevation);
-      let cost = steepness + 0.04 * Math.abs(aside);
+      let cost = steepness + 0.04 * Math.abs(aside) + 0.2 * Math.cos(2 * (preferred + aside)) ** 4; // square on, a cell looks flat
       for (const point of points) {
         if (cost >= best.cost) break;
-        if (opaque.some(({ model }, i) => meetsModel(model, transform(frames[i], point), rotate(frames[i], way)))) cost += 1 / points.length;
+        cost += (screens.find(({ model, frame }) => meetsModel(model, transform(frame, point), rotate(frame, way)))?.cost ?? 0) / points.length;
       }
       if (cost < best.cost) best = { cost, view: [preferred + aside, elevation] };
     }

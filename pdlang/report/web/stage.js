@@ -6,6 +6,7 @@ const MARK_COLOURS = ["#ff2d1a", "#ffc400"]; // of the two bodies in a collision
 const UNMARKED = [...rgb("#c9ced6"), 0.88];
 const GUIDE_COLOUR = rgb("#667085");
 const VIEWS = { Front: [0, 0.03], Side: [-Math.PI / 2, 0.03], Top: [-Math.PI / 2, STEEPEST] }; // heading and elevation
+const REGION_FILL = 0.3; // of its opacity, so that a zone shows mostly as an outline
 const MOST_LABELS = 30;
 const MOST_PIXELS = 4e6;
 
@@ -19,7 +20,7 @@ class Stage {
   #look; // puts the camera where it belongs; null once the user has moved it
   #labels = { key: "" };
   #isDue = false;
-  #shows = { Path: true, Points: true };
+  #shows = { Path: true, Points: true, Zones: true };
   camera = new Camera();
   picture; // what was last given to `show`
   landmarks = [];
@@ -64,7 +65,7 @@ class Stage {
 
   // Goes close to a point, from a side on which it can be seen.
   focus(point, bodies) {
-    const size = 0.42 * this.#work.radius, around = new Bounds([plus(point, [1, 1, 1], -0.04), plus(point, [1, 1, 1], 0.04)]).corners;
+    const size = 0.55 * this.#work.radius, around = new Bounds([plus(point, [1, 1, 1], -0.04), plus(point, [1, 1, 1], 0.04)]).corners;
     const [heading, elevation] = clearestView(around, bodies, this.#corner[0]);
     this.#look = () => Object.assign(this.camera, { heading, elevation, target: point, range: size / LENS / Math.min(1, this.camera.aspect) });
     this.#request();
@@ -76,9 +77,11 @@ class Stage {
     const { bodies, arms, path } = picture, points = path.filter(Boolean), base = arms[0].joints[IN_BASE];
     const [x, y] = minus(points.length ? new Bounds(points).centre : arms[0].tool, base), every = Math.ceil(points.length / 40);
     const work = [...points.filter((_, i) => i % every === 0), ...arms.flatMap(({ frames }) => [...frames.values()].slice(0, 8))];
+    const [, pointsButton, zonesButton] = byId("layers").children;
     const things = bodies.filter(({ kind }) => kind !== "link" && kind !== "part");
     this.#corner = clearestView(work.map((point) => plus(point, UP, 0.02)), things, Math.atan2(y, x) - 0.9);
-    if (things.some(({ kind }) => kind !== "rail")) byId("layers").lastChild.click(); // the names would hide the cell
+    if (things.some(({ kind }) => kind !== "rail")) pointsButton.click(); // the names would hide the cell
+    zonesButton.hidden = !things.some(({ kind }) => REGIONS.includes(kind));
     this.#choose(this.#corner);
   }
 
@@ -121,10 +124,22 @@ class Stage {
     this.#look?.();
     const stage = this.#extent();
     camera.depth = distance(camera.target, stage.centre) + 30 * stage.radius;
-    this.#renderer.draw(camera, stage, withMarks(picture), this.#lines(picture, stage));
+    const bodies = this.#dressed(picture);
+    this.#renderer.draw(camera, stage, bodies, this.#lines({ ...picture, bodies }, stage));
     this.#placeLabels(picture.marked);
     byId("top-speed").textContent = `${rounded(+this.topSpeed.toPrecision(3))} m/s`;
     byId("grid-step").textContent = `grid ${rounded(stage.gridStep * 1000)} mm`;
+  }
+
+  // The bodies as they are drawn.
+  #dressed({ bodies, marked }) {
+    return bodies.flatMap((body) => {
+      const mark = marked?.bodies.indexOf(body.name) ?? -1, isRegion = REGIONS.includes(body.kind);
+      if (mark >= 0) return { ...body, tint: [...rgb(MARK_COLOURS[mark]), 1], opacity: Math.max(body.opacity, 0.3), showsThrough: body.opacity >= 1 };
+      if (isRegion && !this.#shows.Zones) return [];
+      const opacity = body.opacity * (isRegion && body.opacity < CASTS_SHADOW ? REGION_FILL : 1);
+      return { ...body, opacity, tint: marked ? UNMARKED : NO_TINT };
+    });
   }
 
   #extent() {
@@ -174,15 +189,6 @@ class Stage {
       if (place) Object.assign(node.style, { left: `${100 * place[0]}%`, top: `${100 * place[1]}%` });
     }
   }
-}
-
-function withMarks({ bodies, marked }) {
-  if (!marked) return bodies;
-  return bodies.map((body) => {
-    const index = marked.bodies.indexOf(body.name);
-    if (index < 0) return { ...body, tint: UNMARKED };
-    return { ...body, tint: [...rgb(MARK_COLOURS[index]), 1], opacity: Math.max(body.opacity, 0.4), showsThrough: body.opacity >= 1 };
-  });
 }
 
 const SPEED_RAMP = SPEED_COLOURS.map(rgb);

@@ -93,7 +93,7 @@ class Strips {
     const { plot, area, rows, rowHeight, bands } = group, gap = Math.min(6, rowHeight / 6) / rowHeight;
     const layout = {
       width: area.clientWidth, height: rows.length * rowHeight + STRIP_MARGIN.t + STRIP_MARGIN.b, margin: STRIP_MARGIN,
-      font: PLOT_FONT, showlegend: false, hovermode: false, plot_bgcolor: "#f7f8fb",
+      font: PLOT_FONT, showlegend: false, hovermode: false, plot_bgcolor: "#f7f8fb", paper_bgcolor: "rgba(0,0,0,0)",
       xaxis: { range: [...this.range], anchor: "free", position: 0, ticksuffix: " s", separatethousands: true, exponentformat: "none", gridcolor: "#e7eaf0", zeroline: false },
       shapes: bands.map(([x0, x1]) => ({ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: "#f59e0b33", line: { width: 0 } })),
     };
