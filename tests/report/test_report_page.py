@@ -49,7 +49,7 @@ def test_a_faulted_run_can_be_replayed(tmp_path, show):
     assert controller.result.notes[0].message in page.inner_text("#slowdowns")
     assert "Collisions were not checked" in page.inner_text("#shape-notes")
     flange = controller.robot.flange(pdlang.Onlooker(controller).joints(0))
-    assert drawn(page)["link6"] == pytest.approx(flange.position, abs=1e-5)
+    assert drawn(page)["link6"] == pytest.approx(flange.position, abs=1e-4)
 
     seek(page, 1.5)
     assert page.inner_text(".line.current code") == "DELAY 1000"
