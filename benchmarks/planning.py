@@ -12,6 +12,7 @@ from pdlang.geometry.pose import Pose
 from pdlang.geometry.rotations import to_axes
 from pdlang.motion.move import Corner, Fly, Move, Speeds, Style, Trajectory
 from pdlang.motion.queue import MotionQueue
+from pdlang.robots.ik.model import KERNELS
 
 ROBOT = pdlang.load_robot("comau-six")
 ARM = ROBOT.kinematics
@@ -88,5 +89,6 @@ def line():
 
 
 if __name__ == "__main__":
+    KERNELS.compile()
     along_a_path()
     line()

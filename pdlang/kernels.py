@@ -188,6 +188,11 @@ class Kernels:
         return user_cache_path("pdlang") / "compiled" / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
+def with_own_dtype(records: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """For records that an entry has made. Their dtype is a copy, which each later call would compare field by field."""
+    return np.ndarray(len(records), dtype, records)
+
+
 def _globals_of(function: FunctionType) -> list[object]:
     return [function.__globals__[name] for name in function.__code__.co_names if name in function.__globals__]
 

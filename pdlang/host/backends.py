@@ -64,9 +64,8 @@ def start_backends(installation: Installation, ticks: Signal[Ticks]) -> Stream:
         for arm, backend in [] if drive else zip(machine.arms, backends, strict=True):
             undo.callback(backend.close)
             arm.restart_at(backend.start())
-        if hardware or (options.realtime and not installation.is_teaching):
-            KERNELS.compile()  # later, the wait would stall the clock
         if hardware:
+            KERNELS.compile()  # later, the wait would starve the drives
             undo.callback(hardware.close)
             undo.callback(setattr, installation, "hardware", None)
             installation.hardware = hardware

@@ -20,6 +20,7 @@ from pdlang.host.options import Options
 from pdlang.host.scene_signals import SceneSignals
 from pdlang.host.start_pose import StartPose, joints_at
 from pdlang.language.symbols import RoutineSymbol, Unit
+from pdlang.language.syntax.tree import parse_program, parse_to_run
 from pdlang.language.workspace import Workspace
 from pdlang.motion.move import TimeLaw
 from pdlang.robots.robot import Robot
@@ -48,7 +49,9 @@ class Installation:
         self.signals = Signals()
         self.scene_signals = SceneSignals()
         self.keyboard = Keyboard()
-        self.workspace = Workspace(stub_missing=options.stub_missing)
+        self.workspace = Workspace(
+            stub_missing=options.stub_missing, parse=parse_program if options.debug else parse_to_run
+        )
         folder = None if options.files is None else Path(options.files)
         self.files = RunFiles(folder, self.workspace, self._cell_files, self.keyboard)
         self._loaded_before = LoadedBefore(options.debug)

@@ -7,9 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from pdlang.errors import PdlError, Source
-from pdlang.language.analysis import analyse, outline
+from pdlang.language.analysis import Parser, analyse, outline
 from pdlang.language.limits import MAX_IMPORT_DEPTH
 from pdlang.language.symbols import Unit
+from pdlang.language.syntax.tree import parse_program
 from pdlang.text import find_file, read_source
 
 
@@ -36,7 +37,8 @@ def program_files(paths: Iterable[str | Path], skip_hidden: bool = False) -> lis
 class Workspace:
     """Looks beside the program that asks, then beside those that it was given, and then in the standard library."""
 
-    def __init__(self, folders: Iterable[Path] = (), stub_missing: bool = False) -> None:
+    def __init__(self, folders: Iterable[Path] = (), stub_missing: bool = False, parse: Parser = parse_program) -> None:
+        self._parse = parse
         self.folders = list(folders)
         self.paths: dict[Unit, Path] = {}
         self._stub_missing = stub_missing
@@ -64,7 +66,7 @@ class Workspace:
         return unit
 
     def check_source(self, source: Source) -> Unit:
-        unit = analyse(source, self.find, self._stub_missing).runnable()
+        unit = analyse(source, self.find, self._stub_missing, self._parse).runnable()
         self._given[unit.name.upper()] = unit
         return unit
 
@@ -78,7 +80,9 @@ class Workspace:
             with self._one_import_deeper():
                 self._by_path[key] = None
                 try:
-                    unit = analyse(read_source(path), partial(self.find, beside=path), self._stub_missing).runnable()
+                    unit = analyse(
+                        read_source(path), partial(self.find, beside=path), self._stub_missing, self._parse
+                    ).runnable()
                     self._by_path[key], self.paths[unit] = unit, path
                 except PdlError as error:
                     self._by_path[key] = error

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pdlang.kernels import with_own_dtype
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.blending import Blended, Unblended, with_first_blend_scaled
 from pdlang.motion.move import TimeLaw
@@ -18,7 +19,7 @@ from pdlang.motion.queued import QueuedMove, Slowdown
 from pdlang.motion.timing.grid import BlendedPath, GriddedPath, gridded
 from pdlang.motion.timing.passes import ROUNDING, forward_pass, spliced
 from pdlang.motion.timing.profile import NO_PHASES, Profile
-from pdlang.motion.timing.records import NOTED_SHARE, SLIVER
+from pdlang.motion.timing.records import INTERVAL, NOTED_SHARE, SLIVER
 from pdlang.motion.timing.slowdowns import find_slowdowns
 from pdlang.motion.timing.timeline import Timeline
 from pdlang.robots.robot import Robot
@@ -124,7 +125,7 @@ def _continuing(
     nominal = min(speed_sq / scale, old_bound) if scale else 0.0
     if speed_sq and not timeline.is_smooth and max(speed_sq, nominal if at_any_override else 0.0) > bound * ROUNDING:
         return None
-    if (profile := timeline.timed(kept, grid, rows)) is None:
+    if (profile := timeline.timed(kept, with_own_dtype(grid, INTERVAL), rows)) is None:
         return None
     is_held_back = timeline.is_smooth or nominal * ROUNDING >= old_bound
     return _Continuation(profile, bool(nominal) and is_held_back and old_bound < NOTED_SHARE**2 * bound)

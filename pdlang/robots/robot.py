@@ -182,6 +182,8 @@ class Robot:
 
     def flange(self, joints: Sequence[Number]) -> Pose:
         """The flange in the base frame."""
+        if type(joints) is tuple and type(joints[0]) is float and self.chain:  # one posture, as programs ask for
+            return Pose(*entries.flange_at.run(self.model, np.array(joints)))
         return self.mount(joints) @ self.kinematics.flange(joints[: self.arm_axes])
 
     @cached_property

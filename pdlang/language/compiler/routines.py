@@ -13,7 +13,7 @@ from pdlang.language.compiler import py
 from pdlang.language.compiler.expressions import TASK
 from pdlang.language.compiler.output import Compiled
 from pdlang.language.compiler.statements import StatementCompiler
-from pdlang.language.compiler.tables import tabled_order
+from pdlang.language.compiler.tables import tabled_orders
 from pdlang.language.findings import At
 from pdlang.language.symbols import Invocation, RoutineSymbol, SystemUse, Unit, reachable, root_of
 from pdlang.language.syntax import nodes as s
@@ -101,18 +101,18 @@ class _RoutineCompiler:
             return [self._labelled(block)]
         if self.depth >= _DEEPEST:
             return [self._delegating(block[0].at, self._part(block))]
-        orders = [tabled_order(statement, self.output.unit.source) for statement in block]
-        runs = [list(run) for _, run in itertools.groupby(range(len(block)), lambda i: i if orders[i] is None else -1)]
+        orders = [tabled_orders(statement, self.output.unit.source) for statement in block]
+        runs = [list(run) for _, run in itertools.groupby(range(len(block)), lambda i: -1 if orders[i] else i)]
         if len(runs) > _CHUNK:
             edges = [run[0] for run in runs[::_CHUNK]] + [len(block)]
             return [self._delegating(block[a].at, self._part(block[a:b])) for a, b in itertools.pairwise(edges)]
         self.depth += 1
         body = []
         for run in runs:
-            if orders[run[0]] is None:
+            if not orders[run[0]]:
                 body += self._statement(block[run[0]])
             else:
-                table = self.output.constant(orders[run[0] : run[-1] + 1])
+                table = self.output.constant([order for index in run for order in orders[index]])
                 body.append(self._delegating(block[run[0]].at, self.output.builtin("MOVE TABLE"), table))
         self.depth -= 1
         return body

@@ -1,5 +1,6 @@
 """Moves whose operands need no code. They go into tables, over which the planner can look ahead."""
 
+import itertools
 from typing import Any
 
 from msgspec import Struct
@@ -22,9 +23,10 @@ class _NeedsCodeError(Exception):
     pass
 
 
-def tabled_order(node: s.Statement, source: Source) -> MoveOrder | None:
+def tabled_orders(node: s.Statement, source: Source) -> list[MoveOrder]:
+    """None at all for a statement that needs code, and several for a series of like moves."""
     if not isinstance(node, s.Move) or node.kind.startswith("ALONG") or node.til or node.sync:
-        return None
+        return []
     try:
         operands = [_tabled(operand) for operand in node.operands]
         settings = tuple(
@@ -32,9 +34,14 @@ def tabled_order(node: s.Statement, source: Source) -> MoveOrder | None:
         )
         arm, handlers = _literal(node.arm) if node.arm else None, tuple(map(_literal, node.handlers))
     except _NeedsCodeError:
-        return None
-    place = Place(source, *node.at)
-    return MoveOrder(place, node.kind, node.fly, node.advance, node.trajectory, operands, arm, settings, handlers)
+        return []
+    (line, column), manner = node.at, (node.kind, node.fly, node.advance, node.trajectory)
+    orders = [MoveOrder(Place(source, line, column), *manner, operands, arm, settings, handlers)]
+    if node.more_points:
+        columns = (node.more_points.numbers[first::6] for first in range(6))
+        points = enumerate(zip(*columns, itertools.repeat(operands[0][6]), strict=False), line + 1)
+        orders += [MoveOrder(Place(source, own_line, column), *manner, (point,)) for own_line, point in points]
+    return orders
 
 
 def _tabled(node: s.Expression) -> Any:

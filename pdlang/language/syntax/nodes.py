@@ -4,7 +4,7 @@ The checker builds a second tree of the same classes, in which names are replace
 expression has its type.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from msgspec import Struct, field
@@ -140,6 +140,12 @@ class OpenFile(Statement):
     settings: list[Setting]
 
 
+class MorePoints(Struct):
+    """The targets of the lines after a move, which are otherwise like it. See series.py."""
+
+    numbers: Sequence[float]  # six for each line
+
+
 class Move(Statement):
     kind: str  # the keywords of the destination, such as 'TO VIA'
     operands: list[Expression]
@@ -151,6 +157,7 @@ class Move(Statement):
     settings: list[Setting] = field(default_factory=list)
     handlers: list[Expression] = field(default_factory=list)
     sync: "Move | None" = None
+    more_points: MorePoints | None = None
 
 
 class WaitFor(Statement):

@@ -69,12 +69,13 @@ def lex(text: str) -> Iterator[Token]:
     return tokens
 
 
-def parse_lines(findings: Findings, doubtful_names: set[str] | None = None) -> list[s.Node]:
+def parse_lines(findings: Findings, doubtful_names: set[str] | None = None, text: str | None = None) -> list[s.Node]:
     """What each line holds, before the lines are paired into blocks.
 
     `doubtful_names` gets the names on lines that do not parse, and that may have been meant to declare them.
+    `text` stands in for that of the source.
     """
-    return list(_items(findings, set() if doubtful_names is None else doubtful_names))
+    return list(_items(findings, set() if doubtful_names is None else doubtful_names, text))
 
 
 def settle_keywords(line: list[Token]) -> Place | None:
@@ -92,8 +93,8 @@ def parse_expression(findings: Findings) -> s.Expression:
     return expression or s.Mistake((1, 1))
 
 
-def _tokens(findings: Findings) -> Iterator[Token]:
-    text = findings.source.text
+def _tokens(findings: Findings, text: str | None = None) -> Iterator[Token]:
+    text = text or findings.source.text
     if text.count("\n") > MAX_LINES:
         findings.give_up((0, 0), f"the file is over the limit of {MAX_LINES:,} lines", "split it")
     if "\0" in text:
@@ -112,9 +113,9 @@ def _has_too_many_tokens(text: str) -> bool:
     return any(islice(token.finditer(text), MAX_TOKENS, None))
 
 
-def _items(findings: Findings, doubtful: set[str]) -> Iterator[s.Node]:
+def _items(findings: Findings, doubtful: set[str], text: str | None) -> Iterator[s.Node]:
     plain_moves = PlainMoves()
-    for line in logical_lines(_tokens(findings), findings):
+    for line in logical_lines(_tokens(findings, text), findings):
         start = at(line[0])
         nodes = plain_moves.parse(line) or plain_moves.noted(line, _parse(line, "line", findings))
         if nodes is None:

@@ -8,6 +8,7 @@ from pdlang.language.findings import Findings
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.nesting import Nesting
 from pdlang.language.syntax.parser import parse_lines
+from pdlang.language.syntax.series import fold_series
 from pdlang.language.syntax.tokens import Token, tokenise
 
 
@@ -37,6 +38,19 @@ class SyntaxTree:
 
 def parse_program(findings: Findings) -> SyntaxTree:
     tree = SyntaxTree(findings.source)
-    lines = parse_lines(findings, tree.doubtful_names)
+    return _nested(tree, parse_lines(findings, tree.doubtful_names), findings)
+
+
+def parse_to_run(findings: Findings) -> SyntaxTree:
+    """Quicker for a generated program, but a long series of like moves has no node for each line."""
+    tree, (text, folded) = SyntaxTree(findings.source), fold_series(findings.source.text)
+    lines = parse_lines(findings, tree.doubtful_names, text)
+    for node in lines if folded else ():
+        if isinstance(node, s.Move):
+            node.more_points = folded.get(node.at[0])
+    return _nested(tree, lines, findings)
+
+
+def _nested(tree: SyntaxTree, lines: list[s.Node], findings: Findings) -> SyntaxTree:
     tree.header, tree.declarations, tree.body = Nesting(lines, findings).program()
     return tree

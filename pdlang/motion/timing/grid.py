@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pdlang.kernels import with_own_dtype
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.records import Segments
 from pdlang.motion.path.splines import Rows
 from pdlang.motion.timing.jerk_limits import bound_jerk
 from pdlang.motion.timing.limits import bound_grid
-from pdlang.motion.timing.records import Grid
+from pdlang.motion.timing.records import INTERVAL, Grid
 from pdlang.motion.timing.subdivision import subdivide
 from pdlang.motion.timing.synchronising import share_strictest_bounds, share_strictest_steady_limits, with_common_edges
 
@@ -33,7 +34,7 @@ class GriddedPath(NamedTuple):
 def gridded(paths: Sequence[BlendedPath], is_smooth: bool) -> list[GriddedPath]:
     """Several paths are those of synchronised arms."""
     are_several = len(paths) > 1
-    grids = [subdivide.run(*path) for path in paths]
+    grids = [with_own_dtype(subdivide.run(*path), INTERVAL) for path in paths]
     if are_several:
         grids = with_common_edges(grids)
     # A smooth law may cruise below the limits, which only timing shows.

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from pdlang.geometry.algebra import Array
+from pdlang.kernels import with_own_dtype
 from pdlang.motion.move import TimeLaw
 from pdlang.motion.path.splines import Rows, no_rows
 from pdlang.motion.timing.laws import SHAPES, follow_smoothly
 from pdlang.motion.timing.passes import forward_pass
 from pdlang.motion.timing.profile import AT_START, NO_GRID, NO_PHASES, Profile, Samples
-from pdlang.motion.timing.records import SLIVER, Grid
+from pdlang.motion.timing.records import PHASE, SLIVER, Grid
 from pdlang.robots.kinematics import Joints
 
 _MOST_TRIES = 8  # of the moments at which a smooth law may take up a new override
@@ -127,7 +128,7 @@ class Timeline:
                 return None
         else:
             phases, end_s, last = forward_pass.run(grid, kept.phases, kept.last, self._override, kept.end_s)
-        return Profile(grid, rows, phases, kept.start_s, end_s, kept.first, last)
+        return Profile(grid, rows, with_own_dtype(phases, PHASE), kept.start_s, end_s, kept.first, last)
 
     def adopt(self, profile: Profile) -> None:
         self._profile = profile

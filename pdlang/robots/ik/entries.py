@@ -6,9 +6,9 @@ import numpy as np
 
 from pdlang.geometry.algebra import Array, Vector
 from pdlang.geometry.pose import Pose
-from pdlang.geometry.scalars import copy_values, transform, vector
+from pdlang.geometry.scalars import Transform, copy_values, transform, vector
 from pdlang.kernels import Floats, Integers, Matrix
-from pdlang.robots.ik.forward import sides_of
+from pdlang.robots.ik.forward import flange_of, sides_of
 from pdlang.robots.ik.inverse import branch_of, choose_turns, follow, from_foot, solve
 from pdlang.robots.ik.model import KERNELS, NUMERICAL, Model
 from pdlang.robots.ik.newton import converge, steer
@@ -19,6 +19,11 @@ _PLAIN_CLOSED_FORM_S, _PLAIN_NEWTON_S = 2e-4, 3e-3  # for one pose
 @KERNELS.entry
 def sides(model: Model, joints: Floats) -> Vector:
     return sides_of(model[0], joints)
+
+
+@KERNELS.entry
+def flange_at(model: Model, joints: Floats) -> Transform:
+    return flange_of(model[0], joints)
 
 
 @KERNELS.entry

@@ -240,6 +240,7 @@ class Arm:
             place, times = handle_of(queued).place, (queued.started_s, queued.ended_s)
             record = MoveRecord(place, self.number, *times, share, axis, queued.blend_shrank, lacks_look_ahead)
             self.interpreter.signals.moves.emit(record)
+            queued.move.tag = None  # the handle refers back to it, and such a circle would keep the path's arrays alive
         if self.feed:
             self.feed.time_has_passed()
         if self.group and not (self.queue.moves and self.queue.moves[0].is_synchronised):
