@@ -4,7 +4,7 @@ A value counts as known only if it is the same on every way to the statement. It
 literal, or from a taught point. Calls are followed with their arguments.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice, product
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
@@ -25,6 +25,7 @@ from pdlang.language.syntax import nodes as s
 from pdlang.language.types import TARGET_KINDS
 from pdlang.lsp.effects import FRAMES, Effects, Written, written_through
 from pdlang.lsp.program import Program
+from pdlang.lsp.project import Project
 from pdlang.lsp.reach import FrameValues, Target, frames_of, target_of
 from pdlang.lsp.taught import TaughtPoints, is_whole_point, label_of
 
@@ -65,19 +66,13 @@ class _Body:
 
 
 class Destinations:
-    def __init__(
-        self,
-        program: Program,
-        taught: TaughtPoints,
-        effects: Effects,
-        cell: Cell | None,
-        checkpoint: Callable[[], None],
-    ) -> None:
+    def __init__(self, project: Project, program: Program, cell: Cell | None) -> None:
         """Without a cell, no frame is known at the start."""
         self.found: dict[Destination, None] = {}  # in order
-        self._unit, self._taught, self._effects = program.unit, taught, effects
+        self._unit, self._taught = program.unit, TaughtPoints(project, program)
+        self._effects = Effects(project, program, self._taught.doubtful_words)
         self._followed: dict[Hashable, State | None] = {}  # the state after each call; None during it
-        self._checkpoint = checkpoint
+        self._project = project
         self._statements = self._depth = 0
         self._body = _Body(True, {})
         start: State = {}
@@ -102,7 +97,7 @@ class Destinations:
         self._depth += 1
         last_writes: dict[Written, int] | None = None
         for index, node in enumerate(block):
-            self._checkpoint()
+            self._project.checkpoint()
             if isinstance(node, s.Label | s.Cycle):  # any later statement may lead back here
                 if last_writes is None:
                     last_writes = {w: n for n, later in enumerate(block) for w in self._effects.of([later])}
@@ -183,7 +178,7 @@ class Destinations:
         return _without(state, written) if written else state
 
     def _call(self, node: Invocation, header: RoutineSymbol, state: State) -> State:
-        routine, written = self._effects.body_of(header), self._effects.of_routine(header)
+        routine, written = self._project.body_of(header), self._effects.of_routine(header)
         if routine.body is None or self._statements > _MOST_STATEMENTS or self._depth > _DEEPEST:
             return _without(state, written)
         arguments = {}

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from pdlang.language.builtins import Builtin
 from pdlang.language.checker.walking import nodes_of, targets_in
-from pdlang.language.symbols import Invocation, PassedByReference, RoutineSymbol, Variable, VariableUse, root_of
+from pdlang.language.symbols import Invocation, RoutineSymbol, Variable, VariableUse, root_of
 from pdlang.language.syntax import nodes as s
 from pdlang.language.unsimulated import unsimulated_builtins
 from pdlang.lsp.program import Program
@@ -77,20 +77,13 @@ class Effects:
             elif isinstance(node.callee, Builtin):
                 if node.callee.name in _RUN_OTHER_CODE or node.callee.name in unsimulated_builtins():
                     yield from FRAMES
-            elif (routine := self.body_of(node.callee)).body is not None:
-                for parameter, argument in zip(routine.parameters, node.arguments, strict=False):
-                    if isinstance(argument, PassedByReference) and not (parameter.is_written or parameter.is_lent):
-                        only_read.add(argument.target)
+            else:
+                only_read |= self._project.only_read_by(node, node.callee)
         yield from filter(None, (written_through(target) for target in targets_in(nodes) if target not in only_read))
-
-    def body_of(self, routine: RoutineSymbol) -> RoutineSymbol:
-        """Itself, unless it is only the header of a routine that another program has."""
-        original = routine if routine.body is not None else self._project.original(routine)
-        return original if isinstance(original, RoutineSymbol) else routine
 
     def _of_body(self, header: RoutineSymbol) -> tuple[set[Written], set[RoutineSymbol]]:
         if header not in self._direct:
-            body = self.body_of(header).body
+            body = self._project.body_of(header).body
             nodes = list(s.walk([body]))
             self._direct[header] = (
                 set(FRAMES if body is None else self.apart_from_routines(nodes)),

@@ -13,7 +13,7 @@ from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.language.analysis import analyse, outline
 from pdlang.language.limits import MAX_IMPORT_DEPTH
 from pdlang.language.neighbours import calls
-from pdlang.language.symbols import RoutineSymbol, Symbol, Unit, Variable
+from pdlang.language.symbols import Invocation, PassedByReference, RoutineSymbol, Symbol, Unit, Variable
 from pdlang.language.syntax import nodes as s
 from pdlang.language.workspace import file_name_of, standard_library
 from pdlang.lsp.files import Files
@@ -79,6 +79,18 @@ class Project:
             return symbol
         theirs = owner.unit.symbols.get(symbol.name.upper())
         return theirs if isinstance(theirs, type(symbol)) else symbol
+
+    def body_of(self, routine: RoutineSymbol) -> RoutineSymbol:
+        """Itself, unless it is only the header of a routine that another program has."""
+        original = routine if routine.body is not None else self.original(routine)
+        return original if isinstance(original, RoutineSymbol) else routine
+
+    def only_read_by(self, call: Invocation, callee: RoutineSymbol) -> set[s.Expression]:
+        """The variables among the arguments that the routine is known not to write."""
+        routine = self.body_of(callee)
+        pairs = zip(routine.parameters, call.arguments, strict=False) if routine.body is not None else ()
+        read = (argument for parameter, argument in pairs if not (parameter.is_written or parameter.is_lent))
+        return {argument.target for argument in read if isinstance(argument, PassedByReference)}
 
     def mentioning(self, text: str, folder: Path) -> Iterator[Program]:
         """The programs of a folder that hold this text in any letter case. The others are not analysed."""

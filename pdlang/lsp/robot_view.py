@@ -10,7 +10,6 @@ from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.language.findings import At
 from pdlang.language.limits import MAX_ERRORS
 from pdlang.lsp.destinations import Destination, Destinations
-from pdlang.lsp.effects import Effects
 from pdlang.lsp.project import Project
 from pdlang.lsp.reach import Reach, Target, out_of_reach
 from pdlang.lsp.taught import TaughtPoints
@@ -44,11 +43,10 @@ class RobotView:
         project, program = self._project, self._program
 
         def make() -> dict[At | None, list[Destination]]:
-            taught, cell = TaughtPoints(project, project.program(program.path)), project.cell(program.path)
-            effects, found = Effects(project, program, taught.doubtful_words), defaultdict(list)
+            cell, found = project.cell(program.path), defaultdict(list)
             # A program that is called starts in the frames of its caller.
             start = cell if isinstance(cell, Cell) and not project.may_be_called(program.path) else None
-            for destination in Destinations(program, taught, effects, start, project.checkpoint).found:
+            for destination in Destinations(project, project.program(program.path), start).found:
                 found[destination.point.at].append(destination)
             return found
 

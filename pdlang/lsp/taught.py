@@ -12,7 +12,7 @@ from pdlang.errors import Diagnostic, PdlError, Place, did_you_mean
 from pdlang.language.builtins import Builtin
 from pdlang.language.checker.walking import nodes_of
 from pdlang.language.limits import MAX_ERRORS
-from pdlang.language.symbols import Invocation, Member, PassedByReference, Variable, VariableUse, root_of
+from pdlang.language.symbols import Invocation, Member, PassedByReference, RoutineSymbol, Variable, VariableUse, root_of
 from pdlang.language.syntax import nodes as s
 from pdlang.language.types import TARGET_KINDS, Type
 from pdlang.lsp.program import Program
@@ -77,8 +77,20 @@ class TaughtPoints:
 
     def is_fixed(self, variable: Variable) -> bool:
         """Whether only its points file can give it a value."""
+        return not (variable.initial or variable.key in self._written or self.may_change_elsewhere(variable))
+
+    @cached_property
+    def _written(self) -> set[tuple[str, str]]:
+        """The checker counts all that is passed to a routine of which it has only a header. Here its body is read."""
         unit = self._program.unit
-        return not (variable.initial or variable.key in unit.assigned or self.may_change_elsewhere(variable))
+        written = set(unit.computed)
+        for node in nodes_of(unit) if unit.assigned - written else ():
+            if isinstance(node, Invocation) and isinstance(node.callee, RoutineSymbol):
+                only_read = self._project.only_read_by(node, node.callee)
+                passed = (each.target for each in node.arguments if isinstance(each, PassedByReference))
+                roots = (root_of(target) for target in passed if target not in only_read)
+                written.update(root.variable.key for root in roots if isinstance(root, VariableUse))
+        return written
 
     def may_change_elsewhere(self, variable: Variable) -> bool:
         """In another program, in the cell file, or on a line whose meaning is not known."""

@@ -124,6 +124,14 @@ def test_shared_points(editor, write):
     assert marks(editor, user) == ["blank never taught", "far out of reach"]
 
 
+def test_the_routines_of_another_program_are_read(editor, opened, write):
+    write("tools", "", ROUTINES)
+    headers = "".join(f"ROUTINE {name}(p : POSITION) EXPORTED FROM tools\n" for name in ("visit", "fill"))
+    body = "visit(far)\nvisit(blank)\nfill(spare)\nvisit(spare)\nguess(row[3])"
+    demo = opened(body, f"{POINTS}{headers}ROUTINE guess(p : POSITION) EXPORTED FROM absent")
+    assert marks(editor, demo) == ["blank never taught", "far out of reach"]
+
+
 def test_a_program_that_is_called_starts_in_frames_that_are_not_known(editor, opened, write):
     write("boss", f"{SHIFT}\nCALL demo")
     assert marks(editor, opened("MOVE TO far", POINTS)) == []
