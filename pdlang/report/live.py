@@ -21,9 +21,10 @@ from pdlang.report.landmarks import MOST_POINTS, landmarks
 from pdlang.report.models import Models
 from pdlang.report.packing import as_json, page, pose_from, pose_numbers, table
 from pdlang.report.things import model_number, placements_data
-from pdlang.scene.things import Collision, Placement, Thing
+from pdlang.scene.things import Collision, Placement
 
 if TYPE_CHECKING:
+    from pdlang.host.scene_view import SceneView
     from pdlang.report.server import Send
 
 _PERIOD_S = 0.02  # of controller time, between samples
@@ -85,17 +86,13 @@ class LiveView:
         self._controller, self._onlooker = controller, pdlang.Onlooker(controller)
         self._figures: list[Figure] = []
         self._models, self._models_key = Models(), next(self._numbers)
-        self._placements: dict[Thing, Placement] = {}
-        self._placed: tuple[int, list[Placement]] | None = None  # a copy for the server, with its number
+        self._placed: tuple[int, list[Placement]] = 0, []  # with the number of the sample that first had them
+        self._scene: SceneView | None = None
         self._collision: Collision | None = None
         self._subscriptions = [
             controller.ticks.subscribe(self._add_ticks),
             controller.screen.subscribe(lambda text: self._screen.add(controller.time_s, text)),
         ]
-        if scene := controller.scene:
-            for placement in scene.placements:
-                self._place(placement)
-            self._subscriptions += [scene.placed.subscribe(self._place), scene.collided.subscribe(self._collide)]
         self.refresh()
 
     def refresh(self) -> None:
@@ -131,13 +128,15 @@ class LiveView:
         while self._subscriptions:
             self._subscriptions.pop()()
 
-    def _place(self, placement: Placement) -> None:
-        if placement.thing.kind == "link":
-            return
-        model_number(placement.thing, self._models)  # here, so that the server's threads only read the models
-        self._placements[placement.thing], self._placed = placement, None
-        if placement.is_gone:
-            del self._placements[placement.thing]
+    def _note_things(self, number: int) -> None:
+        if self._scene is None and (scene := self._controller.scene):  # a program that is loaded later may bring one
+            self._scene = scene
+            self._subscriptions.append(scene.collided.subscribe(self._collide))
+        placements = self._scene.placements if self._scene else []
+        if placements != self._placed[1]:
+            self._placed = number, placements
+            for placement in placements:
+                model_number(placement.thing, self._models)  # here, so that the server's threads only read the models
 
     def _collide(self, collision: Collision) -> None:
         self._collision = collision
@@ -157,7 +156,7 @@ class LiveView:
         self._sampled_s, number = time_s, next(self._numbers)
         arms = [self._arm(arm, number, time_s, ticks.arms[arm] if ticks else None) for arm in range(len(self._figures))]
         places = [arm["place"] for arm in arms] + [pdlang.Place(source) for source in onlooker.sources]
-        self._placed = self._placed or (number, list(self._placements.values()))
+        self._note_things(number)
         if self._collision and self._collision.t_s + _MARKED_S < min(time_s, self._moved_s):
             self._collision = None
         self._snapshot = {

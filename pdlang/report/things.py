@@ -21,8 +21,6 @@ def model_number(thing: Thing, models: Models) -> int:
 
 
 def placements_data(placements: Sequence[Placement], models: Models) -> dict[str, Any]:
-    """Links are left out, since the figure of their arm draws them."""
-    placements = [each for each in placements if each.thing.kind != "link"]
     carriers = [each.on for each in placements]
     things = dict.fromkeys([*(each.thing for each in placements), *(on for on in carriers if isinstance(on, Thing))])
     frames = dict.fromkeys(on for on in carriers if isinstance(on, ArmFrame))

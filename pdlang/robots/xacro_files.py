@@ -3,6 +3,7 @@
 import glob
 import io
 import os
+import re
 from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from xacrodoc import XacroDoc, packages
 from pdlang.errors import PdlError, Place, Source
 from pdlang.robots.ros_packages import find_mesh, packages_around
 from pdlang.robots.xacro_names import EXPANDED
+
+_LOST_INCLUDE = re.compile(r'filename spec "(.*)" matched no files')
 
 
 def expand_xacro(source: Source, arguments: dict[str, str], folder: Path | None = None) -> Source:
@@ -35,11 +38,14 @@ def _expanded(source: Source, arguments: dict[str, str]) -> Any:
     # As an included file it keeps its folder, from which its own includes are found.
     include = escape(glob.escape(str(path)), {'"': "&quot;"})
     try:
-        with redirect_stderr(io.StringIO()):  # xacro warns of old styles, which are no concern of the user's
+        with redirect_stderr(io.StringIO()) as warnings:  # most warnings are of old styles
             expanded = XacroDoc.from_includes([include], subargs=dict(arguments), resolve_packages=False)
     except Exception as error:  # the file's expressions may raise anything
         cause = " ".join(str(error).split())[:400] or type(error).__name__
         raise PdlError(f"the xacro file cannot be expanded: {cause}", Place(source), _hint(cause, source)) from None
+    if lost := _LOST_INCLUDE.search(warnings.getvalue()):  # or the arm would lack a part, and nothing would say so
+        hint = "to xacro, each of * ? and [ in a path is a wildcard"
+        raise PdlError(f"the xacro file includes {lost[1]}, which matches no file", Place(source), hint)
     expanded.dom.documentElement.setAttribute("name", arguments.get("name", path.name.partition(".")[0]))
     return expanded.dom
 

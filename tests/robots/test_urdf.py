@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 from support.arms import DATA, arm, postures
-from support.peers import pinocchio
+from support.peers import peer_joints, pinocchio
 from support.running import command, program, run
 
 import pdlang
@@ -24,12 +24,6 @@ def joint(name, parent, child, kind="revolute", xyz="0.3 0 0", rpy="0 0 0", axis
 
 def urdf(*joints):
     return "\n".join(['<robot name="made"><link name="l0"/>', *joints, "</robot>"])
-
-
-def peer_joints(model, joints):
-    """Pinocchio holds a continuous joint as a cosine and a sine."""
-    pairs = zip(list(model.joints)[1:], [*joints, *[0.0] * model.nv], strict=False)
-    return np.concatenate([[np.cos(value), np.sin(value)] if own.nq == 2 else [value] for own, value in pairs])
 
 
 def assert_agrees_with_pinocchio(robot, text, tip):

@@ -19,3 +19,9 @@ def pinocchio_model(dynamics):
         body = pinocchio.Inertia(axis.body.mass, np.array(axis.body.centre), tensor_matrix(axis.body.inertia))
         model.appendBodyToJoint(parent, body, pinocchio.SE3.Identity())
     return model
+
+
+def peer_joints(model, joints):
+    """Pinocchio holds a continuous joint as a cosine and a sine."""
+    pairs = zip(list(model.joints)[1:], [*joints, *[0.0] * model.nv], strict=False)
+    return np.concatenate([[np.cos(value), np.sin(value)] if own.nq == 2 else [value] for own, value in pairs])

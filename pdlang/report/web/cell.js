@@ -32,10 +32,8 @@ function placedAt({ time: since, pose, velocity, spin, hinge }, time) {
 class Cell {
   #standIns = new Map();
 
-  // `hasThings`: a cell that has none gets a gripper that stands in for the tool.
-  constructor(shapes, hasThings) {
+  constructor(shapes) {
     this.models = shapes.map((shape) => new Model(shape));
-    this.hasThings = hasThings;
   }
 
   // A figure is {arm, stance, isClosed}. `placed` is {things, armFrames, placements}, with the placements in force.
@@ -45,7 +43,7 @@ class Cell {
       const link = (name, kind, model, pose) => ({ name, kind, model, pose, colour: LINK_COLOUR, opacity: 1 });
       const own = arm.parts.map(({ name, kind, shape, joint, pose }) =>
         link(i ? `arm${i + 1}.${name}` : name, kind, this.models[shape], compose(posed[i].joints[joint], pose)));
-      const gripper = !this.hasThings && this.#standIn(poseAt(stance, TOOL), arm.length, isClosed);
+      const gripper = !placed.things.length && this.#standIn(poseAt(stance, TOOL), arm.length, isClosed);
       return gripper ? [...own, link("tool", "link", gripper, posed[i].frames.get("flange"))] : own;
     });
     return { bodies: [...links, ...this.#things(time, posed, placed)], arms: posed };
@@ -67,7 +65,7 @@ class Cell {
     });
   }
 
-  // Two fingers that reach from the flange to the tool centre point.
+  // For a cell without things: two fingers that reach from the flange to the tool centre point.
   #standIn(tool, armLength, isClosed) {
     const key = `${tool.map((number) => number.toFixed(4))} ${isClosed}`, length = Math.hypot(...tool.slice(0, 3));
     if (length < 0.02 * armLength) return null;

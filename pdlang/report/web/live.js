@@ -45,7 +45,7 @@ class Live {
       const placed = await unpack(state.things);
       this.#placed = { ...placed, placements: placed.placements.map(readPlacement) };
     }
-    if (state.shapes) this.#cell = new Cell(await unpack(state.shapes), this.#placed.things.length > 0);
+    if (state.shapes) this.#cell = new Cell(await unpack(state.shapes));
     const { arms } = state, fill = (id, value, nodes) => this.#onChange(id, value, () => byId(id).replaceChildren(...nodes()));
     this.#known = { since: state.number, source: state.source ?? "", models: state.models, placed: state.placed };
     this.#file = state.file ?? this.#file;

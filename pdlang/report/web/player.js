@@ -16,11 +16,11 @@ class Player {
 
   constructor(run, tracks) {
     Object.assign(this, { run, tracks, time: run.start, stage: new Stage(byId("scene")), listing: new Listing(byId("listing")) });
-    this.#cell = new Cell(run.shapes, run.placed.things.length > 0);
+    this.#cell = new Cell(run.shapes);
     this.#timeline = new Timeline(run.placed);
     this.stage.landmarks = tracks.flatMap(({ arm }) => arm.landmarks);
     this.stage.topSpeed = Math.max(...tracks.map((track) => track.topSpeed)) || 1;
-    const { times } = tracks[0], step = Math.ceil(times.length / SURVEYED_FRAMES), nothing = { things: [], armFrames: [], placements: [] };
+    const { times } = tracks[0], step = Math.ceil(times.length / SURVEYED_FRAMES), nothing = { ...run.placed, placements: [] };
     for (let i = 0; i < times.length; i += step) this.stage.survey(this.#cell.at(times[i], tracks.map((track) => track.at(times[i])), nothing));
     this.#draw();
     Object.assign(byId("scrub"), { min: run.start, max: run.end, oninput: (event) => this.seek(+event.target.value) });
