@@ -11,6 +11,9 @@ from contextlib import suppress
 from pdlang import PdlError
 from pdlang.cli.terminal import fail, flush_streams, prepare_streams, show, silence
 
+# Python's 700 would walk through a long program, and through numba, again for every few windows of moves.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 _COMMANDS = {
     "run": "check, load and run programs",
     "check": "find the mistakes in files or folders, without moving anything",
@@ -27,6 +30,7 @@ _COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     atexit.register(gc.freeze)  # a last search for garbage would be a tenth of a short run, and a fifth with numba
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     prepare_streams()
     try:
         try:

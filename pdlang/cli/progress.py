@@ -30,7 +30,8 @@ class Progress:
         self._line_is_open = False
         controller.screen.subscribe(self._screen)
         controller.cycles.subscribe(self._cycle)
-        controller.moves.subscribe(self._move)
+        if sys.stderr.isatty():
+            controller.moves.subscribe(self._move)
         if controller.first:
             say(f"Running {controller.first.name} on {controller.robot.name}.")
 
@@ -75,7 +76,7 @@ class Progress:
             self._report(f"  cycle {cycle.number}: {_split(cycle.end_s - cycle.start_s, cycle.moving_s)}")
 
     def _move(self, move: pdlang.MoveRecord) -> None:
-        if not self._controller.result.cycle_times_s and sys.stderr.isatty() and self._was_quiet():
+        if not self._controller.result.cycle_times_s and self._was_quiet():
             self._report(f"  {move.end_s:.1f} s, at {move.place.source.name}, line {move.place.line}")
 
     def _was_quiet(self) -> bool:

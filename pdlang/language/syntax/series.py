@@ -26,8 +26,8 @@ _NUMBERS_OF_LINES = re.compile(r"^[^(]*+\(((?:[^,]*+,){5}[^,)]*+)[^\n]*+", re.MU
 def fold_series(text: str) -> tuple[str, dict[int, s.MorePoints]]:
     """The text without the middle of each series, and what was taken out, by the line of the move before it.
 
-    Every other character keeps its line and its offset. The first two lines and the last stay, because the lines round
-    a series may continue a statement.
+    All else keeps its line and column. The first two lines of a series and the last stay, because the lines round it
+    may continue a statement.
     """
     parts, folded, done, line = [], {}, 0, 1
     for series in _SERIES.finditer(text):
@@ -38,7 +38,6 @@ def fold_series(text: str) -> tuple[str, dict[int, s.MorePoints]]:
         rows = _NUMBERS_OF_LINES.findall(text, start, end)
         line += text.count("\n", done, start)
         folded[line - 1] = s.MorePoints(array("d", map(float, ",".join(rows).split(","))))
-        blank = "\\\n" * (len(rows) - 1) + "\n"  # continued lines, which the lexer skips as one
-        parts += text[done:start], blank.rjust(end - start)
+        parts += text[done:start], "\\\n" * (len(rows) - 1), "\n"  # continued lines, which the lexer skips as one
         done, line = end, line + len(rows)
     return "".join([*parts, text[done:]]), folded

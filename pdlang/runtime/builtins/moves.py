@@ -63,8 +63,9 @@ def move_table(machine: Machine, task: Task, orders: Sequence[MoveOrder]) -> Fra
                 yield from move(machine, task, order)
             elif ahead := (yield from _start_flying(machine, task, orders, index - 1, window)):
                 yield from ahead.waiting()
-                (handle, order, settings, _), index, window = ahead.current, ahead.next_index, ahead.least_window
-                yield from settle(ahead.arm, handle, order, settings)
+                last, index, window = ahead.current, ahead.next_index, ahead.least_window
+                order = last.order
+                yield from settle(ahead.arm, last.handle, order, last.settings)
         except RunError as error:
             yield Failure(error, order.place)
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Vector, add, multiply, norm, rotate, scale, subtract
-from pdlang.geometry.frames import ReferenceFrame
 from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
 from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
@@ -69,7 +68,7 @@ def make_move(
     if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
         raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
     check_settings(arm, settings, trajectory)
-    move = Move(trajectory, settings.style, frame=ReferenceFrame("$UFRAME", settings.uframe))
+    move = Move(trajectory, settings.style, frame=settings.frame)
     start = start or MoveStart(arm, arm.goal_joints)
     if kind == "TO":
         _aim(move, arm, settings, operands[0])
@@ -85,7 +84,7 @@ def make_move(
         _aim_from_here(move, start, settings, kind, operands)
     if (target := move.pose_in_world) is None:
         return move
-    if not max(map(abs, (*target.position, *(move.via_in_world or ())))) < _FARTHEST_MM * MM:
+    if not math.hypot(*target.position, *((move.via and move.via_in_world) or ())) < _FARTHEST_MM * MM:
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
     if arm.robot.kinematics.places_only and move.configuration is None and move.turn is None:  # no orientation given
         reached = with_reached_orientation(arm.robot, settings.style.frames, target, start.joints())
@@ -126,7 +125,7 @@ def _aim(move: Move, arm: Arm, settings: MoveSettings, target: Any) -> None:
         target, auxiliary = target
         if count := len(arm.robot.axes) - arm.robot.arm_axes:
             move.joints = _joints(arm, [None] * arm.robot.arm_axes + auxiliary[:count])
-    if isinstance(target, tuple | Position):
+    if isinstance(target, (tuple, Position)):
         move.pose = Pose.from_mm_deg(*target[:6])
         move.configuration = parse_configuration(target[6])
         if taught := getattr(target, "taught_frames", None):

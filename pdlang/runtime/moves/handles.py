@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pdlang.errors import Place
 from pdlang.language.compiler.output import Condition
+from pdlang.motion.move import Move
 from pdlang.motion.queued import QueuedMove
 from pdlang.runtime.vm.handlers import Handler
 from pdlang.runtime.vm.task import Task
@@ -26,6 +27,10 @@ class MoveHandle:
 
 
 def handle_of(queued: QueuedMove) -> MoveHandle:
-    tag = queued.move.tag
+    return handle_of_move(queued.segment.move)
+
+
+def handle_of_move(move: Move) -> MoveHandle:
+    tag = move.tag
     assert isinstance(tag, MoveHandle)
     return tag

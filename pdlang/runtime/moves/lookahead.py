@@ -7,10 +7,11 @@ the program is paused or interrupted. Only the moves that the arm needs in order
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import MoveOrder
@@ -22,7 +23,7 @@ from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.arrival import ArmWait
 from pdlang.runtime.moves.destinations import MoveStart
 from pdlang.runtime.moves.feeds import WINDOW, running_short_s, window_for
-from pdlang.runtime.moves.handles import MoveHandle
+from pdlang.runtime.moves.handles import MoveHandle, handle_of_move
 from pdlang.runtime.moves.orders import locate, move_for, settings_of_order
 from pdlang.runtime.moves.settings import MoveSettings
 from pdlang.runtime.unsimulated import IN_FORCE
@@ -39,7 +40,7 @@ _ARM_SETTINGS, _PROGRAM_SETTINGS = (
 )
 
 
-class Planned(NamedTuple):
+class Planned(Struct):
     handle: MoveHandle
     order: MoveOrder
     settings: MoveSettings
@@ -104,10 +105,10 @@ class LookAhead:
 
     def time_has_passed(self) -> None:
         """Nothing else has run since the last review, so the program has issued every move whose turn has come."""
-        queue, is_stopped = self.queue, self._task.is_suspended or self.arm.interpreter.state.is_halted
+        now_s, is_stopped = self.queue.now_s, self._task.is_suspended or self.arm.interpreter.state.is_halted
         while self._ahead:
             # A program that is held issues nothing, but its arm may brake into moves that were planned ahead.
-            if (self._ahead[0] if is_stopped else self.current).handle.queued.started_s >= queue.now_s:
+            if (self._ahead[0] if is_stopped else self.current).handle.queued.started_s >= now_s:
                 break
             self.current = self._issue_next()
 
@@ -129,8 +130,8 @@ class LookAhead:
     def _resume_s(self) -> float:
         if self._ahead and self._turn_s <= self.queue.now_s:
             return self.queue.now_s
-        handle, order, *_ = self._last
-        return (self.queue.start_time if order.advance else self.queue.end_time)(handle.queued)
+        last = self._last
+        return (self.queue.start_time if last.order.advance else self.queue.end_time)(last.handle.queued)
 
     def _take_turn(self) -> bool:
         """Issue the next move if its turn has come, or withdraw all. Returns whether either happened."""
@@ -148,8 +149,8 @@ class LookAhead:
         planned = self._ahead.popleft()
         planned.handle.is_ahead = False
         self.next_index += 1
-        for remark in planned.remarks:
-            remark(planned.order.place)
+        if planned.remarks:
+            _make_remarks(planned)
         return planned
 
     def _top_up(self) -> None:
@@ -164,33 +165,39 @@ class LookAhead:
 
     def _plan_window(self, count: int) -> None:
         """Raises if the first move cannot be made."""
-        first, made = self.next_index + len(self._ahead), []
-        try:
-            for each in self._moves(first, count):
-                made.append(each)
-        except RunError:
-            if not made:
-                raise
-        handles = self.arm.submit([move for move, *_ in made], self)
-        for index, (handle, (_, settings, remarks)) in enumerate(zip(handles, made, strict=False), first):
-            handle.is_ahead = True
-            self._ahead.append(Planned(handle, self._orders[index], settings, remarks))
-        self._is_exhausted = not self._can_follow(self._last.settings, first + len(handles))
+        first = self.next_index + len(self._ahead)
+        moves, planned = self._moves(first, count)
+        if first == self._first:  # its turn has come, and a remark may explain why it fails
+            _make_remarks(planned[0])
+        del planned[len(self.arm.submit(moves, self)) :]
+        for each in planned:
+            each.handle.is_ahead = True
+        self._ahead += planned
+        self._is_exhausted = not self._can_follow(self._last.settings, first + len(planned))
         self._inputs = _Inputs(self._task, self.arm, [each.order for each in self._ahead])
 
-    def _moves(self, first: int, count: int) -> Iterator[tuple[Move, MoveSettings, Sequence[Remark]]]:
+    def _moves(self, first: int, count: int) -> tuple[list[Move], list[Planned]]:
+        """As many as can be worked out. Raises if the first cannot."""
         task, arm, orders = self._task, self.arm, self._orders
         start, settings = MoveStart(arm, self.queue.end_joints), None
-        for index in range(first, first + count):
-            order = orders[index]
-            with nullcontext(()) if index == self._first else arm.interpreter.remarks.postponed() as remarks:
-                if settings is None or order.settings != orders[index - 1].settings:
-                    settings = settings_of_order(task, arm, order)
-                move = move_for(task, arm, order, settings, start)
-            yield move, settings, remarks
-            start.go_on(move)
-            if not self._can_follow(settings, index + 1):
-                return
+        moves: list[Move] = []
+        planned: list[Planned] = []
+        try:
+            with arm.interpreter.remarks.postponed() as pending:
+                for index in range(first, first + count):
+                    order = orders[index]
+                    if settings is None or order.settings != orders[index - 1].settings:
+                        settings = settings_of_order(task, arm, order)
+                    moves.append(move := move_for(task, arm, order, settings, start))
+                    planned.append(Planned(handle_of_move(move), order, settings, tuple(pending)))
+                    pending.clear()
+                    start.go_on(move)
+                    if not self._can_follow(settings, index + 1):
+                        break
+        except RunError:
+            if not moves:
+                raise
+        return moves, planned
 
     def _can_follow(self, settings: MoveSettings, index: int) -> bool:
         """Whether an order can be planned behind the one before it, which has these settings."""
@@ -198,8 +205,8 @@ class LookAhead:
             return False
         if settings.settling and not settings.fly and self.arm.measured:
             return False  # the arm has to settle first
-        assigned = self.arm.interpreter.linker.assigned
-        return not any(stored.variable.key in assigned for stored in _variables(self._orders[index]))
+        variables = _variables(self._orders[index])
+        return not (variables and any(each.variable.key in self.arm.interpreter.linker.assigned for each in variables))
 
 
 class _Inputs:
@@ -229,8 +236,16 @@ class _Inputs:
         return [values, self._arm.variables[IN_FORCE], self._points, handlers, interpreter.tasks]
 
 
+def _make_remarks(planned: Planned) -> None:
+    remarks, planned.remarks = planned.remarks, ()
+    for remark in remarks:
+        remark(planned.order.place)
+
+
 def _variables(order: MoveOrder) -> list[Stored]:
     entries = (*order.operands, *(value for *_, value in order.settings)) if order.settings else order.operands
+    if len(entries) == 1 and type(entries[0]) is tuple:  # as in each of the many moves of a generated program
+        return []
     return [entry for entry in entries if type(entry) is Stored]
 
 

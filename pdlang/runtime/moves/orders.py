@@ -13,6 +13,8 @@ from pdlang.runtime.moves.settings import MoveSettings
 from pdlang.runtime.vm.task import Task
 from pdlang.runtime.vm.values import complete
 
+_TRAJECTORIES = dict(Trajectory.__members__)
+
 
 def settings_of_order(task: Task, arm: Arm, order: MoveOrder) -> MoveSettings:
     changes = [(name, index, _value_of(arm, value)) for name, index, value in order.settings]
@@ -20,11 +22,12 @@ def settings_of_order(task: Task, arm: Arm, order: MoveOrder) -> MoveSettings:
 
 
 def move_for(task: Task, arm: Arm, order: MoveOrder, settings: MoveSettings, start: MoveStart | None = None) -> Move:
-    operands = [_value_of(arm, each) for each in order.operands]
+    operands = [_value_of(arm, each) if type(each) is Stored else each for each in order.operands]
     named = order.trajectory or ("CIRCULAR" if order.kind == "TO VIA" else None)
-    made = make_move(arm, settings, Trajectory[named] if named else settings.trajectory, order.kind, operands, start)
+    made = make_move(arm, settings, _TRAJECTORIES[named] if named else settings.trajectory, order.kind, operands, start)
     made.fly, made.line = settings.fly if order.fly else None, order.place.line
-    handlers = [arm.interpreter.handlers.numbered(task, number) for number in order.handlers if number]
+    numbers = order.handlers
+    handlers = [arm.interpreter.handlers.numbered(task, number) for number in numbers if number] if numbers else ()
     made.tag = MoveHandle(task, order.place, None, handlers, order.til)
     return made
 

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from pdlang.errors import Place, RunError
+from pdlang.geometry.frames import ReferenceFrame
 from pdlang.geometry.pose import MM
 from pdlang.language.checker.ignored_settings import NEEDS, SPEEDS, ignored_message
 from pdlang.language.constants import CONSTANTS
@@ -90,9 +91,10 @@ def check_settings(arm: Arm, settings: MoveSettings, trajectory: Trajectory) -> 
     if settings.unsupported:
         spared = (Effect.HAND, Effect.CARTESIAN) if trajectory is Trajectory.JOINT else (Effect.HAND,)
         arm.unsimulated.refuse(each for each in settings.unsupported if each.effect not in spared)
-    heeded = arm.heeded_speeds
-    if trajectory is not Trajectory.JOINT and any(heeded.get(name) != value for name, value, _ in settings.speeds):
-        arm.interpreter.remarks.make(partial(_note_speeds, arm, settings))
+    for name, value, _ in settings.speeds:
+        if arm.heeded_speeds.get(name) != value and trajectory is not Trajectory.JOINT:
+            arm.interpreter.remarks.make(partial(_note_speeds, arm, settings))
+            break
 
 
 def _note_speeds(arm: Arm, settings: MoveSettings, place: Place | None) -> None:
@@ -160,7 +162,7 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
     settling = Settling(values[tolerance], "JNT" in tolerance) if tolerance else None
     return MoveSettings(
         style,
-        uframe,
+        ReferenceFrame("$UFRAME", uframe),
         TRAJECTORIES[values["MOVE_TYPE"]],
         _fly(values),
         settling,

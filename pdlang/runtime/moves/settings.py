@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pdlang.geometry.frames import Frames
+from pdlang.geometry.frames import Frames, ReferenceFrame
 from pdlang.geometry.pose import MM, Pose
 from pdlang.motion.move import Fly, Style, Trajectory
 from pdlang.robots.inertia import Body
@@ -22,7 +22,7 @@ class MoveSettings(NamedTuple):
     """The $variables that shape a move, as they were when its statement ran, in the planner's terms."""
 
     style: Style
-    uframe: Pose
+    frame: ReferenceFrame  # the user frame
     trajectory: Trajectory  # of a move that names none
     fly: Fly | None  # of a MOVEFLY
     settling: Settling | None
@@ -30,6 +30,10 @@ class MoveSettings(NamedTuple):
     speeds: tuple[tuple[str, float, bool], ...] = ()  # those that were set: name, value, and whether it counts
     minds_singularities: bool = False
     capped: tuple[str, ...] = ()  # the speeds that count, but are above the arm's limit
+
+    @property
+    def uframe(self) -> Pose:
+        return self.frame.frame_in_world
 
 
 def frames_of(values: dict[str, Any]) -> tuple[Frames, Pose]:
