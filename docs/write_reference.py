@@ -33,11 +33,13 @@ OWNERS = {
     "file": "In the WITH of an OPEN FILE",
     "node": "Of a path's nodes",
 }
-TRAITS = {"r": "read-only", "i": "input", "w": "WITH", "n": "node"}
+TRAITS = {"r": "read-only", "i": "input", "w": "WITH", "n": "node", "c": "*recalled*", "o": "*own form*"}
+ORIGINS = {"": "", "recalled": " *Recalled.*", "own": " *Own form.*"}
 EFFECTS = {Effect.NONE: "Kept, with a warning", Effect.REGISTER: "Kept"}
 
 
 def builtins_page() -> str:
+    routines = [name for name, forms in builtins().items() if forms[0].topic != "Commands"]
     lines = [
         "# Built-in routines",
         "",
@@ -45,10 +47,14 @@ def builtins_page() -> str:
         "",
         "Angles are in degrees. `->` marks a variable that is written to, `[...]` what may be left out, and `...` what",
         "repeats. The commands at the end are statements, written as in `OPEN HAND 1 FOR ARM[2]` or `LOCK ARM[2]`.",
+        "",
+        f"pdlang has {len(routines)} built-in routines. It [lacks {len(unsimulated_builtins())} names](#not-supported)",
+        "of a real controller. *Recalled* and *own form* mark real names whose use",
+        "[no public source shows](compatibility.md).",
     ]
     for topic, forms in groupby(chain.from_iterable(builtins().values()), lambda form: form.topic):
         lines += ["", f"## {topic}", "", "| Form | Meaning |", "|---|---|"]
-        lines += [f"| `{form}` | {form.summary} |" for form in forms]
+        lines += [f"| `{form}` | {form.summary}{ORIGINS[form.origin]} |" for form in forms]
     lines += [
         "",
         "## Not supported",
@@ -73,10 +79,14 @@ def system_variables_page() -> str:
         lines += ["", f"## {OWNERS.get(owner, owner.capitalize())}", ""]
         lines += ["| Name | Type | Start | Values | Use | Meaning |", "|---|---|---|---|---|---|"]
         for each in variables:
-            use = ", ".join(words for trait, words in TRAITS.items() if trait in each.traits)
-            columns = (f"`${each.name}`", str(each.type), start_of(each), each.allowed, use, each.summary)
-            lines.append(f"| {' | '.join(columns)} |")
+            lines += [row(f"${each.name}", each), *(row(f"${each.name}[i].{f.name}", f) for f in each.fields)]
     return "\n".join([*lines, *unsimulated_section()]) + "\n"
+
+
+def row(name, variable) -> str:
+    use = ", ".join(words for trait, words in TRAITS.items() if trait in variable.traits)
+    kind = "Table" if variable.fields else str(variable.type)
+    return f"| {' | '.join((f'`{name}`', kind, start_of(variable), variable.allowed, use, variable.summary))} |"
 
 
 def unsimulated_section() -> list[str]:

@@ -14,6 +14,7 @@ from pdlang.language.builtins import Builtin
 from pdlang.language.checker.ignored_settings import ignored_settings
 from pdlang.language.checker.layout import unportable_layout
 from pdlang.language.checker.sharing import compare_shared
+from pdlang.language.checker.unconfirmed import unconfirmed_forms
 from pdlang.language.checker.unsupported import unsupported_uses
 from pdlang.language.checker.walking import nodes_of
 from pdlang.language.neighbours import may_be_called
@@ -69,7 +70,7 @@ def _check_program(workspace: Workspace, path: Path, portable: bool) -> list[Dia
     is_called, locate = partial(may_be_called, path), partial(workspace.locate, beside=path)
     found = [*unit.warnings, *further_checks(unit, is_called, locate, owner_named, portable)]
     if portable:
-        found += [*unit.unportable, *unportable_layout(unit.source)]
+        found += [*unit.unportable, *unportable_layout(unit.source), *unconfirmed_forms(unit)]
     return sorted(found, key=lambda each: each.place[1:] if each.place else ())
 
 

@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from pdlang.language.types import ANY, SIMPLE, Type
 from pdlang.language.unsimulated import unsimulated_builtins
 
-_FORM = re.compile(r"(?P<name>[\w ]+)\((?P<parameters>.*?)\) (?:(?P<result>\w+) )?-- (?P<summary>.*)")
+_FORM = re.compile(
+    r"(?P<name>[\w ]+)\((?P<parameters>.*?)\) (?:(?P<result>\w+) )?(?:\[(?P<origin>recalled|own)\] )?-- (?P<summary>.*)"
+)
 _PARAMETER = re.compile(r"(?P<repeats>\.\.\.)?(?P<passing>->|&)?(?P<name>\w+) (?P<types>[\w|]+)(?P<optional>\?)?")
 
 
@@ -28,6 +30,7 @@ class Builtin(NamedTuple):
     result: Type | None
     summary: str = ""
     topic: str = ""
+    origin: str = ""  # recalled or own, if no public source shows this form
 
     def __str__(self) -> str:
         parameters = [
@@ -50,7 +53,8 @@ def builtins() -> dict[str, list[Builtin]]:
         elif form := _FORM.fullmatch(line):
             parameters = tuple(map(_parameter, _PARAMETER.finditer(form["parameters"])))
             result = SIMPLE[form["result"]] if form["result"] else None
-            table.setdefault(form["name"], []).append(Builtin(form["name"], parameters, result, form["summary"], topic))
+            builtin = Builtin(form["name"], parameters, result, form["summary"], topic, form["origin"] or "")
+            table.setdefault(builtin.name, []).append(builtin)
     return table
 
 

@@ -26,6 +26,12 @@ class SystemVariable(NamedTuple):
     start: Any = None
     allowed: str = ""
     summary: str = ""
+    fields: tuple["SystemVariable", ...] = ()  # of each entry of a table
+
+    @property
+    def origin(self) -> str:
+        """Recalled or own, if no public source shows its use."""
+        return "recalled" if "c" in self.traits else "own" if "o" in self.traits else ""
 
     @property
     def shapes_moves(self) -> bool:
@@ -58,11 +64,20 @@ def system_variables() -> dict[str, SystemVariable]:
             owner = line.strip("[]")
         elif line and not line.startswith("#"):
             name, kind, traits, start, allowed, summary = (column.strip() for column in line.split("|"))
-            element = SIMPLE[kind.split()[-1]]
+            element = Type("RECORD") if kind.endswith("RECORD") else SIMPLE[kind.split()[-1]]
             value = None if start == "-" else CONSTANTS[start] if start in CONSTANTS else literal_eval(start)
             type_ = array_of(element, *[None] * (1 + kind.count(","))) if kind.startswith("ARRAY") else element
-            table[name] = SystemVariable(name, type_, owner, traits, value, allowed, summary)
+            variable = SystemVariable(name.lstrip("."), type_, owner, traits, value, allowed, summary)
+            if name.startswith("."):
+                variable = _with_field(next(reversed(table.values())), variable)
+            table[variable.name] = variable
     return table
+
+
+def _with_field(table: SystemVariable, field: SystemVariable) -> SystemVariable:
+    fields = (*table.fields, field)
+    entry = Type("RECORD", name=f"${table.name} entry", fields=tuple((each.name, each.type) for each in fields))
+    return table._replace(type=array_of(entry, None), fields=fields)
 
 
 def find_system_variable(name: str) -> SystemVariable | None:

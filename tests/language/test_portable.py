@@ -4,6 +4,7 @@ import pytest
 from support.running import ROOT, command
 
 import pdlang
+from pdlang.language.checker.unconfirmed import ADVICE
 from pdlang.language.workspace import program_files
 
 VARIABLES = "VAR n : INTEGER; r : REAL; a, b, c : BOOLEAN"
@@ -84,4 +85,4 @@ def test_the_command_refuses_a_program_that_assigns_an_input(write, tmp_path):
 def test_the_library_and_the_examples_are_portable(folder):
     paths = [path for path in program_files([ROOT / folder]) if path.stem.lower() not in plant_programs()]
     assert paths
-    assert [str(found) for found in pdlang.check(*paths, portable=True)] == []
+    assert [str(found) for found in pdlang.check(*paths, portable=True) if ADVICE not in found.message] == []
