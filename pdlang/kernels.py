@@ -136,6 +136,10 @@ class Kernels:
         if total_s > _WORTH_COMPILING_S or self._was_compiled_before:
             self.compile()
 
+    def expect_long_job(self) -> None:
+        """Its first work may as well load the stored kernels. A job that has none for them loads nothing."""
+        self._plain_s = max(self._plain_s, _WORTH_LOADING_S)
+
     def compile(self) -> None:
         """Switch now, as a real-time run must before it starts."""
         if self.is_compiled:

@@ -28,6 +28,7 @@ from pdlang.kernels import announcing_compilation
 from pdlang.language.symbols import RoutineSymbol, Unit
 from pdlang.outputs import OutputFile
 from pdlang.robots.catalogue import load_robot
+from pdlang.robots.ik.model import KERNELS
 from pdlang.robots.robot import Robot
 from pdlang.runtime.cycles import CycleLimit
 from pdlang.runtime.machine import Machine
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from pdlang.host.scene_view import SceneView
 
 DEFAULT_CYCLES = 10
+_LONG_RUN_S = 3600.0
 
 
 class Recorder(Protocol):
@@ -272,6 +274,8 @@ class Controller:
             cleanup.callback(self.moves.subscribe(result.add_move))
             cleanup.callback(self.cycles.subscribe(self._count_cycle))
             self._limit_cycles(cycles, duration)
+            if (duration or 0) >= _LONG_RUN_S:
+                KERNELS.expect_long_job()
             try:
                 until_s = self.time_s + (math.inf if duration is None else duration)
                 result.status = self._run_until(runner, until_s, to_the_end=True)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from operator import attrgetter
 
 from pdlang.errors import RunError
 from pdlang.host.installation import Installation
@@ -50,7 +51,8 @@ class Runner:
         active_s = clock.now_s
         while True:
             self._poll()
-            due_s, without_plants_s = machine.work()
+            due = machine.work()
+            due_s, without_plants_s = due.next_s, due.without_plants_s
             if self.hardware:
                 self.hardware.check_moves()
             if machine.state.fault:
@@ -61,7 +63,7 @@ class Runner:
                 if self._has_done_its_cycles():
                     return "stopped"
                 active_s = without_plants_s if without_plants_s < math.inf else active_s
-                stalled = until_s == math.inf and not self.is_realtime and clock.now_s > active_s + _STALL_S
+                stalled = until_s == math.inf and clock.now_s > active_s + _STALL_S and not self.is_realtime
                 if (due_s == math.inf or stalled) and not self.is_live:
                     return "blocked"
             if self.stop_requested or clock.now_s >= until_s:
@@ -99,7 +101,7 @@ class Runner:
 
     def _has_finished(self) -> bool:
         machine = self.machine
-        if machine.clock.has_duties or not all(task.is_plant for task in machine.interpreter.tasks):
+        if not all(map(attrgetter("is_plant"), machine.interpreter.tasks)) or machine.clock.has_duties:
             return False
         return all(not arm.queue.moves and arm.queue.rest_s <= machine.clock.now_s for arm in machine.arms)
 

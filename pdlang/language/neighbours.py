@@ -1,13 +1,16 @@
 """What the programs in a folder may do, judged by their tokens alone: most are never loaded, and may have mistakes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 from pdlang.errors import PdlError, Source
-from pdlang.language.syntax.tokens import Token, code_tokens, tokenise
+from pdlang.language.syntax.tokens import Token, code_tokens
 from pdlang.text import read_source
+
+_COMMENT_OR_STRING = re.compile(r"""--[^\n]*|('(?:[^'\n]|'')*+'|"(?:[^"\n]|"")*+")""")
 
 
 def programs_in(folder: Path) -> Iterator[Source]:
@@ -30,7 +33,8 @@ def calls(source: Source, program: str) -> bool:
 
 
 def strings_in(source: Source) -> set[str]:
-    return {token.text[1:-1] for token in tokenise(source.text) if token.kind == "string"}
+    """Without the lexer, which would take longer than the run of a generated program."""
+    return {string[1:-1] for string in _COMMENT_OR_STRING.findall(source.text) if string}
 
 
 def computes_a_file_name(source: Source) -> bool:

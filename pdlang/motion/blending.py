@@ -4,7 +4,8 @@ Lists here have one entry for each of the arms that move together. Those have on
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.blend_sizes import size_blends
@@ -17,13 +18,13 @@ from pdlang.robots.ik.model import Model
 _NEGLIGIBLE_SHARE = 1e-9  # what is left of a blend as its corner goes by is only rounding
 
 
-class Unblended(NamedTuple):
+class Unblended(Struct, frozen=True):
     model: Model
     limits: Limits
     path: Path
 
 
-class Blended(NamedTuple):
+class Blended(Struct, frozen=True):
     gridded: GriddedPath
     first_before: float  # the share of segment 0 that the first blend takes
     befores: list[float]  # the same for the blend into each segment from 1 on
@@ -31,8 +32,8 @@ class Blended(NamedTuple):
 
 
 def blend(paths: Sequence[Unblended], is_smooth: bool) -> list[Blended]:
-    for model, limits, path in paths:
-        size_blends.run(model, limits, path.records, path.rows)
+    for each in paths:
+        size_blends.run(each.model, each.limits, each.path.records, each.path.rows)
     records = [each.path.records for each in paths]
     if len(paths) > 1:
         _share_smallest_blend(records)

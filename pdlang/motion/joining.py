@@ -6,7 +6,8 @@ otherwise it shrinks, and at last the arm stops on the point.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pdlang.kernels import with_own_dtype
 from pdlang.motion.axis_group import Limits
@@ -28,12 +29,12 @@ _LATE_BLEND_SHARES = (1.0, 0.5, 0.25, 0.0)
 _ROOM_USED = 0.99  # of the path that is still open, so that a blend never starts under the arm
 
 
-class Joined(NamedTuple):
+class Joined(Struct, frozen=True):
     blended: Blended  # as it was accepted
     slowdowns: list[tuple[int, Slowdown]]  # each with its segment
 
 
-class _Continuation(NamedTuple):
+class _Continuation(Struct, frozen=True):
     profile: Profile
     was_braking: bool  # for the old end of the path, which the new one does not call for
 

@@ -80,7 +80,7 @@ class Speeds(NamedTuple):
     deceleration_share: float = 1.0
 
 
-class Style(NamedTuple):
+class Style(Struct, frozen=True, cache_hash=True):
     """The settings of a move, which many moves in a row share."""
 
     speeds: Speeds

@@ -4,7 +4,8 @@ import copy
 import math
 from collections import deque
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pdlang.motion.axis_group import limits_of
 from pdlang.motion.blending import Unblended, blend
@@ -21,7 +22,7 @@ from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 
 
-class _OpenEnd(NamedTuple):
+class _OpenEnd(Struct, frozen=True):
     """The last move of a queue that goes anywhere, while the next may still blend with it."""
 
     queued: QueuedMove
@@ -51,7 +52,7 @@ class MotionQueue(Timeline):
         twin, twins = copy.copy(self), {queued: copy.copy(queued) for queued in self.moves}
         twin.moves = deque(twins.values())
         if end := self._open_end:
-            twin._open_end = end._replace(queued=twins.get(end.queued) or copy.copy(end.queued))
+            twin._open_end = _OpenEnd(twins.get(end.queued) or copy.copy(end.queued), end.key)
         return twin
 
     def start_time(self, queued: QueuedMove) -> float:

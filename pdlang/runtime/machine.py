@@ -6,7 +6,10 @@ Time passes in two alternating steps. `work` does all that is due at this instan
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
 
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import Compiled
@@ -25,10 +28,11 @@ from pdlang.runtime.vm.clock import tick_after
 from pdlang.runtime.vm.interpreter import Interpreter
 from pdlang.runtime.vm.task import Task
 
+_DUE_S, _REST_S = attrgetter("due_s"), attrgetter("queue.rest_s")  # of an arm
 _MOST_ROUNDS = 10_000  # in one instant; handlers that set each other off then go on at the next tick
 
 
-class Due(NamedTuple):
+class Due(Struct, frozen=True):
     """When there is next something to do."""
 
     next_s: float = 0.0
@@ -96,11 +100,13 @@ class Machine:
                     handlers.look(now_s)
             any_fired, handlers_due_s = handlers.look(now_s)
             turns = interpreter.give_turns()
-            is_busy = is_busy or any_fired or turns.any_taken or any(arm.review() for arm in self.arms)
+            is_busy = is_busy or any_fired or turns.any_taken
+            for arm in self.arms:
+                is_busy = is_busy or arm.review()
             is_busy = is_busy or interpreter.host.update_surroundings()
             if not is_busy or self.state.fault:
                 self.alarms.report()
-                due_s = min(handlers_due_s, turns.due_s, clock.due_s, *(arm.due_s for arm in self.arms))
+                due_s = min(handlers_due_s, turns.due_s, clock.due_s, *map(_DUE_S, self.arms))
                 self.due = Due(min(due_s, turns.plants_due_s, interpreter.host.surroundings_due_s), due_s)
                 return self.due
         self.alarms.report()
@@ -109,7 +115,7 @@ class Machine:
 
     def advance(self, time_s: float) -> None:
         """Let time pass. The host takes the set-points up to then first."""
-        self.stopwatch.moving_s += min(time_s, max(arm.queue.rest_s for arm in self.arms)) - self.clock.now_s
+        self.stopwatch.moving_s += min(time_s, max(map(_REST_S, self.arms))) - self.clock.now_s
         self.clock.now_s = time_s
         for arm in self.arms:
             arm.advance(time_s)

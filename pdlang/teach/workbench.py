@@ -202,7 +202,8 @@ class Workbench:
         active_s, end_s = controller.time_s, controller.time_s + longest_s
         self.step(0)
         while not is_done():
-            now_s, (due_s, without_plants_s) = controller.time_s, self._machine.work()
+            now_s, due = controller.time_s, self._machine.work()
+            due_s, without_plants_s = due.next_s, due.without_plants_s
             is_live = controller.is_live
             active_s = without_plants_s if without_plants_s < math.inf else active_s
             if now_s >= end_s or (not is_live and (due_s == math.inf or now_s > active_s + _STALL_S)):

@@ -29,7 +29,8 @@ def fold_series(text: str) -> tuple[str, dict[int, s.MorePoints]]:
     All else keeps its line and column. The first two lines of a series and the last stay, because the lines round it
     may continue a statement.
     """
-    parts, folded, done, line = [], {}, 0, 1
+    parts: list[str] = []
+    folded, done, line = {}, 0, 1
     for series in _SERIES.finditer(text):
         if text.count("\n", *series.span()) < _FEWEST_LINES:
             continue

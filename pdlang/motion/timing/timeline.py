@@ -16,6 +16,7 @@ from pdlang.robots.kinematics import Joints
 
 _MOST_TRIES = 8  # of the moments at which a smooth law may take up a new override
 _LONGEST_WAIT_S = 0.6  # of a new override, for a smooth law to finish a ramp
+_TRAPEZOID = TimeLaw.TRAPEZOID  # looking it up in its class is slow
 _NO_ROWS = no_rows(0)
 
 
@@ -43,7 +44,7 @@ class Timeline:
     @property
     def is_smooth(self) -> bool:
         """Whether a smooth law is in force. A hold brakes as the trapezoid does."""
-        return self.time_law is not TimeLaw.TRAPEZOID and self._override > 0
+        return self.time_law is not _TRAPEZOID and self._override > 0
 
     def set_override(self, share: float, restart_s: float = 0.0) -> None:
         """An arm that stands under a hold starts again no sooner than `restart_s`."""
@@ -75,7 +76,7 @@ class Timeline:
     def rest_s(self) -> float:
         """When the arm comes to rest, at the end of the queue or under a hold."""
         last = self._profile or self._braking
-        return max(last.end_s, self.now_s) if last else self.now_s
+        return last.end_s if last and last.end_s > self.now_s else self.now_s
 
     @property
     def joints(self) -> Joints:

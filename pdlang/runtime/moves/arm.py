@@ -84,6 +84,7 @@ class Arm:
         self.idle_cancel_count = 0  # of the CANCEL CURRENTs that found no move, as when a path waits at a node
 
         self.settings_cache: dict[object, MoveSettings] = {}
+        self.last_settings: tuple[object, MoveSettings] | None = None  # the entry of that cache that was last used
         self.heeded_speeds: dict[str, float] = {}  # the last $LIN_SPD and $ROT_SPD that paced a move
 
         self._speed_cap = 1.0

@@ -107,13 +107,23 @@ def _note_speeds(arm: Arm, settings: MoveSettings, place: Place | None) -> None:
 
 def move_settings(arm: Arm, values: dict[str, Any]) -> MoveSettings:
     """A program makes many moves with the same values, so the result is kept."""
-    key = (*_SCALARS(values), *values["BASE"], *values["TOOL"], *values["UFRAME"], *values["JNT_OVR"])
-    for each in values, arm.variables.values:  # the settings say whether the move's load differs from the arm's
-        key += (each["TOOL_MASS"], *each["TOOL_CNTR"], *each["TOOL_INERTIA"])
+    own = arm.variables.values  # the settings say whether the move's load differs from the arm's
+    key = (
+        *_SCALARS(values),
+        *values["BASE"],
+        *values["TOOL"],
+        *values["UFRAME"],
+        *values["JNT_OVR"],
+        *(values["TOOL_MASS"], *values["TOOL_CNTR"], *values["TOOL_INERTIA"]),
+        *(own["TOOL_MASS"], *own["TOOL_CNTR"], *own["TOOL_INERTIA"]),
+    )
+    if arm.last_settings and arm.last_settings[0] == key:  # comparing is far quicker than hashing
+        return arm.last_settings[1]
     if (settings := arm.settings_cache.get(key)) is None:
         if len(arm.settings_cache) == _MOST_CACHED:
             arm.settings_cache.clear()
         settings = arm.settings_cache[key] = _worked_out(arm, values)
+    arm.last_settings = key, settings
     return settings
 
 

@@ -87,6 +87,8 @@ class Handlers:
     def look(self, now_s: float) -> tuple[bool, float]:
         """Fire those whose condition holds. Returns whether any did, and when to look again."""
         any_fired, due_s = False, math.inf
+        if not self.armed:
+            return any_fired, due_s
         for armed in tuple(self.armed):
             fired = False
             for watch, (_, actions) in zip(armed.watches, armed.handler.whens, strict=True):

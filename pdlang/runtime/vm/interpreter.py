@@ -3,7 +3,9 @@
 import math
 import random
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from pdlang.errors import Place, RunError
 from pdlang.language.checker.ignored_settings import DECIDING
@@ -24,7 +26,7 @@ from pdlang.runtime.vm.task import Equipment, Task
 from pdlang.runtime.vm.variables import initialise
 
 
-class Turns(NamedTuple):
+class Turns(Struct, frozen=True):
     """The outcome of offering each program a turn."""
 
     any_taken: bool

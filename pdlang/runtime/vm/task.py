@@ -124,7 +124,8 @@ class Task:
         if wait is None:
             return earliest_s
         self.interpreter.current = self
-        return max(earliest_s, wait.poll())
+        due_s = wait.poll()
+        return due_s if due_s > earliest_s else earliest_s
 
     def _obstacles(self) -> tuple[float, Wait | None]:
         """The time before which the task cannot run, and the wait that must be over as well."""
@@ -132,7 +133,7 @@ class Task:
             return math.inf, None
         top = self.threads[-1]
         earliest_s = self._refill_s if self.budget < 0 else self.interpreter.clock.now_s
-        return earliest_s, None if top.is_bypassed or self._next_interrupt() else top.wait
+        return earliest_s, None if top.is_bypassed or (self.interrupts and self._next_interrupt()) else top.wait
 
     def run(self) -> None:
         """Take a turn: until the task waits, ends or has spent its budget."""
