@@ -50,6 +50,10 @@ class RunFiles:
     def open(self, path: str, mode: str, binary: bool) -> ByteChannel:
         return self._sandbox.open(path, mode, binary)
 
+    def locate(self, path: str, mode: str) -> Path:
+        """The file that `open` would open."""
+        return self._sandbox.locate(path, writes=mode != "r")
+
     def open_output(self, path: Path) -> OutputFile:
         """If this one is refused the run does not start, so the others are given up too."""
         self._outputs = [output for output in self._outputs if output.is_open]

@@ -44,7 +44,7 @@ class Sandbox:
     def open(self, name: str, mode: str, binary: bool) -> "DiskFile":
         """`name` is what follows the device, as in the 'data\\\\log.txt' of 'UD:data\\\\log.txt'."""
         try:
-            path = self._locate(name, writes=mode != "r")
+            path = self.locate(name, writes=mode != "r")
             self._before_opening(path)
             return DiskFile(self, path, mode, binary)
         except OSError as error:
@@ -53,10 +53,11 @@ class Sandbox:
     def find(self, name: str) -> Path | None:
         """The file that `open` would read, if it may."""
         with suppress(PdlError, OSError):
-            return self._locate(name, writes=False)
+            return self.locate(name, writes=False)
         return None
 
-    def _locate(self, name: str, writes: bool) -> Path:
+    def locate(self, name: str, writes: bool) -> Path:
+        """Raises if a program may not open it."""
         folder = self._folder()
         if folder is None:
             raise RunError(

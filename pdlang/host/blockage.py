@@ -32,7 +32,7 @@ def _waiting(machine: Machine, task: Task) -> Diagnostic:
         what, hint = "START", "--press START gives it, as do the pendant and a host"
     elif isinstance(wait, ArmWait) and any(arm.awaits_resume for arm in wait.arm.group or [wait.arm]):
         hint = "the arm is locked: it needs UNLOCK and then RESUME"
-    elif isinstance(wait, ConditionWait) and (levels := _levels_that_satisfy(machine, wait.watch)):
+    elif isinstance(wait, ConditionWait) and (levels := levels_that_satisfy(machine, wait.watch)):
         # An edge must come after the wait has begun.
         later = f"@{math.floor(machine.clock.now_s) + 1}" if wait.watch.condition.triggers else ""
         options = (f"--set '{bank.name(index)}={_spelt(level)}{later}'" for (bank, index), level in levels)
@@ -42,7 +42,7 @@ def _waiting(machine: Machine, task: Task) -> Diagnostic:
     return Diagnostic("error", message, place, hint, stack)
 
 
-def _levels_that_satisfy(machine: Machine, watch: Watch) -> list[tuple[Port, Any]]:
+def levels_that_satisfy(machine: Machine, watch: Watch) -> list[tuple[Port, Any]]:
     """Search for the fewest changes of ports that make the condition true."""
     condition = watch.condition
     for trigger in condition.triggers:

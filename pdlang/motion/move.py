@@ -1,5 +1,6 @@
 """A move instruction: all that the planner needs, as it was when the program issues it. SI units."""
 
+from collections.abc import Sequence
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
@@ -111,6 +112,7 @@ class Move(Struct, eq=False):
     fly: Fly | None = None
     line: int = 0
     tag: object = None  # for whoever issued the move
+    stated: tuple[str, Sequence[object]] = ("", ())  # the keywords of its destination, and the program's own operands
 
     @property
     def pose_in_world(self) -> Pose | None:

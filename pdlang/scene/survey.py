@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,16 +20,27 @@ class Survey:
     The margin is kept from the cell and from the other arm, but not between the links of one arm.
     """
 
-    def __init__(self, space: Space, contacts: Contacts, joints: Sequence[Array], margin: float) -> None:
+    def __init__(
+        self, space: Space, contacts: Contacts, joints: Sequence[Array], margin: float, excused: Iterable[Pair] = ()
+    ) -> None:
         self._space, self._contacts, self._joints, self._margin = space, contacts, joints, margin
+        self._excused = frozenset(excused)
+
+    def without(self, pairs: Iterable[Pair]) -> "Survey":
+        """One in which these pairs may touch."""
+        return Survey(self._space, self._contacts, self._joints, self._margin, [*self._excused, *pairs])
 
     @cached_property
     def _groups(self) -> list[tuple[Array, float]]:
         """The pairs that must not touch, by their margin. Sorting them costs as much as dozens of queries."""
-        world, must_not_touch = self._space.world, self._contacts.must_not_touch
+        world, must_not_touch = self._space.world, self._must_not_touch
         own = world.select(lambda *pair: must_not_touch(*pair) and self._is_within_an_arm(pair))
         others = world.select(lambda *pair: must_not_touch(*pair) and not self._is_within_an_arm(pair))
         return [(others, self._margin), (own, 0.0)]
+
+    def _must_not_touch(self, body: int, other: int) -> bool:
+        is_excused = self._excused and self._contacts.pair_of((body, other)) in self._excused
+        return not is_excused and self._contacts.must_not_touch(body, other)
 
     def _is_within_an_arm(self, bodies: tuple[int, int]) -> bool:
         first, second = (self._space.mounts[thing].arm for thing in self._contacts.pair_of(bodies))
@@ -37,20 +48,33 @@ class Survey:
 
     def contacts(self, arm: int, joints: Array) -> list[Pair]:
         world, [row] = self._space.world, self._rows(arm, joints[None])
-        near = [bodies for bodies in world.contacts(row, self._margin) if self._contacts.must_not_touch(*bodies)]
+        near = [bodies for bodies in world.contacts(row, self._margin) if self._must_not_touch(*bodies)]
         touching = world.contacts(row) if self._margin and near else near
         return [self._contacts.pair_of(each) for each in near if each in touching or not self._is_within_an_arm(each)]
 
     def first_contact(self, arm: int, start: Array, end: Array) -> tuple[float, Pair] | None:
-        """The share of the way, and the pair."""
-        world, count = self._space.world, 1
-        if self._space.robots[arm].chain is None:
-            count += math.floor(np.abs(end - start).max() / _STEP)
-        for step, rows in enumerate(itertools.pairwise(self._rows(arm, np.linspace(start, end, count + 1)))):
-            events = (world.first_contact(*rows, margin, among=pairs) for pairs, margin in self._groups)
-            if first := min(filter(None, events), default=None):
-                return (step + first.t_s) / count, self._contacts.pair_of(first.bodies)
-        return None
+        """On a joint move: the share of the way, and the pair."""
+        joints = self._line(arm, start, end)
+        found = self.first_contact_along(arm, joints)
+        return found and (found[0] / (len(joints) - 1), found[1])
+
+    def first_contact_along(self, arm: int, joints: Array) -> tuple[float, Pair] | None:
+        """Through rows of joints: the number of the row, which may lie between two, and the pair."""
+        world, rows = self._space.world, self._rows(arm, joints)
+        events = (world.first_contact_along(rows, margin, among=pairs) for pairs, margin in self._groups)
+        first = min(filter(None, events), default=None)
+        return first and (first.t_s, self._contacts.pair_of(first.bodies))
+
+    def is_clear(self, arm: int, start: Array, end: Array) -> bool:
+        """Whether `first_contact` would find nothing. It knows that much sooner."""
+        steps = itertools.pairwise(self._rows(arm, self._line(arm, start, end)))
+        world = self._space.world
+        return all(world.is_clear(*rows, margin, among=pairs) for rows in steps for pairs, margin in self._groups)
+
+    def _line(self, arm: int, start: Array, end: Array) -> Array:
+        if self._space.robots[arm].chain:
+            return np.array([start, end])
+        return np.linspace(start, end, 2 + math.floor(np.abs(end - start).max() / _STEP))
 
     def _rows(self, arm: int, joints: Array) -> Array:
         rows = [joints if each == arm else np.tile(own, (len(joints), 1)) for each, own in enumerate(self._joints)]

@@ -132,9 +132,13 @@ class CollisionWorld(Layout):
 
         Bodies touch here when they come within `margin` of contact.
         """
-        pairs, rows = self._pairs if among is None else among, np.array([self._given(start), self._given(end)])
-        index, share = self._sweep(pairs, np.full_like(self._states, STALE), rows, margin)
-        return None if index == NO_PAIR else self._event(share, _bodies_of(pairs[index]), True, _at(rows, share))
+        return self.first_contact_along(np.array([self._given(start), self._given(end)]), margin, among)
+
+    def first_contact_along(self, rows: ArrayLike, margin: float = 0.0, among: Array | None = None) -> Event | None:
+        """The same through many rows of coordinates, which `t_s` counts from 0."""
+        pairs, rows = self._pairs if among is None else among, self._checked(rows, 2)
+        index, instant = self._sweep(pairs, np.full_like(self._states, STALE), rows, margin)
+        return None if index == NO_PAIR else self._event(instant, _bodies_of(pairs[index]), True, _at(rows, instant))
 
     def is_clear(self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, among: Array | None = None) -> bool:
         """Whether `first_contact` would find nothing. If there is a contact, this knows it much sooner."""
