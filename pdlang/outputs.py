@@ -13,7 +13,7 @@ from typing import Self, TextIO
 from pdlang.errors import PdlError, Place, Source, UsageError
 from pdlang.text import is_stream
 
-_USERS_FILE = re.compile(r"\.(pdl|cod|lsv|var|toml|urdf|hal)(\.bak)?$", re.IGNORECASE)
+_USERS_FILE = re.compile(r"\.(pdl|cod|lsv|var|toml|urdf|hal)(\.bak|\.history)?$", re.IGNORECASE)
 _OUTPUT_STARTS = (b"t_s,q1,", b'{"events": [', b"<!doctype html>")  # of a trace, a summary and a report
 _OTHER_NAME = "choose another name for the output"
 

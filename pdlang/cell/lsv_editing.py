@@ -9,24 +9,28 @@ from pdlang.cell.point import Point
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _COMMENT_OR_WORD = re.compile(rf"{QUOTED}|--[^\r\n]*|\w+")
+_BLANK_REST_OF_LINE = re.compile(r"\A[ \t]*(?:\r\n?|\n)")
 _END_OF_FILE = "\x1a"  # as DOS marks it
 
 
 def with_points(nodes: Sequence[Node], points: Iterable[Point]) -> str:
-    """The text of the file, with these points changed, added or (if they have no value) cleared."""
+    """The text of the file, with these points changed, added or (if they have no value) taken out."""
     groups: dict[str, list[Point]] = {}  # by the name of their record
     for point in points:
         groups.setdefault((point.name + point.part).upper(), []).append(point)
     labels = {point.key for group in groups.values() for point in group}
     names = set(groups)
     line_end = next((found[0] for node in nodes if (found := _LINE_END.search(node.text))), "\n")
-    texts, at_line_start = [], True
+    texts, at_line_start, follows_removal = [], True, False
     for node in nodes:
-        text = node.text
+        text = _BLANK_REST_OF_LINE.sub("", node.text) if follows_removal else node.text
+        follows_removal = follows_removal and not node.text
         if isinstance(node, Note) and node.name.upper() in labels:
             text = ""
         elif isinstance(node, Record) and node.name.upper() in names:
             text = _changed_record(node, groups.pop(node.name.upper(), []))
+            follows_removal = not node.text.endswith(("\r", "\n")) and (not text or text.endswith("\n"))
+            follows_removal &= at_line_start
             text = _LINE_END.sub(line_end, text if at_line_start else f"\n{text}")
         texts.append(text)
         at_line_start = text.endswith(("\r", "\n")) if text else at_line_start
@@ -49,12 +53,19 @@ def _changed_record(old: Record, group: list[Point]) -> str:
         return kept + (f"{new}\n" if new and is_part else new)
     if is_part:
         return f"{new}\n" if (new := _new_record(group)) else ""
+    if _is_emptied(old, group):
+        return _comments(old.text)
     if old.is_array:
         return _changed_array(old, group)
     [point] = group
     words = _COMMENT_OR_WORD.findall(old.text)[1:]
     flags = " ".join(word for word in words if word.upper() in FLAGS) or "Priv"
     return _comments(old.text) + _notes(group) + record_text(old.name, point.kind, point.value, point.arm, flags)
+
+
+def _is_emptied(old: Record, group: list[Point]) -> bool:
+    values = dict(enumerate(old.value, 1)) if old.is_array else {}
+    return all(value is None for value in (values | {point.index: point.value for point in group}).values())
 
 
 def _changed_array(old: Record, group: list[Point]) -> str:

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from pdlang.cell.lsv import Record
 
+_BLANKS_AT_MARKS = re.compile(r"\s*([.,\[\]])\s*")
+
 
 class Point(Struct, frozen=True):
     """A point, or another field of a record or a node that holds one. An autosave is a JSON list of these."""
@@ -37,6 +39,17 @@ class Point(Struct, frozen=True):
 
 def variable_name(label: str) -> str:
     return re.split(r"[.\[]", label, maxsplit=1)[0].strip()
+
+
+def squeezed_label(label: str) -> str:
+    """Without the blanks that PDL2 allows around its marks."""
+    return _BLANKS_AT_MARKS.sub(r"\1", label.strip())
+
+
+def is_within(label: str, outer: str) -> bool:
+    """Whether it is `outer` or a part of that. `grid[1]` stands for a row of a grid."""
+    label, outer = label.upper(), outer.upper()
+    return label == outer or label.startswith((f"{outer}.", f"{outer}[", f"{outer.removesuffix(']')},"))
 
 
 def points_in(record: Record) -> Iterator[Point]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from pdlang.cell.lsv import Note, Record, parse_lsv
 from pdlang.cell.lsv_editing import with_points
 from pdlang.cell.point import Point, points_in
+from pdlang.cell.point_history import PointHistory
 from pdlang.cell.var_file import read_var
 from pdlang.errors import Diagnostic, PdlError, Place, Source
 from pdlang.outputs import write_atomically
@@ -86,6 +87,7 @@ class PointsFile:
                     raise self._error("the file is read-only, so nothing is saved", _ELSEWHERE)
                 backup = new.path.with_name(f"{new.path.name}.bak")
                 write_atomically(backup, current._data, like=new.path)
+            PointHistory(new.path).add(current._replaced_by(points))
             new._write()
         return new, backup
 
@@ -115,6 +117,17 @@ class PointsFile:
             if new.value_of(point) != point.value:
                 raise self._error(f"{point.label} would not read back as it should, so nothing is saved")
         return new
+
+    def _replaced_by(self, points: Sequence[Point]) -> list[Point]:
+        """What the file has in their places, for its history. A variable that it never had is left out."""
+        earlier = (point for save in PointHistory(self.path).read()[0] for point in save.points)
+        names = {point.name.upper() for point in (*self.points.values(), *earlier)}
+        pairs = ((self.points.get(point.key) or replace(point, value=None, frames=""), point) for point in points)
+        return [
+            old
+            for old, new in pairs
+            if new.name.upper() in names and (old.value, old.frames) != (new.value, new.frames)
+        ]
 
     def _carried_over(self) -> list[Point]:
         """A new .lsv hides the .var, so it must hold all of that."""

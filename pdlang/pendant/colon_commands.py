@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from pdlang.language.types import TARGET_KINDS
 from pdlang.pendant.forms import form, misuse, number
 from pdlang.pendant.help import Help
-from pdlang.teach.commands import debugging, general, moving, points, ports, running
+from pdlang.teach.commands import debugging, frames, general, moving, paths, points, ports, running
 from pdlang.teach.service import PendantCommand
 
 _LABEL = re.compile(r"\w+\s*(?:[.\[].*)?")
+_WHOLE_LABEL = r"\w++(?:\s*+\.\s*+\$?\w++|\s*+\[[^][]*+\])*+"
+_TWO_LABELS = re.compile(rf"({_WHOLE_LABEL})\s+({_WHOLE_LABEL})")
+_LABEL_AND_NUMBER = re.compile(rf"({_WHOLE_LABEL})(?:\s+([0-9]{{1,9}}))?")
+_FRAME_WORDS = {"tool": "TOOL", "frame": "UFRAME", "uframe": "UFRAME", "user": "UFRAME", "base": "BASE"}
 _RUN_LIMIT = re.compile(r"(?P<cycles>0*[1-9][0-9]{0,8})|(?P<seconds>[0-9]{1,9}(\.[0-9]+)?)\s*s|")
 
 
@@ -74,34 +78,85 @@ def _teach(text: str) -> PendantCommand:
     return points.Teach(*_with_last_word(text, TARGET_KINDS))
 
 
-@form("Points", ":points")
-def _points(_: str) -> PendantCommand:
-    """List the points, and those that the program still lacks."""
-    return points.ListPoints()
+@form("Points", ":points [NAME]")
+def _points(text: str) -> PendantCommand:
+    """List the points, and those that the program still lacks.
+
+    With a NAME, only those of that array, record or path.
+    """
+    return points.ListPoints(text)
 
 
-@form("Points", ":goto NAME [linear]")
+@form("Points", ":goto NAME [linear] [taught]")
 def _goto(text: str) -> PendantCommand:
-    """Move to a point at jog speed, by its joints or in a line."""
-    label, trajectory = _with_last_word(text, ("JOINT", "LINEAR"))
+    """Move to a point at jog speed, by its joints or in a line.
+
+    It uses the frames in force, as a program would. With taught, it uses those in which the point was taught.
+    """
+    label, options = _with_move_options(text)
     if not _LABEL.fullmatch(label):
         raise misuse("goto")
-    return moving.GoTo(label, is_linear=trajectory == "LINEAR")
+    return moving.GoTo(label, "LINEAR" in options, "TAUGHT" in options)
+
+
+@form("Points", ":delete NAME")
+def _delete(text: str) -> PendantCommand:
+    """Delete a point, a node, or all the points of a variable.
+
+    The nodes after a deleted one close up.
+    """
+    if not _LABEL.fullmatch(text):
+        raise misuse("delete")
+    return points.Delete(text)
+
+
+@form("Points", ":rename OLD NEW")
+def _rename(text: str) -> PendantCommand:
+    """Give the taught values of OLD to NEW, which must have none.
+
+    The text of the program is not changed.
+    """
+    names = _TWO_LABELS.fullmatch(text)
+    if names is None:
+        raise misuse("rename")
+    return points.Rename(names[1], names[2])
 
 
 @form("Points", ":undo")
 def _undo(_: str) -> PendantCommand:
-    """Take back the last :teach, or the last line that changed points."""
+    """Take back the last change to the points, or the last :touch."""
     return points.Undo()
+
+
+@form("Points", ":redo")
+def _redo(_: str) -> PendantCommand:
+    """Make again the change that :undo has taken back."""
+    return points.Redo()
 
 
 @form("Points", ":save [NAME]")
 def _save(text: str) -> PendantCommand:
     """Write the points to the program's .lsv, or to a new NAME.lsv.
 
-    The earlier file is kept as .lsv.bak. What others have saved meanwhile stays in the file.
+    The earlier file is kept as .lsv.bak, and each value that is replaced goes into the :history.
+    What others have saved meanwhile stays in the file. A calibrated frame goes into the cell file.
     """
     return points.Save(points.program_named(text) if text else None)
+
+
+@form("Points", ":history [NAME]")
+def _history(text: str) -> PendantCommand:
+    """List the values that saves have replaced or deleted."""
+    return points.ShowHistory(text)
+
+
+@form("Points", ":restore NAME [NUMBER]")
+def _restore(text: str) -> PendantCommand:
+    """Bring back a value from the :history, by default the latest."""
+    found = _LABEL_AND_NUMBER.fullmatch(text)
+    if found is None:
+        raise misuse("restore")
+    return points.Restore(found[1], int(found[2] or 1))
 
 
 @form("Points", ":reload")
@@ -130,13 +185,99 @@ def _record(text: str) -> PendantCommand:
     return points.WriteRecording(points.program_named(text)) if text else points.ShowRecording()
 
 
+@form("Paths", ":append [PATH]")
+def _append(text: str) -> PendantCommand:
+    """Teach a new last node; alone, of the current path."""
+    return paths.AppendNode(text)
+
+
+@form("Paths", ":insert [NODE]")
+def _insert(text: str) -> PendantCommand:
+    """Teach a new node; alone, after the current one.
+
+    :insert seam.NODE[2] makes a new node 2, and the later ones move up by one.
+    The current node is the one that you last went to or taught.
+    """
+    return paths.InsertNode(text)
+
+
+@form("Paths", ":forward [joint|linear] [taught]")
+def _forward(text: str) -> PendantCommand:
+    """Move to the next node, at jog speed.
+
+    It moves in a line, unless the node is a JOINTPOS or its $MOVE_TYPE is JOINT. taught is as for :goto.
+    """
+    return _step_to_node("forward", text, 1)
+
+
+@form("Paths", ":back [joint|linear] [taught]")
+def _back(text: str) -> PendantCommand:
+    """Move to the node before, at jog speed."""
+    return _step_to_node("back", text, -1)
+
+
+@form("Frames", ":calibrate tool|frame [NAME]")
+def _calibrate(text: str) -> PendantCommand:
+    """Find $TOOL or $UFRAME by touching points, step by step.
+
+    :save then keeps it in the cell file or, with a NAME, as that point.
+    :calibrate cancel gives up the calibration, or takes back a result that is not yet saved.
+    """
+    word, *into = text.split(maxsplit=1) or [""]
+    if text.lower() == "cancel":
+        return frames.CancelCalibration()
+    if (frame := _frame_named(word)) not in ("TOOL", "UFRAME"):
+        raise misuse("calibrate")
+    return frames.Calibrate(frame, "".join(into))
+
+
+@form("Frames", ":touch [NUMBER]")
+def _touch(text: str) -> PendantCommand:
+    """Note where the arm stands, for the calibration.
+
+    With a NUMBER, it replaces that touch.
+    """
+    if text and not (text.isdecimal() and number("touch", text) >= 1):
+        raise misuse("touch")
+    return frames.Touch(round(number("touch", text or "0")))
+
+
+@form("Frames", ":keep tool|frame|base")
+def _keep(text: str) -> PendantCommand:
+    """Write $TOOL, $UFRAME or $BASE, as it is now, to the cell file."""
+    if not (frame := _frame_named(text)):
+        raise misuse("keep")
+    return frames.KeepFrame(frame)
+
+
+@form("Frames", ":use NAME")
+def _use(text: str) -> PendantCommand:
+    """Put in force the frames in which a point was taught."""
+    if not _LABEL.fullmatch(text):
+        raise misuse("use")
+    return frames.UseFrames(text)
+
+
+@form("Frames", ":reframe [NAME] stay|follow")
+def _reframe(text: str) -> PendantCommand:
+    """Carry points over to the frames in force.
+
+    With stay, a point gets new numbers, and the arm goes where it went before. With follow, it keeps its
+    numbers, and so moves with the new frame. Without a NAME, it is for all that were taught in other frames.
+    """
+    *label, how = text.rsplit(maxsplit=1) or [""]
+    if how.lower() not in ("stay", "follow"):
+        raise misuse("reframe")
+    return frames.Reframe("".join(label), stays=how.lower() == "stay")
+
+
 @form("Running", ":run [CYCLES|SECONDS s]")
 def _run(text: str) -> PendantCommand:
     """Start the program, or let it go on.
 
     :run 3 stops after three rounds of CYCLE, and :run 1.5 s holds after that time.
     If a statement has failed, the program starts again from the top. A program that you have
-    edited is loaded again when it starts.
+    edited is loaded again when it starts; if it is still active, :stop it first.
     """
     limit = _RUN_LIMIT.fullmatch(text)
     if limit is None:
@@ -289,6 +430,26 @@ def _with_last_word(text: str, choices: Sequence[str]) -> tuple[str, str]:
         case [rest, last] if last.upper() in choices:
             return rest, last.upper()
     return text, ""
+
+
+def _with_move_options(text: str) -> tuple[str, set[str]]:
+    """They may stand in either order."""
+    text, last = _with_last_word(text, ("JOINT", "LINEAR", "TAUGHT"))
+    text, first = _with_last_word(text, ("JOINT", "LINEAR") if last == "TAUGHT" else ("TAUGHT",))
+    return text, {first, last}
+
+
+def _step_to_node(name: str, text: str, direction: int) -> PendantCommand:
+    rest, options = _with_move_options(f"{name} {text}".strip())
+    if rest != name:
+        raise misuse(name)
+    is_linear = "LINEAR" in options if options & {"JOINT", "LINEAR"} else None
+    return paths.StepNode(direction, is_linear, "TAUGHT" in options)
+
+
+def _frame_named(word: str) -> str:
+    """The name of its $variable, or nothing."""
+    return _FRAME_WORDS.get(word.lower().removeprefix("$"), "")
 
 
 def _name_and_value(command: str, text: str) -> tuple[str, str]:

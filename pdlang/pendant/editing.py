@@ -16,6 +16,19 @@ from pdlang.teach.jogger import Jogger
 from pdlang.teach.snapshot import Snapshot
 
 _COLON_COMMAND = re.compile(r"\s*:\w*")
+_NAME_A_POINT = (
+    "teach",
+    "goto",
+    "points",
+    "delete",
+    "rename",
+    "history",
+    "restore",
+    "append",
+    "insert",
+    "use",
+    "reframe",
+)
 _WORD_SO_FAR = re.compile(r"(?:^\s*:|\$)?\w*$")
 
 
@@ -66,7 +79,15 @@ class WordCompleter(Completer):
         match before:
             case [] if word.startswith(":") or not word:
                 return own
-            case [":teach" | ":goto"]:
+            case [":calibrate" | ":keep" as command]:
+                return [(name, "") for name in ("tool", "frame", "base" if command == ":keep" else "cancel")]
+            case [":goto", _] | [":forward" | ":back"]:
+                return [(name, "") for name in ("joint", "linear", "taught")]
+            case [":reframe", _]:
+                return [("stay", ""), ("follow", "")]
+            case [":rename" | ":calibrate", _]:
+                return [(name, "") for name in snapshot.point_names]
+            case [command] if command.startswith(":") and command[1:] in _NAME_A_POINT:
                 return [(name, "") for name in snapshot.point_names]
             case [":jog"]:
                 return [(name, "") for name in snapshot.axis_units]

@@ -46,7 +46,7 @@ class JogKeys:
         @bindings.add("t", filter=is_active)
         def start_command(event: KeyPressEvent) -> None:
             self._leave()
-            event.current_buffer.insert_text(":teach " if event.data == "t" else ":")
+            event.current_buffer.insert_text(":" if event.data == ":" else self._teaching)
 
         return bindings
 
@@ -58,6 +58,10 @@ class JogKeys:
             *row,
             ("class:comment nobold", "Left/Right move   Up/Down axis   Tab frame   +/- step   t teach   Enter done "),
         ]
+
+    @property
+    def _teaching(self) -> str:
+        return ":touch" if self._service.snapshot.guidance else ":teach "
 
     @property
     def _axes(self) -> list[str]:

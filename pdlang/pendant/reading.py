@@ -40,7 +40,7 @@ def _colon_command(line: str) -> PendantCommand:
         form = find_form(name)
         return form.parse(arguments if form.name == "type" else _without_comment(arguments))
     except PdlError as error:
-        return Misunderstood(error, was_a_move=form is not None and form.name in ("jog", "goto"))
+        return Misunderstood(error, was_a_move=form is not None and form.name in ("jog", "goto", "forward", "back"))
 
 
 def _without_comment(arguments: str) -> str:

@@ -17,6 +17,8 @@ def status_rows(snapshot: Snapshot) -> list[Row]:
     rows = [_program(snapshot), _joints(snapshot.arm), _pose(snapshot.arm), _signals(snapshot)]
     if snapshot.watches:
         rows.append([part for name, value in snapshot.watches for part in field(name, value)])
+    if snapshot.guidance:
+        rows.append([("class:flag", f" {snapshot.guidance} ")])
     return rows
 
 
@@ -39,6 +41,7 @@ def _program(snapshot: Snapshot) -> Row:
         "off path": arm.is_off_path,
         "locked": arm.is_locked,
         f"{snapshot.unsaved_points} unsaved": bool(snapshot.unsaved_points),
+        f"{' '.join(snapshot.unsaved_frames)} unsaved": bool(snapshot.unsaved_frames),
         f"busy +{snapshot.backlog}" if snapshot.backlog else "busy": snapshot.is_busy,
     }
     for text in filter(flags.get, flags):
@@ -62,6 +65,8 @@ def _signals(snapshot: Snapshot) -> Row:
     row = field("config", f"'{arm.position[6]}'" if arm.position else "?")
     if arm.singularities:
         row += [("class:flag", f" near {arm.singularities[0]} singularity "), ("", " ")]
+    if snapshot.node:
+        row += field("node", snapshot.node)
     row += field("manip", f"{arm.manipulability:.2g}") + field("hands", " ".join(arm.hands))
     ports = [port for port in snapshot.ports if port.is_forced or port.value]
     for port in sorted(ports, key=lambda port: not port.is_forced)[:_MOST_PORTS]:

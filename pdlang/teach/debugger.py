@@ -25,6 +25,7 @@ class Debugger:
     def __init__(self, jobs: Jobs, manual: Manual) -> None:
         self.breakpoints: set[tuple[str, int]] = set()  # the name of a source, and a line
         self.stopped: Signal[str] = Signal()  # with the reason
+        self.going_on: Signal[None] = Signal()  # the program is about to run, from its start or from where it stands
         self.task: Task | None = None  # the program that was started, or the one that stopped last
         self.prepare: Callable[[], Program | None] = lambda: None  # gives the program for a fresh start
         self._jobs, self._manual, self._machine = jobs, manual, jobs.machine
@@ -181,6 +182,7 @@ class Debugger:
                 program
             )
         assert self.task
+        self.going_on.emit(None)
         for task in dict.fromkeys([self.task, self._started or self.task, *self._stops]):
             if task.is_paused and task not in self._stops:
                 machine.interpreter.raise_event("UNPAUSES", None, task.name)

@@ -1,16 +1,20 @@
 """Which frames are in force for a point, and which of them no file would set again tomorrow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from pdlang.cell.point import Point
-from pdlang.errors import Diagnostic, PdlError, Place
+from msgspec.structs import replace
+
+from pdlang.cell.point import Point, rounded
+from pdlang.errors import PdlError, Place
+from pdlang.geometry.frames import Frames
+from pdlang.geometry.pose import Pose
 from pdlang.language.symbols import VariableUse
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.tokens import code_tokens
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.settings import frames_of
-from pdlang.runtime.moves.taught_frames import REMOTE_TOOL, frame_statement, frame_statements, other_frames
+from pdlang.runtime.moves.taught_frames import REMOTE_TOOL, frame_statement, frame_statements, other_frames, poses_in
 from pdlang.teach.console import Console, Entry
 from pdlang.teach.outline import frame_assignments
 
@@ -20,7 +24,7 @@ class FrameWatch:
 
     def __init__(self, console: Console, machine: Machine) -> None:
         self._console, self._machine = console, machine
-        self._of_the_cell = self._in_force()
+        self._of_the_cell = {arm.number: frame_statements(arm.variables.values).split("; ") for arm in machine.arms}
         self._typed: set[str] = set()
         self._before: set[str] = set()
         console.starting.subscribe(self._before_entry)
@@ -46,14 +50,29 @@ class FrameWatch:
         yield
         self._typed |= self._in_force() - before
 
-    def set_by_the_program(self) -> list[Diagnostic]:
-        """A program that has not yet run has not yet set its frames."""
+    def note_saved(self, arm: int, name: str, value: Sequence[float]) -> None:
+        """The cell file has this frame from now on."""
+        kept = (frame for frame in self._of_the_cell[arm] if not frame.startswith(f"${name} "))
+        self._of_the_cell[arm] = [*kept, frame_statement(name, value)]
+
+    def in_the_frames_in_force(self, point: Point) -> Point:
+        """The point with the numbers that put the flange where it was when the point was taught."""
+        frames, uframe = frames_of(self._machine.arm(point.arm).variables.values)
+        poses = {"BASE": frames.base_in_world, "TOOL": frames.tool, "UFRAME": uframe} | poses_in(point.frames)
+        earlier = Frames(poses["BASE"], poses["TOOL"], REMOTE_TOOL in point.frames)
+        position = point.value[0] if point.kind == "XTNDPOS" else point.value
+        flange = earlier.flange_at(poses["UFRAME"] @ Pose.from_mm_deg(*position[:6]))
+        position = [*map(float, (uframe.inverse() @ frames.pose_at(flange)).to_mm_deg()), position[6]]
+        value = [position, point.value[1]] if point.kind == "XTNDPOS" else position
+        return replace(point, value=rounded(value), frames=self.now(point))
+
+    def set_by_the_program(self) -> dict[str, Place]:
+        """Where it first sets each frame."""
         unit = self._console.program
         places: dict[str, Place] = {}
         for name, node in frame_assignments(unit):
             places.setdefault(name, Place(unit.source, *node.at))
-        hint = "before you teach, type that line or :step past it"
-        return [Diagnostic("note", f"the program sets ${name} as it runs", at, hint) for name, at in places.items()]
+        return places
 
     def in_no_file(self, points: Iterable[Point]) -> dict[str, list[str]]:
         """The frames that neither the cell nor a program gives, each with the points that were taught in it."""
@@ -61,7 +80,7 @@ class FrameWatch:
             program.unit for name, program in self._machine.interpreter.linker.programs.items() if name.isidentifier()
         ]
         assignments = [pair for unit in units for pair in frame_assignments(unit)]
-        known = self._of_the_cell | {self._statement(*pair) for pair in assignments}
+        known = {self._statement(*pair) for pair in assignments}.union(*self._of_the_cell.values())
         if any("$TOOL_RMT" in unit.source.text.upper() for unit in units):
             known.add(REMOTE_TOOL)
         computed = tuple(f"${name} " for name, node in assignments if not isinstance(node.value, s.Literal))

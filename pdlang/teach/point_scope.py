@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pdlang.cell.lsv import Record
-from pdlang.cell.point import Point, variable_name
+from pdlang.cell.point import Point, squeezed_label, variable_name
 from pdlang.cell.point_variables import SAVED_KINDS, holds_points, parts_of, plain, put, select, whole
-from pdlang.errors import PdlError
+from pdlang.errors import PdlError, did_you_mean
 from pdlang.language.symbols import Variable
 from pdlang.language.syntax.lines import RESERVED
-from pdlang.language.types import TARGET_KINDS
+from pdlang.language.types import TARGET_KINDS, Type
 from pdlang.language.workspace import Workspace
 from pdlang.runtime.vm.values import Reference, first_unset, is_blank
 from pdlang.teach.console import Console
@@ -23,8 +24,20 @@ NODE_TARGETS = ("$MAIN_POS", "$MAIN_JNTP", "$MAIN_XTND")  # a move goes to the f
 
 _PLAIN_LABEL = re.compile(r"\w+(?:\.\$?\w+|\[\d+(?:,\d+)?\])*", re.ASCII)
 _COMPUTED_NODE = re.compile(r"(?P<path>.*\.NODE)\[(?!\d+\])(?P<number>[^][]+)\]", re.IGNORECASE)
-_BLANKS_AT_MARKS = re.compile(r"\s*([.,\[\]])\s*")
 _WHAT_A_POINT_IS = "a point is a POSITION, a JOINTPOS or an XTNDPOS, alone or in an array, a record or a path"
+
+
+class Part(NamedTuple):
+    """All of a variable, or any part of it."""
+
+    variable: Variable
+    selector: str
+    target: Reference
+
+    @property
+    def label(self) -> str:
+        is_row = self.selector.endswith(",")  # of a grid
+        return self.variable.name + (f"{self.selector[:-1]}]" if is_row else self.selector)
 
 
 class PointScope:
@@ -61,25 +74,30 @@ class PointScope:
 
     def find(self, label: str) -> tuple[Point, Reference]:
         """The point that an operator means. A node stands for its target, and a parameter for what was passed."""
-        label = _BLANKS_AT_MARKS.sub(r"\1", label.strip())
-        if node := _COMPUTED_NODE.fullmatch(label):  # it may lie past the end of its path
-            label = f"{node['path']}[{self._console.show(node['number'])}]"
-        variable = self.variable(variable_name(label))
-        if variable is None and not self.is_local(label):
-            raise PdlError(f"{label} is not the name of a point", hint=_WHAT_A_POINT_IS)
-        if variable and _PLAIN_LABEL.fullmatch(label) and not self.is_local(label):
-            try:
-                selector, target = select(whole(self._machine, variable), label[len(variable.name) :])
-            except PdlError as error:
-                raise PdlError(f"there is no point {label}: {error.message}") from None
-            field, target = _point_in(label, target)
-            return self._point(variable, selector + field, target), target
+        if part := self._plain_part(label):
+            field, target = _point_in(part.label, part.target)
+            return self._point(part.variable, part.selector + field, target), target
+        label = squeezed_label(label)
         _, target = _point_in(label, self._console.reference(label))
         for point, own in self.parts(self.variables().values()):
             if own.container is target.container and own.key == target.key:
                 return point, own
         hint = "it lasts only as long as its routine; teach one of the program's own points"
         raise PdlError(f"{label} is no point of the program, so it could not be saved", hint=hint)
+
+    def part(self, label: str) -> Part:
+        """Unlike `find`, it also takes a whole array, record, path or node."""
+        part = self._plain_part(label) or self._plain_part(self.find(label)[0].label)
+        assert part
+        return part
+
+    def held(self, point: Point) -> Point:
+        """With the value that its variable has now."""
+        variable = self.variable(point.name)
+        with suppress(PdlError):
+            if variable:
+                return replace(point, value=plain(select(whole(self._machine, variable), point.selector)[1].peek()))
+        return replace(point, value=None)
 
     def fitted(self, point: Point) -> Point | None:
         """The point for its variable as that is declared now. None if it has no place there."""
@@ -105,6 +123,12 @@ class PointScope:
         if not point.part and self._console.symbol(point.name) is None:
             self._console.declare(_declaration(point.name, point.kind, point.size))
 
+    def declare_like(self, name: str, type_: Type) -> None:
+        """Unless the name is taken."""
+        if self._console.symbol(name) is None:
+            for_arm = f" FOR ARM[{type_.leaf.arm}]" if type_.leaf.arm else ""
+            self._console.declare(f"VAR {name} : {type_}{for_arm}")
+
     def declare_missing(self, records: Iterable[Record]) -> None:
         """The points of a file that have no variable, such as one taught before the program declared it."""
         taken = {*self._console.symbols, *RESERVED}
@@ -116,6 +140,23 @@ class PointScope:
         ]
         with suppress(PdlError):  # a name that PDL2 does not allow; the records still stay in the file
             self._console.declare("\n".join(lines))
+
+    def _plain_part(self, label: str) -> Part | None:
+        """None if it takes the console to work the label out, as for a parameter or a computed index."""
+        label = squeezed_label(label)
+        if node := _COMPUTED_NODE.fullmatch(label):  # it may lie past the end of its path
+            label = f"{node['path']}[{self._console.show(node['number'])}]"
+        if self.is_local(label):
+            return None
+        if (variable := self.variable(variable_name(label))) is None:
+            near = did_you_mean(variable_name(label), (each.name for each in self.variables().values()))
+            raise PdlError(f"{label} is not the name of a point", hint=near or _WHAT_A_POINT_IS)
+        if not _PLAIN_LABEL.fullmatch(label):
+            return None
+        try:
+            return Part(variable, *select(whole(self._machine, variable), label[len(variable.name) :]))
+        except PdlError as error:
+            raise PdlError(f"there is no point {label}: {error.message}") from None
 
     def _point(self, variable: Variable, selector: str, target: Reference) -> Point:
         type_, value = target.type, plain(target.peek())
@@ -131,7 +172,11 @@ def _point_in(label: str, target: Reference) -> tuple[str, Reference]:
         return "", target
     fields = [select(target, f".{name}") for name in NODE_TARGETS if target.type.field(name)]
     if not fields:
-        hint = f"name a node, as in {label}.NODE[1]" if target.type.kind == "PATH" else _WHAT_A_POINT_IS
+        hint = (
+            f"name a node, as in {label}.NODE[1]; or :append {label}"
+            if target.type.kind == "PATH"
+            else _WHAT_A_POINT_IS
+        )
         raise PdlError(f"there is no point {label}: it is declared as {target.type}", hint=hint)
     for name in ("$SEG_REF_IDX", "$SEG_TOOL_IDX"):
         if target.type.field(name) and plain(select(target, f".{name}")[1].peek()):

@@ -3,15 +3,16 @@
 A variable may hold something else, because a program can write to it. That never comes here.
 """
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pdlang.cell.autosave import Autosave, read_autosave
-from pdlang.cell.point import Point
+from pdlang.cell.point import Point, variable_name
+from pdlang.cell.point_history import PointHistory, Replaced
 from pdlang.cell.points_file import PointsFile
 from pdlang.errors import Diagnostic, PdlError
 from pdlang.runtime.signals import Signal
@@ -21,8 +22,8 @@ _NO_PROGRAM = Path("pendant.pdl")
 _MOST_NAMED = 12  # in one message
 
 
-class Earlier(NamedTuple):
-    """A point before a change."""
+class PointState(NamedTuple):
+    """A point at one time, such as before a change."""
 
     in_variable: Point
     taught: Point
@@ -36,13 +37,18 @@ class PointStore:
         self._files: dict[Path, PointsFile] = {}  # by the program that they lie beside
         self._saved: dict[str, Point] = {}  # by key, as this pendant has read or written them
         self._unplaced: list[Point] = []  # unsaved, but the declarations have no place for them
-        self._history: list[list[Earlier]] = []
+        self._history: list[list[PointState]] = []
+        self._undone: list[list[PointState]] = []
         self._autosave = Autosave(_NO_PROGRAM.with_suffix(".lsv"))
 
     def taught(self, point: Point) -> Point:
         """The point as it was taught. It may have no value."""
         known = self.unsaved.get(point.key) or self._saved.get(point.key)
         return replace(point, value=known.value if known else None, frames=known.frames if known else "")
+
+    def saved(self, point: Point) -> Point:
+        """The point as the file has it. It may have no value."""
+        return self._saved.get(point.key) or replace(point, value=None, frames="")
 
     def all_taught(self) -> list[Point]:
         return [point for point in (self._saved | self.unsaved).values() if point.value is not None]
@@ -69,7 +75,7 @@ class PointStore:
         for point in mine:
             theirs, seen = self._saved.get(point.key), known.get(point.key)
             if theirs and theirs.value not in (point.value, seen.value if seen else None):
-                self._history.append([Earlier(theirs, theirs)])
+                self._remember([PointState(theirs, theirs)])
                 self._warn(f"{point.label} has changed on disk too, and yours wins", ":undo takes the file's")
         earlier = self._autosave
         if not is_same:
@@ -80,23 +86,50 @@ class PointStore:
     def change(self, changes: Sequence[tuple[Point, Point]]) -> None:
         """One step that `undo` can take back. Each pair is what a variable held before, and the new taught point."""
         if changes:
-            self._history.append([Earlier(before, self.taught(before)) for before, _ in changes])
+            self._remember([PointState(before, self.taught(before)) for before, _ in changes])
             for _, point in changes:
                 self._set(point)
             self._write_autosave()
 
+    def edit(self, states: Sequence[PointState]) -> None:
+        """One step that `undo` can take back, which also sets the variables. If one has no place, none changes."""
+        restored, earlier = self._enter(states)
+        if len(restored) < len(states):
+            self._enter(earlier)
+            raise PdlError("the new place is declared for an arm with other axes")
+        if earlier:
+            self._remember(earlier)
+            self._write_autosave()
+
+    @contextmanager
+    def as_one_step(self) -> Iterator[None]:
+        """For `undo`. An error takes back what was done within."""
+        start, undone = len(self._history), self._undone
+        try:
+            yield
+        except PdlError:
+            while len(self._history) > start:
+                self.undo()
+            self._undone = undone
+            raise
+        first = {state.taught.key: state for step in reversed(self._history[start:]) for state in step}
+        self._history[start:] = [list(first.values())]
+
     def undo(self) -> list[Point]:
         """Returns what the variables hold again."""
-        while self._history:
-            restored = []
-            for in_variable, taught in self._history.pop():
-                if placed := self._scope.place(replace(in_variable, frames=taught.frames)):
-                    self._set(replace(taught, size=placed.size))
-                    restored.append(placed)
-            if restored:
-                self._write_autosave()
-                return restored
-        raise PdlError("there is nothing to undo")
+        return self._replay(self._history, self._undone, "there is nothing to undo")
+
+    def redo(self) -> list[Point]:
+        return self._replay(self._undone, self._history, "there is nothing to redo")
+
+    def saves_of(self, label: str) -> list[Replaced]:
+        """The history of the file that holds it, the latest first."""
+        if self.program is None:
+            return []
+        saves, warnings = PointHistory(self._file_for(Point(variable_name(label), "", None)).path).read()
+        for warning in warnings[:_MOST_NAMED]:
+            self._diagnostics.emit(warning)
+        return saves
 
     def save(self) -> list[tuple[Path, Path | None]]:
         written = []
@@ -123,7 +156,7 @@ class PointStore:
         return self._files[self.program].save_copy([*shared, *self.unsaved.values()], program)
 
     def discard(self) -> None:
-        self.unsaved, self._history = {}, []
+        self.unsaved, self._history, self._undone = {}, [], []
         self._write_autosave()
 
     def recoverable(self) -> tuple[list[Point], list[Path]]:
@@ -150,7 +183,7 @@ class PointStore:
             wanted = [point for point in points if point.key not in self.unsaved]
             before = {point.key: self.taught(point) for point in wanted}
             points = self._take(wanted)
-            self._history.append([Earlier(before[point.key], before[point.key]) for point in points])
+            self._remember([PointState(before[point.key], before[point.key]) for point in points])
         if self._write_autosave():
             for path in paths:
                 path.unlink(missing_ok=True)
@@ -159,6 +192,30 @@ class PointStore:
     def keep_safe(self) -> None:
         if self._autosave.has_vanished:
             self._write_autosave()
+
+    def _remember(self, earlier: list[PointState]) -> None:
+        self._history.append(earlier)
+        self._undone = []
+
+    def _replay(self, steps: list[list[PointState]], inverses: list[list[PointState]], complaint: str) -> list[Point]:
+        while steps:
+            restored, earlier = self._enter(steps.pop())
+            if restored:
+                inverses.append(earlier)
+                self._write_autosave()
+                return restored
+        raise PdlError(complaint)
+
+    def _enter(self, states: Sequence[PointState]) -> tuple[list[Point], list[PointState]]:
+        """Returns the points that the variables have taken, and the states that lead back."""
+        before = [PointState(self._scope.held(point), self.taught(point)) for point, _ in states]
+        restored, earlier = [], []
+        for (in_variable, taught), state in zip(states, before, strict=True):
+            if placed := self._scope.place(replace(in_variable, frames=taught.frames)):
+                self._set(replace(taught, size=placed.size))
+                restored.append(placed)
+                earlier.append(state)
+        return restored, earlier
 
     def _read(self, program: Path) -> None:
         own = PointsFile(program)

@@ -28,6 +28,9 @@ def play(service: TeachingService, requests: Iterable[Request]) -> None:
     if unsaved := some(point.label for point in bench.points.unsaved.values()):
         hint = "end the script with :save; or start the pendant again, and :recover"
         service.replies.emit(Diagnostic("warning", f"these points are not saved: {unsaved}", hint=hint))
+    if unsaved := some(bench.frames.unsaved_names):
+        hint = "end the script with :save"
+        service.replies.emit(Diagnostic("warning", f"these frames are not saved: {unsaved}", hint=hint))
 
 
 def _finish_command(service: TeachingService) -> None:

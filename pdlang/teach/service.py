@@ -13,6 +13,7 @@ from msgspec import Struct
 from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.runtime.signals import Signal
 from pdlang.teach.jobs import Job
+from pdlang.teach.point_editing import PathNode, node_of
 from pdlang.teach.replies import Answer, Columns, Remark, Reply, ScreenText, some
 from pdlang.teach.snapshot import PortStatus, Snapshot
 from pdlang.teach.workbench import Workbench
@@ -57,6 +58,8 @@ class TeachingService:
         self.jog_frame = "base"
         self.question: Question | None = None
         self.failed_move: Place | None = None  # in a script, which goes on after it
+        self.node: PathNode | None = None  # the one last visited or taught
+        self.is_past_node = False  # the arm is between that node and the next, since the one it was at is deleted
         self._backlog: deque[Request] = deque()
         self._steps: Waits | None = None  # of the command in progress
         self._awaited: Awaited | None = None
@@ -111,6 +114,9 @@ class TeachingService:
             names=tuple(bench.console.names),
             point_names=tuple(bench.points.names),
             unsaved_points=len(bench.points.unsaved),
+            unsaved_frames=tuple(bench.frames.unsaved_names),
+            guidance=bench.frames.calibration.guidance if bench.frames.calibration else "",
+            node=self.node.label if self.node and not self.is_past_node else "",
             is_busy=self.is_busy,
             backlog=len(self._backlog),
             question=self.question.text if self.question else "",
@@ -159,6 +165,11 @@ class TeachingService:
     def report(self, error: PdlError) -> None:
         for diagnostic in error.diagnostics:
             self.replies.emit(diagnostic)
+
+    def note_visit(self, label: str) -> None:
+        """If it is a node of a path, the steps go on from there."""
+        if node := node_of(label):
+            self.node, self.is_past_node = node, False
 
     def greet(self) -> None:
         """Say what someone who has just loaded a program should know."""

@@ -33,6 +33,9 @@ class Snapshot(NamedTuple):
     names: tuple[str, ...]  # all that are in scope
     point_names: tuple[str, ...]
     unsaved_points: int
+    unsaved_frames: tuple[str, ...]  # that were calibrated, such as $TOOL
+    guidance: str  # the next step of the calibration in progress
+    node: str  # of a path: the one last visited or taught, from which the steps go
     is_busy: bool
     backlog: int  # commands that wait for their turn
     question: str  # if there is one, the next Enter answers it

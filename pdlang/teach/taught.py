@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from pdlang.cell.point import Point, rounded
-from pdlang.cell.point_variables import holds_points
+from pdlang.cell.point import Point, is_within, rounded, variable_name
+from pdlang.cell.point_variables import holds_points, plain
 from pdlang.errors import Diagnostic, PdlError, RunError, did_you_mean
 from pdlang.language.types import SIMPLE, TARGET_KINDS
 from pdlang.language.workspace import Workspace
@@ -16,6 +17,7 @@ from pdlang.motion.move import Trajectory
 from pdlang.motion.path.targets import joint_target
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
+from pdlang.runtime.moves.taught_frames import settings_in
 from pdlang.runtime.signals import Signal
 from pdlang.runtime.vm.values import complete
 from pdlang.teach.console import Console
@@ -23,8 +25,9 @@ from pdlang.teach.frames import FrameWatch
 from pdlang.teach.jobs import Jobs
 from pdlang.teach.literals import literal
 from pdlang.teach.manual import Manual
+from pdlang.teach.point_editing import PointEditor
 from pdlang.teach.point_scope import NODE_TARGETS, PointScope
-from pdlang.teach.point_store import PointStore
+from pdlang.teach.point_store import PointState, PointStore
 from pdlang.teach.typed_changes import TypedChanges
 
 _NODE = re.compile(r".*\.\s*NODE\s*\[.*\]", re.IGNORECASE)
@@ -51,6 +54,7 @@ class TaughtPoints:
         self._store = PointStore(self._scope, self._machine.signals.diagnostics)
         self._typed = TypedChanges(console, self._machine, self._scope, self._store)
         self._frames = FrameWatch(console, self._machine)
+        self.editor = PointEditor(self._scope, self._store, manual)
 
     def open(self, program: Path) -> None:
         """Read the points beside a program, which need not exist. Those that are unsaved stay."""
@@ -87,6 +91,34 @@ class TaughtPoints:
         """What to write after MOVE TO. For a node, that is one of its fields."""
         return self._scope.find(label)[0].label if _NODE.fullmatch(label) else label
 
+    def label_of(self, label: str) -> str:
+        """In its usual spelling, with any index worked out. It may name a whole array, record, path or node."""
+        return self._scope.part(label).label
+
+    def kind_of(self, label: str) -> str:
+        return self._scope.find(label)[0].kind
+
+    def field_of(self, label: str, field: str) -> Any:
+        """None if that node or record has no such field, or it has no value."""
+        part = self._scope.part(label)
+        return plain(self._scope.part(f"{part.label}.{field}").target.peek()) if part.target.type.field(field) else None
+
+    def position_named(self, label: str) -> str:
+        """The label of a POSITION, which is declared if it is new."""
+        self._declare_if_new(label.strip(), "POSITION")
+        point, _ = self._scope.find(label)
+        if point.kind != "POSITION":
+            raise PdlError(f"{point.label} is declared as {point.kind}, not as POSITION")
+        return point.label
+
+    def is_used(self, label: str) -> bool:
+        """Whether a statement of the program names its variable."""
+        return self._scope.part(label).variable in self._console.program.used
+
+    def is_declared(self, label: str) -> bool:
+        """By the program, and not only at the prompt."""
+        return variable_name(label).upper() in self._console.program.symbols
+
     def listing(self) -> list[Listed]:
         """The points that have a value, and the other fields of records and nodes that were taught."""
         rows = []
@@ -119,11 +151,14 @@ class TaughtPoints:
                     has_value[label] = has_value.get(label, False) or point.value is not None
         return [label for label, is_taught in has_value.items() if not is_taught]
 
-    def teach(self, label: str, kind: str = "") -> Point:
-        """Where the arm stands now. A new name is declared as `kind`, or as what this arm needs."""
+    def check_teachable(self) -> None:
         self._manual.check_held()
         if not self._manual.is_at_rest:
             raise PdlError("the arm is still moving")
+
+    def teach(self, label: str, kind: str = "") -> Point:
+        """Where the arm stands now. A new name is declared as `kind`, or as what this arm needs."""
+        self.check_teachable()
         self._declare_if_new(label.strip(), kind)
         before, _ = self._scope.find(label)
         if kind and kind != before.kind:
@@ -149,6 +184,10 @@ class TaughtPoints:
     def undo(self) -> list[Point]:
         """Take back the last change. Returns the points as they are again."""
         return self._store.undo()
+
+    def redo(self) -> list[Point]:
+        """Make again the change that `undo` has taken back."""
+        return self._store.redo()
 
     def save(self) -> list[tuple[Path, Path | None]]:
         """Returns each file that was written, with its backup."""
@@ -186,7 +225,54 @@ class TaughtPoints:
 
     def frames_to_set(self) -> list[Diagnostic]:
         """A program that has not yet run has not yet set its frames."""
-        return self._frames.set_by_the_program()
+        hint, places = "before you teach, type that line or :step past it", self._frames.set_by_the_program()
+        return [Diagnostic("note", f"the program sets ${name} as it runs", at, hint) for name, at in places.items()]
+
+    def note_saved_frame(self, arm: int, name: str, value: Sequence[float]) -> None:
+        """The cell file has this frame from now on."""
+        self._frames.note_saved(arm, name, value)
+        if place := self._frames.set_by_the_program().get(name):
+            message = f"the program sets ${name} itself, so from this line on the saved one is not in force"
+            hint = "take the line out, or give it the new value"
+            self._machine.signals.diagnostics.emit(Diagnostic("warning", message, place, hint))
+
+    def has_other_frames(self, label: str) -> bool:
+        """Whether it is a point that was taught in other frames than those in force."""
+        try:
+            return bool(self._frames.not_in_force(self._store.taught(self._scope.find(label)[0])))
+        except PdlError:
+            return False
+
+    def taught_frames(self, label: str) -> dict[str, str]:
+        """Each $variable of the frames in which a point was taught, with its value as PDL2 text."""
+        point = self._store.taught(self._scope.find(label)[0])
+        if not point.frames:
+            hint = "they are noted for a POSITION or an XTNDPOS that is taught at this pendant"
+            raise PdlError(f"the frames in which {point.label} was taught are not known", hint=hint)
+        return settings_in(point.frames)
+
+    def reframe(self, label: str, stays: bool) -> list[Point]:
+        """Make the points within a label, or all, belong to the frames in force.
+
+        If a point `stays`, it gets the numbers for the same place of the arm. Otherwise it keeps its numbers.
+        """
+        self._manual.check_held()
+        outer, arm = label and self.label_of(label), self._jobs.arm.number
+        chosen = (point for point in self._store.all_taught() if not outer or is_within(point.label, outer))
+        points = [
+            self._frames.in_the_frames_in_force(point) if stays else replace(point, frames=self._frames.now(point))
+            for point in chosen
+            if (outer or self._is_for_arm(point, arm)) and self._frames.not_in_force(point)
+        ]
+        if not points:
+            raise PdlError(f"{f'{outer} was not' if outer else 'no point was'} taught in other frames")
+        self._store.edit([PointState(point, point) for point in points])
+        return points
+
+    def _is_for_arm(self, point: Point, arm: int) -> bool:
+        if len(self._machine.arms) > 1 and point.kind == "POSITION":
+            raise PdlError("a POSITION does not say which arm it is for", hint="name each point, or its array or path")
+        return point.arm == arm
 
     def _declare_if_new(self, name: str, kind: str) -> None:
         if not name.isidentifier() or self._console.symbol(name) or self._scope.is_local(name):
@@ -200,7 +286,7 @@ class TaughtPoints:
     def _check_frames(self, points: list[Point]) -> None:
         for frame, labels in self._frames.in_no_file(points).items():
             named = ", ".join(labels if len(labels) <= _MOST_NAMED else [*labels[:_MOST_NAMED], "..."])
-            hint = "put that line into the program, or the frame into the cell file; else a run goes elsewhere"
+            hint = "put that line into the program, or :keep the frame in the cell file; else a run goes elsewhere"
             self._warn(f"the frame of {named} is in no file: {frame}", hint)
 
     def _check_return(self, point: Point, arm: Arm) -> None:

@@ -15,8 +15,10 @@ from pdlang.language.types import POSITION
 from pdlang.outputs import write_atomically
 from pdlang.runtime.conversion import to_python
 from pdlang.runtime.vm.program import Program
+from pdlang.teach.cell_frames import CellFrames
 from pdlang.teach.console import Console
 from pdlang.teach.debugger import Debugger
+from pdlang.teach.edited_programs import edited_programs, load_afresh
 from pdlang.teach.jobs import Jobs
 from pdlang.teach.jogger import Jogger
 from pdlang.teach.manual import Manual
@@ -70,6 +72,8 @@ class Workbench:
         self.debugger = Debugger(self.jobs, manual)
         controller.installation.operator = self.debugger
         self.points = TaughtPoints(self.console, self.jobs, manual, controller.installation.workspace)
+        self.frames = CellFrames(controller.cell)
+        self.debugger.going_on.subscribe(lambda _: self._warn_of_old_text())
         self.transcript = Transcript(self.console, self.jobs)
         self.points.taught.subscribe(self.transcript.add_point)
         self.console.find_locals, self.debugger.prepare = self.debugger.locals, self._fresh_program
@@ -150,18 +154,32 @@ class Workbench:
         is_same = (self.points.program or program).resolve() == program.resolve()
         if self.points.unsaved and not is_same:
             raise PdlError("there are unsaved points", hint=":save them first")
-        workspace = self.controller.installation.workspace
-        if program.parent not in workspace.folders:
-            workspace.folders.append(program.parent)
-        unit = workspace.check_source(read_source(program))
-        workspace.paths[unit] = program
-        self._machine.interpreter.linker.forget_retyped(unit)
-        self.controller.installation.loader.load(unit)
+        unit = load_afresh(self.controller.installation, program)
         self.controller.installation.files.default_to_folder_of(program)
         if not is_same:
             self.points.discard()
         self._adopt(unit, program, is_same)
         self._check_cell(program)
+
+    def edited_files(self) -> list[Path]:
+        """The programs and libraries that have changed since they were loaded, and that a fresh start would load."""
+        tasks = self._machine.interpreter.tasks
+        lasting = {task.program.unit for task in tasks if not (task.is_holdable or task is self.debugger.task)}
+        return [path for unit, path in edited_programs(self.controller.installation).items() if unit not in lasting]
+
+    def save_frames(self, program: Path | None) -> tuple[Path, Path | None]:
+        """Into the cell file in force, or else a new one beside the program. Returns that file and its backup."""
+        from pdlang.cell.cell_editing import write_frames  # the pendant starts sooner without tomlkit
+
+        path, frames = self.frames.file_for(program), {key: each.value for key, each in self.frames.unsaved.items()}
+        was_known = program is not None and _cell_text(program) == self._known_cell
+        backup = write_frames(path, frames)
+        self.frames.unsaved.clear()
+        if program and was_known:
+            self._known_cell = _cell_text(program)
+        for (arm, name), value in frames.items():
+            self.points.note_saved_frame(arm, name, value)
+        return path, backup
 
     def expect(self, program: Path) -> None:
         """Teach points for a program that cannot be loaded yet. The debugger loads it when it starts."""
@@ -228,11 +246,20 @@ class Workbench:
         """With the changes that an editor has made meanwhile."""
         if self.program is None:
             return None
-        if read_source(self.program).text != self.console.program.source.text:
+        is_edited = read_source(self.program).text != self.console.program.source.text
+        if edited := self.edited_files() or ([self.program] if is_edited else []):
             self.load(self.program)
-            self.controller.diagnostics.emit(Diagnostic("note", f"{self.program} has changed, and is loaded again"))
+            for path in edited:
+                self.controller.diagnostics.emit(Diagnostic("note", f"{path} has changed, and is loaded again"))
         self._check_cell(self.program)
         return self.controller.installation.loader.load(self.console.program)
+
+    def _warn_of_old_text(self) -> None:
+        renewable = self.edited_files()
+        for path in edited_programs(self.controller.installation).values():
+            message = f"{path} has changed, but goes on with its old text"
+            hint = "type :stop and :run" if path in renewable else "start the pendant again"
+            self.controller.diagnostics.emit(Diagnostic("warning", message, hint=f"{hint} to load the new one"))
 
     def _check_cell(self, program: Path) -> None:
         """The cell is read once, at the start. Points taught without its tool would be wrong."""

@@ -47,7 +47,8 @@ def test_every_way_to_write_a_point_is_saved(teach):
 
 def test_undo_passes_a_new_point_that_is_saved(teach):
     teach(":teach p\n:teach new\n:save\n:undo\n:undo\n:save", "", POINTS)
-    assert teach("p.z\nnew").answers == ["400.0", "uninitialised"]
+    assert teach("p.z").answers == ["400.0"]
+    assert "new" not in Path("demo.lsv").read_text()
 
 
 def test_a_script_does_not_overwrite_a_point_after_a_move_that_failed(teach, lsv):

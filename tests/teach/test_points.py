@@ -61,7 +61,12 @@ def test_saving_changes_nothing_but_the_taught_records(teach, encoding, ending):
     assert lines[:3] == FILE.split("\n")[:3]
     assert {"-- over the vice", "p POS Glob", " CNFG: '' -- checked", " 1: keep-me", "new POS Priv"} <= set(lines)
     assert run().xyz[-1] == pytest.approx((900, 0, 401))
-    assert sorted(path.name for path in Path().iterdir()) == ["demo.lsv", "demo.lsv.bak", "demo.pdl"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        "demo.lsv",
+        "demo.lsv.bak",
+        "demo.lsv.history",
+        "demo.pdl",
+    ]
 
 
 def test_a_record_that_is_replaced_but_not_understood_stays_as_a_comment(teach):

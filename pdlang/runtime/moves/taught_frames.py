@@ -31,6 +31,17 @@ def frame_statements(values: Mapping[str, Any]) -> str:
     return "; ".join([*statements, REMOTE_TOOL] if values["TOOL_RMT"] else statements)
 
 
+def poses_in(statements: str) -> dict[str, Pose]:
+    """By the name of the frame."""
+    return {name: pose for _, name, pose in _parsed(statements)}
+
+
+def settings_in(statements: str) -> dict[str, str]:
+    """Each $variable with its value as PDL2 text. Nothing else of a points file gets into it."""
+    settings = {f"${name}": text.partition(" := ")[2] for text, name, _ in _parsed(statements)}
+    return settings | {"$TOOL_RMT": str(REMOTE_TOOL in statements).upper()}
+
+
 def other_frames(statements: str, frames: Frames, uframe: Pose) -> str:
     """Those of the statements that are not in force."""
     poses, is_remote = {"TOOL": frames.tool, "UFRAME": uframe, "BASE": frames.base_in_world}, frames.remote

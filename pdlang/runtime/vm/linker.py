@@ -39,6 +39,13 @@ class Linker:
         program = self.programs[unit.name.upper()] = self.link(compiled)
         return program
 
+    def unload(self, unit: Unit) -> None:
+        """Forget its code, so that it is loaded again when it is needed. Its variables stay."""
+        for name in [name for name, program in self.programs.items() if program.unit is unit]:
+            del self.programs[name]
+        for routine in unit.routines:
+            self._routines.pop((unit.name.upper(), routine.name.upper()), None)
+
     def link(self, compiled: Compiled) -> Program:
         """Make a unit runnable without listing it as a program, as for a line typed at a prompt."""
         unit = compiled.unit

@@ -72,17 +72,17 @@ class Explain(PendantCommand, frozen=True):
 
 
 class Quit(PendantCommand, frozen=True):
-    """Brake and leave. If there are unsaved points, the service first asks what to do with them."""
+    """Brake and leave. If there are unsaved points or frames, the service first asks what to do with them."""
 
     def carry_out(self, service: TeachingService) -> None:
-        points = service.bench.points
-        if service.is_script or not points.unsaved:
+        points, frames = service.bench.points, service.bench.frames
+        if service.is_script or not (points.unsaved or frames.unsaved):
             service.is_over = True
             return
 
         def save(name: str = "") -> None:
             Save(program_named(name) if name else None).carry_out(service)
-            service.is_over = not points.unsaved
+            service.is_over = not (points.unsaved or frames.unsaved)
 
         def decide(answer: str) -> None:
             if answer.lower() in ("y", "yes") and points.program is None:
@@ -94,5 +94,8 @@ class Quit(PendantCommand, frozen=True):
                 service.is_over = True
 
         service.bench.debugger.hold()
-        service.remark(f"Unsaved points: {some(point.label for point in points.unsaved.values())}.")
+        if points.unsaved:
+            service.remark(f"Unsaved points: {some(point.label for point in points.unsaved.values())}.")
+        if frames.unsaved:
+            service.remark(f"Unsaved frames: {some(frames.unsaved_names)}.")
         service.question = Question("Save them? yes, no or cancel: ", decide)

@@ -24,14 +24,22 @@ class GoTo(PendantCommand, frozen=True):
 
     label: str
     is_linear: bool = False
+    in_taught_frames: bool = False  # for this move alone; by default those in force, as a program would
 
     @property
     def is_move(self) -> bool:
         return True
 
     def carry_out(self, service: TeachingService) -> Waits:
-        statement = f"MOVE {'LINEAR' if self.is_linear else 'JOINT'} TO {service.bench.points.target(self.label)}"
+        points = service.bench.points
+        target = points.target(self.label)
+        statement = f"MOVE {'LINEAR' if self.is_linear else 'JOINT'} TO {target}"
+        if self.in_taught_frames and points.kind_of(target) != "JOINTPOS":
+            statement += " WITH " + ", ".join(map(" = ".join, points.taught_frames(target).items()))
+        elif points.has_other_frames(target):
+            service.remark(f"This uses the frames in force. :goto {self.label} taught uses those it was taught in.")
         yield service.bench.console.enter(statement, at_jog_speed=True)
+        service.note_visit(target)
 
 
 class ChooseFrame(PendantCommand, frozen=True):

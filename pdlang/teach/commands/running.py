@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pdlang.errors import PdlError
+from pdlang.teach.replies import some
 from pdlang.teach.service import PendantCommand, TeachingService, Waits
 
 _SCRIPT_CYCLES = 10  # a script cannot press Ctrl-C
@@ -18,6 +20,9 @@ class Run(PendantCommand, frozen=True):
         if debugger.has_failed:
             service.remark("Starting again from the top.")
             yield debugger.end()
+        elif debugger.stack() and (edited := some(map(str, service.bench.edited_files()))):
+            hint = ":stop and then :run start it afresh, with the new text; :start goes on with the old"
+            raise PdlError(f"the program does not go on, because {edited} has changed since it started", hint=hint)
         needs_a_limit = service.is_script and self.seconds is None
         yield debugger.run(self.cycles or (_SCRIPT_CYCLES if needs_a_limit else None), self.seconds)
 
