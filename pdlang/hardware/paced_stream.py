@@ -32,7 +32,7 @@ class PacedStream(Stream):
         self._block_ticks = self._supervisor.wanted_ticks
         super().advance(until_s)
         # What follows a move must find the real arm there, not only its set-points.
-        if self._supervisor.is_moving and self._arm.queue.rest_s <= self._machine.clock.now_s:
+        if self._supervisor.is_moving and self._arm.motion.rest_s <= self._machine.clock.now_s:
             self.flush()
         self._emit()
 

@@ -65,7 +65,7 @@ class Reactions:
             self._ask(math.inf, {})
         self.take_trip()
         guards = []
-        for armed, index in cancelling_whens(self._arm) if self._arm.queue.override else ():
+        for armed, index in cancelling_whens(self._arm) if self._arm.queue.override and not self._is_tracking else ():
             is_known = (armed, index) in self._whens
             number = self._whens.index((armed, index)) if is_known else len(self._whens)
             if guard := guard_for(self._machine.ports, armed.watches[index], number, self._channel_of):
@@ -98,6 +98,11 @@ class Reactions:
         self._await_rest()
 
     @property
+    def _is_tracking(self) -> bool:
+        """Offsets cannot be put back as the plan can, so the arm then brakes only when the plan does."""
+        return self._arm.motion is not self._arm.queue
+
+    @property
     def _move(self) -> QueuedMove | None:
         queued_moves = self._arm.queue.moves
         return queued_moves[0] if queued_moves else None
@@ -126,6 +131,7 @@ class Reactions:
         profile, since_s = self._arm.queue.profile, max(self._committed_s, self._arm.triggers.passed_s)
         if (
             profile is None
+            or self._is_tracking
             or self._wiring.changes
             or (self._awaited and self._awaited.due_s() <= self._arm.queue.now_s)
         ):

@@ -75,11 +75,11 @@ class ArmPlans:
     def stretch(self, until_s: float) -> Stretch:
         """The set-points from now: at each tick while an arm moves, and at both ends."""
         arms, now_s = self._machine.arms, self._machine.clock.now_s
-        rest_s = min(max(arm.queue.rest_s for arm in arms), until_s)
+        rest_s = min(max(arm.motion.rest_s for arm in arms), until_s)
         first = ticks_before(now_s)
         ticks = np.arange(first + (first * TICK_S <= now_s), ticks_before(rest_s), dtype=float) * TICK_S
         times = np.concatenate([[now_s], ticks, sorted({rest_s, until_s} - {now_s})])
-        return Stretch(times, [arm.queue.sample(times).positions for arm in arms])
+        return Stretch(times, [arm.motion.sample(times).positions for arm in arms])
 
     def _variables(self, arm: int) -> Frames:
         values = self._machine.arms[arm].variables.values
@@ -111,11 +111,11 @@ class ArmPlans:
         watched, found = self._machine.arms[arm], []
         ahead = [move for move in self._moves[arm] if t_s <= move.end_s < math.inf] if self._is_current(arm) else []
         for move in ahead:
-            found.append((move.end_s, move.end))
+            found.append((move.end_s, watched.corrected(move.end, move.end_s)))
             if not move.flies:
                 break
         if ahead and watched.measured:  # it lags, so it may still be arriving where this move starts
-            found.append((t_s, ahead[0].start))
+            found.append((t_s, watched.corrected(ahead[0].start, t_s)))
         if not ahead or any(cancelling_whens(watched)):  # a search may end anywhere
             found.append((t_s, self._joints_at(arm, t_s)))
         return found
@@ -126,8 +126,8 @@ class ArmPlans:
         return bool(watched.queue.moves or watched.measured)
 
     def _joints_at(self, arm: int, t_s: float) -> Joints:
-        queue = self._machine.arms[arm].queue
-        return tuple(queue.sample(np.array([max(t_s, queue.now_s)])).positions[0].tolist())
+        motion, now_s = self._machine.arms[arm].motion, self._machine.clock.now_s
+        return tuple(motion.sample(np.array([max(t_s, now_s)])).positions[0].tolist())
 
     def place(self, arm: int, t_s: float) -> Place | None:
         watched = self._machine.arms[arm]

@@ -13,11 +13,13 @@ from pdlang.errors import Diagnostic, PdlError, UsageError, did_you_mean
 from pdlang.host.damping import check_damping
 from pdlang.host.installation import Installation
 from pdlang.host.options import Options
+from pdlang.motion.online.records import KERNELS as TRACKING_KERNELS
 from pdlang.robots.ik.model import KERNELS
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.settings import frames_of
 from pdlang.runtime.signals import Signal
 from pdlang.runtime.vm.clock import TICK_S
+from pdlang.runtime.vm.program import Program
 from pdlang.stream.stream import Stream
 from pdlang.stream.ticks import Ticks
 
@@ -66,6 +68,8 @@ def start_backends(installation: Installation, ticks: Signal[Ticks]) -> Stream:
             arm.restart_at(backend.start())
         if hardware:
             KERNELS.compile()  # later, the wait would starve the drives
+            if installation.is_teaching or any(map(_may_track, machine.interpreter.linker.programs.values())):
+                TRACKING_KERNELS.compile()
             undo.callback(hardware.close)
             undo.callback(setattr, installation, "hardware", None)
             installation.hardware = hardware
@@ -88,6 +92,10 @@ def _arm_setups(machine: Machine, cell: Cell, options: Options) -> list[ArmSetup
             ArmSetup(arm.robot, arm.queue.joints, TICK_S, base, table, options.control, notify, own.servo, source)
         )
     return setups
+
+
+def _may_track(program: Program) -> bool:
+    return bool({"CONV_TRACK", "SENSOR_SET_DATA"} & program.compiled.builtins.keys())
 
 
 def _check_table_names(cell: Cell, chosen: str) -> None:

@@ -4,7 +4,7 @@ This is the machine's Host. Each question that the machine asks is passed to the
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -24,6 +24,7 @@ from pdlang.language.syntax.tree import parse_program, parse_to_run
 from pdlang.language.workspace import Workspace
 from pdlang.motion.move import TimeLaw
 from pdlang.robots.robot import Robot
+from pdlang.runtime.host import Belt
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.signals import Signals
 from pdlang.runtime.support import names_for
@@ -168,6 +169,11 @@ class Installation:
     @property
     def surroundings_due_s(self) -> float:
         return self.scene.scene.due_s if self.scene else math.inf
+
+    @property
+    def belts(self) -> Sequence[Belt]:
+        link = self.scene or self.set_up_scene()
+        return list(link.scene.conveyors.values()) if link else ()
 
     @property
     def is_physical(self) -> bool:

@@ -53,7 +53,7 @@ class Onlooker:
 
     def joints(self, arm: int) -> tuple[float, ...]:
         watched = self._machine.arms[arm]
-        return watched.measured or watched.queue.joints
+        return watched.measured or watched.motion.joints
 
     def hands(self, arm: int) -> tuple[str, ...]:
         return tuple(self._machine.arms[arm].hands)

@@ -96,14 +96,14 @@ class Runner:
 
     def _rest_s(self) -> float:
         """When the arms are at rest, or when to ask again."""
-        planned_s = max(arm.queue.rest_s for arm in self.machine.arms)
+        planned_s = max(arm.motion.rest_s for arm in self.machine.arms)
         return max(planned_s, self.machine.clock.now_s + _ASK_AGAIN_S) if self.stream.is_correcting else planned_s
 
     def _has_finished(self) -> bool:
         machine = self.machine
         if not all(map(attrgetter("is_plant"), machine.interpreter.tasks)) or machine.clock.has_duties:
             return False
-        return all(not arm.queue.moves and arm.queue.rest_s <= machine.clock.now_s for arm in machine.arms)
+        return all(not arm.queue.moves and arm.motion.rest_s <= machine.clock.now_s for arm in machine.arms)
 
     def _has_done_its_cycles(self) -> bool:
         limit = self.machine.cycles.limit
@@ -133,6 +133,7 @@ class Runner:
             time.sleep(max(self._wall_zero_s + until_s - wall_s, 0.0))
         if self.hardware:
             self.hardware.before_ticks()
+        until_s = self.machine.look_ahead(until_s)
         if self.scene:
             self.scene.pass_time(self.stream, until_s)
         else:

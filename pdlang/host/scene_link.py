@@ -56,7 +56,7 @@ class SceneLink:
         machine.signals.events.subscribe(self._hear)
 
     def _new_scene(self) -> Scene:
-        joints = [arm.queue.joints for arm in self._machine.arms]
+        joints = [arm.motion.joints for arm in self._machine.arms]
         return Scene(self._layout, self.plans, joints, self._levels(), self.is_checking, self.placed.emit)
 
     def prepare_for_real_time(self) -> None:
@@ -71,6 +71,9 @@ class SceneLink:
         for warning in self._layout.warnings if self.is_checking else ():
             self._machine.signals.diagnostics.emit(warning)
         self._has_started = True
+        for signal in self._layout.encoders:
+            bank, index = self._port(signal)
+            self.scene.count(signal, bank.peek(index))
         self._deliver_inputs()
 
     def begin_run(self) -> None:
@@ -107,8 +110,8 @@ class SceneLink:
             if (base := self.plans.base(number)) != scene.bases[number]:
                 scene.remount(number, base)
                 self._warn_of_base(number)
-            if arm.measured is None and math.dist(arm.queue.joints, scene.joints[number]) > _JUMP:
-                scene.jump([each.queue.joints for each in arms])
+            if arm.measured is None and math.dist(arm.motion.joints, scene.joints[number]) > _JUMP:
+                scene.jump([each.motion.joints for each in arms])
 
     def _note_misses(self) -> None:
         """Once for each gripper. Otherwise a point that is a little off shows only as a wait without end."""
@@ -144,6 +147,9 @@ class SceneLink:
         return self._machine.ports[bank], int(number) - 1
 
     def _hear(self, event: Event) -> None:
+        if event.name in self._layout.encoders and self._has_started:
+            self.catch_up()
+            self.scene.count(event.name, int(event.value))
         if event.name not in self._layout.outputs or event.value == "relaxed":
             return
         if not self._has_started:  # things start as their outputs say, even if the scene was looked at sooner
@@ -198,7 +204,8 @@ class SceneLink:
     def pass_time(self, stream: Stream, until_s: float) -> None:
         """In place of `stream.advance`. It may stop sooner, where the programs have something to see."""
         clock, arms, scene = self._machine.clock, self._machine.arms, self.scene
-        moving = [number for number, arm in enumerate(arms) if arm.queue.rest_s > clock.now_s]
+        moving = [number for number, arm in enumerate(arms) if arm.motion.rest_s > clock.now_s]
+        arriving = [number for number in moving if arms[number].queue.rest_s > clock.now_s]
         with self._faulting():
             self.catch_up()
             if moving or not stream.is_ideal:
@@ -210,7 +217,7 @@ class SceneLink:
                 self._guard(stream, until_s, is_moving=bool(moving))
             else:
                 self._follow(stream, until_s, is_moving=bool(moving))
-            for number in moving:
+            for number in arriving:
                 if arms[number].queue.rest_s <= clock.now_s:
                     scene.note_arrival(number)
         self.log.take(scene.new_collisions)
@@ -248,7 +255,7 @@ class SceneLink:
         now_s = machine.clock.now_s
         sent = before.times < now_s
         joints = [
-            np.vstack([rows[sent], arm.queue.joints]) for rows, arm in zip(before.joints, machine.arms, strict=True)
+            np.vstack([rows[sent], arm.motion.joints]) for rows, arm in zip(before.joints, machine.arms, strict=True)
         ]
         self._sweep(Stretch(np.append(before.times[sent], now_s), joints))
 
@@ -256,7 +263,7 @@ class SceneLink:
         """The plan for the next block and the margin, and then a hold."""
         [arm], brakes_s = self._machine.arms, self._machine.clock.now_s + 2 * _BRAKING_MARGIN_S
         self.plans.note(brakes_s)
-        planned, tail = self.plans.stretch(brakes_s), arm.queue.sample_stop(brakes_s, TICK_S).positions
+        planned, tail = self.plans.stretch(brakes_s), arm.braking_tail(brakes_s)
         times = np.append(planned.times, brakes_s + TICK_S * np.arange(1, len(tail) + 1))
         return Stretch(times, [np.vstack([planned.joints[0], tail])])
 

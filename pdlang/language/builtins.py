@@ -5,13 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pdlang.language.types import ANY, SIMPLE, Type
+from pdlang.language.types import ANY, SIMPLE, Type, array_of
 from pdlang.language.unsimulated import unsimulated_builtins
 
 _FORM = re.compile(
     r"(?P<name>[\w ]+)\((?P<parameters>.*?)\) (?:(?P<result>\w+) )?(?:\[(?P<origin>recalled|own)\] )?-- (?P<summary>.*)"
 )
-_PARAMETER = re.compile(r"(?P<repeats>\.\.\.)?(?P<passing>->|&)?(?P<name>\w+) (?P<types>[\w|]+)(?P<optional>\?)?")
+_PARAMETER = re.compile(
+    r"(?P<repeats>\.\.\.)?(?P<passing>->|&)?(?P<name>\w+) (?P<types>(?:ARRAY OF )?[\w|]+)(?P<optional>\?)?"
+)
 
 
 class Parameter(NamedTuple):
@@ -65,8 +67,14 @@ def forms_of(name: str) -> list[Builtin]:
     return builtins().get(name, [])
 
 
+def _type_named(name: str) -> Type:
+    if name.startswith("ARRAY OF "):
+        return array_of(SIMPLE[name.split()[-1]], None)
+    return SIMPLE.get(name) or Type(name)
+
+
 def _parameter(found: re.Match[str]) -> Parameter:
-    types = tuple(SIMPLE.get(kind) or Type(kind) for kind in found["types"].split("|"))
+    types = tuple(_type_named(kind) for kind in found["types"].split("|"))
     passing: Literal["value", "variable", "either"] = "value"
     if found["passing"]:
         passing = "variable" if found["passing"] == "->" else "either"

@@ -1,5 +1,6 @@
 """The axes that one motion queue moves, such as an arm with its rail and its gun. They start and stop together."""
 
+from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -22,3 +23,10 @@ def limits_of(robot: Robot) -> Limits:
     group["axes"], group["speeds"][:count], group["accelerations"][:count] = count, robot.speeds, robot.accelerations
     group["jerks"][:count] = np.minimum(robot.accelerations / JERK_TIME_S, robot.jerks)
     return limits
+
+
+def shares_of(limits: Limits, speeds: Sequence[float], acceleration: float) -> Limits:
+    shared = limits.copy()
+    shared[0]["speeds"][: len(speeds)] *= speeds
+    shared[0]["accelerations"] *= acceleration
+    return shared

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from msgspec import Struct
 
-from pdlang.motion.axis_group import limits_of
+from pdlang.motion.axis_group import limits_of, shares_of
 from pdlang.motion.blending import Unblended, blend
 from pdlang.motion.joining import Joined, join_on, stop_instead_of_flying
 from pdlang.motion.move import Move, TimeLaw
@@ -41,6 +41,7 @@ class MotionQueue(Timeline):
         self._end_coordinate = 0.0
         self._open_end: _OpenEnd | None = None
         self._cache = PlanCache()
+        self._whole = self._limits, self._cache
 
     @property
     def planned_moving_s(self) -> float:
@@ -54,6 +55,19 @@ class MotionQueue(Timeline):
         if end := self._open_end:
             twin._open_end = _OpenEnd(twins.get(end.queued) or copy.copy(end.queued), end.key)
         return twin
+
+    @property
+    def keeps_headroom(self) -> bool:
+        return self._limits is not self._whole[0]
+
+    def keep_headroom(self, speeds: Sequence[float], acceleration: float) -> None:
+        """Later moves use only these shares of the axes' limits."""
+        limits = shares_of(self._whole[0], speeds, acceleration)
+        if limits.tobytes() != self._limits.tobytes():
+            self._limits, self._cache = limits, PlanCache()
+
+    def use_whole_limits(self) -> None:
+        self._limits, self._cache = self._whole
 
     def start_time(self, queued: QueuedMove) -> float:
         if queued.started_s < math.inf or queued.cancelled:

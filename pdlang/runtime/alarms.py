@@ -155,4 +155,6 @@ class Alarms:
             elif owners and (arm.number == task.arm_number or task in owners) and not arm.awaits_resume:
                 self._stopped_arms.append(arm)
                 arm.stop()
+            if arm.tracker:
+                arm.tracker.release(task)
         return dropped

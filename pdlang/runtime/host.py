@@ -1,12 +1,25 @@
 """All that a machine needs from the world outside it. The machine is given one Host when it is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from pdlang.errors import Place, RunError
+from pdlang.geometry.algebra import Vector
+from pdlang.geometry.belt_motion import BeltMotion
 from pdlang.language.symbols import RoutineSymbol, Unit
 from pdlang.runtime.channels import Devices
 from pdlang.runtime.signals import Signals
+
+
+class Belt(Protocol):
+    """A conveyor of the cell."""
+
+    @property
+    def direction(self) -> Vector:
+        """In the world."""
+
+    @property
+    def motion(self) -> BeltMotion: ...
 
 
 class Host(Protocol):
@@ -56,6 +69,10 @@ class Host(Protocol):
     @property
     def surroundings_due_s(self) -> float:
         """When a door, a belt or the like next does something by itself."""
+
+    @property
+    def belts(self) -> Sequence[Belt]:
+        """In the order of the cell file."""
 
     # Real hardware
 

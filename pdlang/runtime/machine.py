@@ -21,6 +21,8 @@ from pdlang.runtime.host import Host
 from pdlang.runtime.io.luns import Luns
 from pdlang.runtime.io.ports import Ports
 from pdlang.runtime.moves.arm import Arm
+from pdlang.runtime.moves.belt_shifts import BeltShifts
+from pdlang.runtime.moves.tracking import describe_sensor
 from pdlang.runtime.status import describe_arm, describe_controller
 from pdlang.runtime.stopwatch import Stopwatch
 from pdlang.runtime.unsimulated import UnsimulatedVariables
@@ -28,7 +30,7 @@ from pdlang.runtime.vm.clock import tick_after
 from pdlang.runtime.vm.interpreter import Interpreter
 from pdlang.runtime.vm.task import Task
 
-_DUE_S, _REST_S = attrgetter("due_s"), attrgetter("queue.rest_s")  # of an arm
+_DUE_S, _REST_S = attrgetter("due_s"), attrgetter("motion.rest_s")  # of an arm
 _MOST_ROUNDS = 10_000  # in one instant; handlers that set each other off then go on at the next tick
 
 
@@ -52,6 +54,7 @@ class Machine:
         self.alarms = Alarms(interpreter, self.arms, self.ports, self.luns)
         self.stopwatch = Stopwatch(interpreter, self.arms)
         self.cycles = Cycles(interpreter, self.stopwatch)
+        self.belt_shifts = BeltShifts(interpreter)
         self.due = Due()  # as the last `work` has found
         interpreter.variables.on_change["GEN_OVR"] = self._update_overrides
         describe_controller(interpreter, self.ports, self.unsimulated)
@@ -62,6 +65,7 @@ class Machine:
         for arm in self.arms:
             arm.submitted.subscribe(partial(self.stopwatch.note_moves, arm))
             describe_arm(arm)
+            describe_sensor(arm, self.belt_shifts)
         self._update_overrides()
 
     def arm(self, number: int) -> Arm:
@@ -112,6 +116,13 @@ class Machine:
         self.alarms.report()
         self.due = Due(tick_after(now_s), tick_after(now_s))
         return self.due
+
+    def look_ahead(self, until_s: float) -> float:
+        """Before time passes. Returns how far it may, since an arm that tracks may have news sooner."""
+        for arm in self.arms:
+            if arm.tracker and arm.tracker.motion:
+                until_s = arm.tracker.motion.look_ahead(until_s)
+        return until_s
 
     def advance(self, time_s: float) -> None:
         """Let time pass. The host takes the set-points up to then first."""
@@ -184,5 +195,7 @@ class Machine:
     def release(self, task: Task, keep_moves: bool) -> None:
         for arm in self.arms:
             arm.release(task, keep_moves)
+            if arm.tracker:
+                arm.tracker.release(task)
         self.luns.release(task)
         self.stopwatch.forget(task)

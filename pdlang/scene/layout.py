@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -24,7 +24,8 @@ from pdlang.text import place_of_key
 
 Table = TypeVar("Table", bound=t.ThingTable, covariant=True)
 Struct = TypeVar("Struct", bound=msgspec.Struct)
-NameSignal = Callable[[str, bool], str]  # from a port as written, and whether the cell drives it, to its name in events
+Use = Literal["driven", "followed", "counted"]  # what the cell does with a port
+NameSignal = Callable[[str, Use], str]  # from a port as written to its name in events
 Tables = Mapping[str, Sequence[Any]]  # by their key in the cell file
 Meshes = dict[tuple[str, str | None], Mesh]  # by file and unit; those that have been read
 
@@ -90,6 +91,7 @@ class Layout:
         self.sources: list[Supply[t.SourceTable]] = []
         self.inputs: dict[str, str] = {}  # each port that the cell drives, with the name of its driver
         self.outputs: set[str] = set()  # the ports and hands that it follows
+        self.encoders: set[str] = set()  # the ports that count the travel of its belts
         self.has_geometry = any(tables[key] for key in _CHECKED_KEYS)
         self._source, self._name_signal, self._meshes = source, name_signal, meshes
         self._entries = self._named(tables)
@@ -234,7 +236,7 @@ class Layout:
         for field in (*_INPUT_KEYS, *_OUTPUT_KEYS):
             if (text := getattr(table, field, None)) is not None:
                 with self._placing(key, index, field):
-                    signal = signals[field] = self._name_signal(text, field in _INPUT_KEYS)
+                    signal = signals[field] = self._name_signal(text, "driven" if field in _INPUT_KEYS else "followed")
                     if field in _OUTPUT_KEYS:
                         if signal.startswith("ARM") and len(self.robots) == 1:
                             raise PdlError("this cell has no second arm")
@@ -243,6 +245,10 @@ class Layout:
                         raise PdlError(f"{self.inputs[signal]} drives {signal} already", hint="give each its own input")
                     else:
                         self.inputs[signal] = name
+        if (text := getattr(table, "encoder", None)) is not None:
+            with self._placing(key, index, "encoder"):
+                signals["encoder"] = self._name_signal(text, "counted")
+            self.encoders.add(signals["encoder"])
         return msgspec.structs.replace(table, **signals)
 
     def _place(self, *keys: str | int) -> Place:

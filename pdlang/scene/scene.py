@@ -156,6 +156,12 @@ class Scene:
         self._levels[signal] = level
         self._settle()
 
+    def count(self, signal: str, count: int) -> None:
+        """The port of an encoder has changed."""
+        for conveyor in self.conveyors.values():
+            if conveyor.table.encoder == signal:
+                conveyor.read_encoder(count)
+
     def note_arrival(self, arm: int) -> None:
         if any(gripper.is_vacuum and not gripper.is_holding for gripper in self.grippers):
             self._settle(arrived=arm)

@@ -147,8 +147,21 @@ class ClampTable(DoorTable, kw_only=True):
 
 class ConveyorTable(ThingTable, kw_only=True):
     size: tuple[Size, Size]
-    speed: Annotated[float, Meta(ge=0, le=1e5)]
+    speed: Annotated[float, Meta(ge=0, le=1e5)] | None = None
     runs: str | None = None
+    ramp_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
+    encoder: str | None = None
+    counts_per_mm: Annotated[float, Meta(ge=1e-3, le=1e6)] | None = None
+    encoder_bits: Annotated[int, Meta(ge=8, le=32)] = 32
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.encoder is None and self.speed is None:
+            raise ValueError("give its speed in mm/s, or an encoder")
+        if self.encoder is not None and (self.speed is not None or self.runs or self.ramp_s):
+            raise ValueError("a belt with an encoder runs as that counts: leave out speed, runs and ramp_s")
+        if (self.encoder is None) != (self.counts_per_mm is None):
+            raise ValueError("encoder and counts_per_mm go together")
 
 
 class GripperTable(Table, kw_only=True):

@@ -88,10 +88,10 @@ class Stream:
                 loads[arm], until_s = loads_from(arm, times[0], times[-1])
                 times = times[times < until_s]
         for arm, backend in zip(self._machine.arms, self.backends, strict=True):
-            samples, feedback = arm.queue.sample(times), None
+            samples, feedback = arm.motion.sample(times), None
             if not backend.is_ideal:
                 load, base_in_world = loads[arm]
-                block = Block(times, *samples[:3], load, partial(_braking_tail, arm, times[-1]), base_in_world)
+                block = Block(times, *samples[:3], load, partial(arm.braking_tail, times[-1]), base_in_world)
                 feedback = backend.advance(block)
                 times = times[: len(feedback.positions)]
                 self._take_feedback(arm, feedback, times)
@@ -127,10 +127,6 @@ def where_programs_stand(arm: Arm) -> Place | None:
     """For a fault between moves, such as an arm that sinks under the part that it has just gripped."""
     tasks = sorted(arm.interpreter.tasks, key=lambda task: (task.arm_number != arm.number, not task.is_holdable))
     return next((call.place for task in tasks if not task.is_plant for call in task.call_stack()), None)
-
-
-def _braking_tail(arm: Arm, time_s: float) -> Array:
-    return arm.queue.sample_stop(time_s, TICK_S).positions
 
 
 def _arm_ticks(arm: Arm, samples: Samples, feedback: Feedback | None, times: Array) -> ArmTicks:

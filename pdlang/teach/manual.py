@@ -42,11 +42,11 @@ class Manual:
 
     @property
     def is_at_rest(self) -> bool:
-        return all(arm.queue.rest_s <= self._machine.clock.now_s for arm in self._machine.arms)
+        return all(arm.motion.rest_s <= self._machine.clock.now_s for arm in self._machine.arms)
 
     @property
     def is_off_path(self) -> bool:
-        return any(math.dist(loan.joints, loan.arm.queue.joints) >= STANDSTILL for loan in self._loans)
+        return any(math.dist(loan.joints, loan.arm.motion.joints) >= STANDSTILL for loan in self._loans)
 
     @property
     def has_held_moves(self) -> bool:
@@ -56,7 +56,7 @@ class Manual:
         return has_way_to_go or any(loan.has_moves for loan in self._loans)
 
     def coming_to_rest(self) -> Frame:
-        yield Wait("the arm to stop", lambda: max(arm.queue.rest_s for arm in self._machine.arms))
+        yield Wait("the arm to stop", lambda: max(arm.motion.rest_s for arm in self._machine.arms))
 
     def check_held(self) -> None:
         if running := next((task for task in self.programs if not task.is_suspended), None):
@@ -76,7 +76,7 @@ class Manual:
         self._paused = [task for task in self.programs if not task.is_paused]
         for task in self._paused:
             self._machine.state.pause(task)
-        self._loans = [_Loan(arm, arm.queue.joints, bool(arm.queue.moves)) for arm in self._machine.arms]
+        self._loans = [_Loan(arm, arm.motion.joints, bool(arm.queue.moves)) for arm in self._machine.arms]
         for arm in self._machine.arms:
             arm.set_moves_aside()
 
@@ -103,7 +103,7 @@ class Manual:
         for task in self._paused:
             self._machine.state.unpause(task)
         for arm, *_ in loans:
-            joints = arm.queue.joints
+            joints = arm.motion.joints
             arm.restore_moves()
             if not self.programs or any(handle.task not in self.programs for handle in arm.handles):
                 arm.restart_at(joints)

@@ -33,8 +33,8 @@ def warnings_of(done):
     "setting",
     [
         "$WEAVE_NUM := 1",
-        "$CONV_SPD[1] := 0.2",
-        "$SENSOR_ENBL := TRUE",
+        "$CONV_DIST[1] := 0.2",
+        "$SEAMTRACK := TRUE",
         "$SFRAME := POS(0, 0, 10, 0, 0, 0)",
         "$JERK[1] := 50",
         "$LIN_DEC_LIM := 0.5",
@@ -84,7 +84,7 @@ def test_a_field_of_a_node_is_refused_too():
 @pytest.mark.parametrize(
     "body",
     [
-        "$WEAVE_NUM := 0; $SENSOR_ENBL := FALSE; $CONV_SPD[1] := 0; $SLO[1] := OFF; $LIN_SPD_RT_OVR := 100",
+        "$WEAVE_NUM := 0; $SEAMTRACK := FALSE; $CONV_DIST[1] := 0; $SLO[1] := OFF; $LIN_SPD_RT_OVR := 100",
         "$SFRAME := POS(0, 0, 0, 0, 0, 0); $SING_CARE := FALSE; $STRK_END_P[1] := $STRK_END_P[1]",
         "BIT_CLEAR($GLOOP_ALONG_1D[20], 7); BIT_SET($A_ALONG_1D[1], 4); $CNTRL_INIT := 0x400000",
         f"$WEAVE_NUM := 1\n{JOINT}\n{LINE} WITH $WEAVE_NUM = 0\n$WEAVE_NUM := 0",
@@ -98,8 +98,8 @@ def test_what_changes_no_move_is_harmless(body):
 
 
 def test_the_tuning_of_a_feature_that_is_off_only_warns():
-    done = run(f"$SENSOR_GAIN[1] := 100\n$SENSOR_GAIN[2] := 100\n{LINE}")
-    assert warnings_of(done) == ["$SENSOR_GAIN has no effect here"]
+    done = run(f"$WEAVE_TYPE_NOMOT := 1\n$WEAVE_TYPE_NOMOT := 2\n{LINE}")
+    assert warnings_of(done) == ["$WEAVE_TYPE_NOMOT has no effect here"]
 
 
 def test_each_arm_has_its_own_settings(tmp_path):
@@ -307,7 +307,7 @@ def test_no_program_catches_what_is_not_supported(statement, evasion):
     assert "not supported" in run(evasion.format(statement), fails=True).error.message
 
 
-@pytest.mark.parametrize("setting", ["$SENSOR_ENBL := TRUE", "$LIN_SPD_RT_OVR := 10", "$CONV_SPD[1] := 0.2"])
+@pytest.mark.parametrize("setting", ["$SEAMTRACK := TRUE", "$LIN_SPD_RT_OVR := 10", "$CONV_DIST[1] := 0.2"])
 def test_a_setting_that_acts_on_the_move_under_way_stops_it(setting):
     assert "while the arm moves" in run(f"{LINE} ADVANCE\nDELAY 10\n{setting}", fails=True).error.message
 

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pdlang.errors import RunError
+from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.motion.move import Move
 from pdlang.motion.queue import MotionQueue
@@ -16,6 +17,7 @@ from pdlang.robots.payload import check_payload
 from pdlang.robots.robot import Robot
 from pdlang.runtime.moves.handles import MoveHandle, handle_of
 from pdlang.runtime.moves.settings import MoveSettings, frames_of, payload_of, start_values
+from pdlang.runtime.moves.tracker import Tracker
 from pdlang.runtime.moves.triggers import PathTriggers
 from pdlang.runtime.signals import Event, MoveRecord, Signal
 from pdlang.runtime.unsimulated import UnsimulatedVariables
@@ -25,6 +27,9 @@ from pdlang.runtime.vm.interpreter import Interpreter
 from pdlang.runtime.vm.stores import Store
 from pdlang.runtime.vm.task import Task
 from pdlang.runtime.vm.values import Position
+
+if TYPE_CHECKING:  # a run that tracks nothing starts sooner without
+    from pdlang.motion.online.corrected import CorrectedMotion
 
 HANDS = 2
 
@@ -56,6 +61,7 @@ class _SetAside(NamedTuple):
     group: tuple["Arm", ...]
     unsettled: tuple[MoveHandle, MoveSettings] | None
     handlers: list[Armed]
+    tracker: Tracker | None
 
 
 class Arm:
@@ -75,6 +81,7 @@ class Arm:
         self.queue = MotionQueue(robot, joints)
         self.triggers = PathTriggers(interpreter, number, self.queue, self.cancel)
         self.feed: Feed | None = None
+        self.tracker: Tracker | None = None  # from its first use of a belt or a sensor
         self.submitted: Signal[Sequence[MoveHandle]] = Signal()
         self.owner: Task | None = None  # the program that has attached it
         self.group: tuple[Arm, ...] = ()  # this arm and those that it is synchronised with, while there are any
@@ -97,11 +104,26 @@ class Arm:
     # Where it is
 
     @property
+    def motion(self) -> "MotionQueue | CorrectedMotion":
+        """Where its set-points come from. The queue has them as planned, without belts and sensors."""
+        return (self.tracker and self.tracker.motion) or self.queue
+
+    def braking_tail(self, start_s: float) -> Array:
+        """The set-points of a hold that would begin then, from one tick later until rest."""
+        if self.tracker and self.tracker.motion:
+            return self.tracker.motion.stop_from(start_s)
+        return self.queue.sample_stop(start_s, TICK_S).positions
+
+    def corrected(self, planned: Joints, time_s: float) -> Joints:
+        """Where planned joints will put it at that time."""
+        return self.tracker.motion.corrected(planned, time_s) if self.tracker and self.tracker.motion else planned
+
+    @property
     def joints(self) -> Joints:
         """Where the arm is now."""
-        if self.measured or self.queue.rest_s > self.queue.now_s:
+        if self.measured or self.motion.rest_s > self.queue.now_s:
             self.interpreter.clock.note_change()
-        return self.measured or self.queue.joints
+        return self.measured or self.motion.joints
 
     @property
     def goal_joints(self) -> Joints:
@@ -161,6 +183,8 @@ class Arm:
     def update_override(self) -> None:
         """Pass any change of the overrides or of the state on to the queue. Synchronised arms share the least."""
         arms = self.group or (self,)
+        if self.tracker:
+            self.tracker.set_held(self._is_stopped)
         share = min(arm._own_override for arm in arms)
         restart_s = ticks_before(self.queue.now_s) * TICK_S
         for arm in arms:
@@ -172,9 +196,13 @@ class Arm:
                 self.interpreter.raise_event("RESUME" if share else "STOP", arm_number=arm.number)
 
     @property
-    def _own_override(self) -> float:
+    def _is_stopped(self) -> bool:
         state = self.interpreter.state
-        if self._awaits_resume or state.is_halted or (state.is_held and self._set_aside is None):
+        return self._awaits_resume or state.is_halted or (state.is_held and self._set_aside is None)
+
+    @property
+    def _own_override(self) -> float:
+        if self._is_stopped or (self.tracker and self.tracker.is_catching_up):
             return 0.0
         return float(min(self.interpreter.variables["GEN_OVR"] * self.variables["ARM_OVR"] / 10_000, self._speed_cap))
 
@@ -194,6 +222,8 @@ class Arm:
             rest_s = queue.end_time(queue.moves[0]) if queue.moves else math.inf
         if self.group:  # the arms have their own overrides again when their synchronised moves end
             rest_s = min(rest_s, queue.end_time(queue.moves[0]))
+        if self.tracker and self.tracker.motion and not self.tracker.motion.is_at_rest:
+            rest_s = min(rest_s, self.tracker.motion.rest_s)
         return min(self.triggers.due_s, rest_s, self.feed.due_s if self.feed else math.inf)
 
     def make_way(self) -> None:
@@ -236,6 +266,8 @@ class Arm:
         return handles
 
     def advance(self, time_s: float) -> None:
+        if self.tracker and self.tracker.motion:
+            self.tracker.motion.advance(time_s)
         for queued in self.queue.advance(time_s):
             share, axis, lacks_look_ahead = queued.slowdown or (1.0, 0, False)
             place, times = handle_of(queued).place, (queued.started_s, queued.ended_s)
@@ -250,6 +282,8 @@ class Arm:
 
     def review(self) -> bool:
         """At the end of an instant. Returns whether anything has changed."""
+        if self.tracker and self.tracker.review():
+            return True
         return self._fails_under_new_load() or bool(self.feed and self.feed.review())
 
     def _fails_under_new_load(self) -> bool:
@@ -306,6 +340,8 @@ class Arm:
 
     def restart_at(self, joints: Joints) -> None:
         """Forget all motion, and plan on from where the real arm is."""
+        if self.tracker:
+            self.tracker.forget()
         self.cancel_all()
         self.queue.rest_at(joints)
 
@@ -353,8 +389,8 @@ class Arm:
         handlers, queue = self.interpreter.handlers, self.queue
         armed = handlers.of_moves(self.number)
         handlers.remove(armed.__contains__)
-        self._set_aside = _SetAside(queue, self.triggers, self.owner, self.group, self.unsettled, armed)
-        self.queue = MotionQueue(self.robot, queue.joints)
+        self._set_aside = _SetAside(queue, self.triggers, self.owner, self.group, self.unsettled, armed, self.tracker)
+        self.queue, self.tracker = MotionQueue(self.robot, self.motion.joints), None
         self.queue.now_s, self.queue.moving_s, self.queue.time_law = queue.now_s, queue.moving_s, queue.time_law
         self.triggers = PathTriggers(self.interpreter, self.number, self.queue, self.cancel)
         self.owner, self.group, self.unsettled = None, (), None
@@ -364,7 +400,7 @@ class Arm:
         """Once the arm is back where the stored moves begin."""
         assert self._set_aside
         now_s, stored, self._set_aside = self.queue.now_s, self._set_aside, None
-        self.queue, self.triggers = stored.queue, stored.triggers
+        self.queue, self.triggers, self.tracker = stored.queue, stored.triggers, stored.tracker
         self.owner, self.unsettled = stored.owner, stored.unsettled
         self.interpreter.handlers.armed += stored.handlers
         self.advance(now_s)

@@ -46,6 +46,12 @@ def wait_for_move(arm: Arm, handle: MoveHandle, until_start: bool) -> ArmWait:
     return ArmWait(arm, lambda: time_of(handle.queued), lambda: handle.place)
 
 
+def wait_for_tracker(arm: Arm) -> Wait:
+    tracker, clock = arm.tracker, arm.interpreter.clock
+    assert tracker
+    return Wait("the arm to begin or end its tracking", lambda: math.inf if tracker.is_changing else clock.now_s)
+
+
 def until_the_flight_ends(task: Task, arm: Arm, place: Place, error: RunError) -> Frame:
     """Before the error of a move stops its program: let the arm get to the point that it is flying to."""
     queue, is_handled = arm.queue, error.number in task.trapped or task.thread.will_catch(error.number)
@@ -86,6 +92,11 @@ def settle_last(arm: Arm) -> Frame:
         arm.unsettled = None
         yield wait_for_move(arm, unsettled[0], until_start=False)
         yield from _settling(arm, *unsettled)
+    if tracker := arm.tracker:
+        tracker.review()
+        if tracker.is_changing:
+            yield wait_for_tracker(arm)
+        tracker.before_move()
     return arm.cancel_all_count > cancel_all_count
 
 

@@ -68,7 +68,9 @@ def make_move(
     if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
         raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
     check_settings(arm, settings, trajectory)
-    move = Move(trajectory, settings.style, frame=settings.frame)
+    move = Move(
+        trajectory, settings.style, frame=arm.tracker.carried(settings.frame) if arm.tracker else settings.frame
+    )
     start = start or MoveStart(arm, arm.goal_joints)
     if kind == "TO":
         _aim(move, arm, settings, operands[0])
@@ -88,7 +90,7 @@ def make_move(
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
     if arm.robot.kinematics.places_only and move.configuration is None and move.turn is None:  # no orientation given
         reached = with_reached_orientation(arm.robot, settings.style.frames, target, start.joints())
-        move.pose = settings.uframe.inverse() @ reached
+        move.pose = move.frame.frame_in_world.inverse() @ reached
     if settings.minds_singularities and trajectory is not Trajectory.JOINT:
         _check_singularities(move, start)
     return move
