@@ -10,7 +10,7 @@ from pdlang.report.packing import packed, pose_numbers
 from pdlang.shapes.solids import Box, Compound, Cylinder, Mesh, Shape
 
 MOST_TRIANGLES = 300_000  # of one mesh, as it is drawn
-_FINEST_GRID = 2**16 - 1  # steps along a mesh's longest side
+_GRID_STEPS = 2**16 - 1  # along a mesh's longest side
 
 
 class Piece(NamedTuple):
@@ -54,21 +54,22 @@ def _piece_data(shape: Shape, pose: Pose, colour: str | None) -> Iterator[dict[s
 
 
 def _mesh_data(mesh: Mesh) -> dict[str, Any]:
-    """Vertices snap to a grid, on which equal ones merge. A mesh with too many triangles gets a coarser grid.
+    """Vertices snap to a fine grid, on which equal ones merge. A mesh with too many triangles merges on a coarser one.
 
     Coordinates and corners go as differences from the one before, which compress well.
     """
     low, high = mesh.bounds
-    for grid in (_FINEST_GRID, *(2**bits for bits in range(11, 3, -1))):
-        step = float((high - low).max()) / grid or 1.0
-        cells = np.rint((mesh.vertices - low) / step).astype(np.int64)
-        faces = (cells @ [2**32, 2**16, 1])[mesh.faces]
-        faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    step = float((high - low).max()) / _GRID_STEPS or 1.0
+    points = np.rint((mesh.vertices - low) / step).astype(np.int64)
+    for dropped_bits in (0, *range(5, 13)):
+        cells = (points >> dropped_bits) @ [2**32, 2**16, 1]
+        faces = mesh.faces[(cells[mesh.faces] != cells[np.roll(mesh.faces, 1, axis=1)]).all(axis=1)]
         if len(faces) <= MOST_TRIANGLES:
             break
-    keys, first_uses, corners = np.unique(faces.ravel(), return_index=True, return_inverse=True)
+    # A cell is drawn as the first of its vertices that a face uses, which lies on the true surface.
+    _, first_uses, corners = np.unique(cells[faces.ravel()], return_index=True, return_inverse=True)
     by_first_use = np.argsort(first_uses)
-    coordinates = keys[by_first_use] >> np.array([[32], [16], [0]])
+    coordinates = points[faces.ravel()[first_uses[by_first_use]]].T
     return {
         "low": low.tolist(),
         "step": step,

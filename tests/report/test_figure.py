@@ -59,4 +59,4 @@ def test_a_mesh_with_too_many_triangles_is_drawn_more_coarsely(monkeypatch):
     monkeypatch.setattr(models_module, "MOST_TRIANGLES", 2000)
     triangles, _ = triangles_of(Sphere(1.0).to_mesh())
     assert 1000 < len(triangles) <= 2000
-    assert np.linalg.norm(triangles, axis=2) == pytest.approx(1, abs=0.11)
+    assert np.linalg.norm(triangles, axis=2) == pytest.approx(1, abs=1e-4)

@@ -30,7 +30,7 @@ def colours_at(page, *points):
     script = """(points) => {
         const { stage } = player, canvas = document.querySelector("#scene canvas");
         const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-        stage.show(stage.picture);
+        stage.draw();
         copy.drawImage(canvas, 0, 0);
         const pixel = ([x, y]) => [...copy.getImageData(x * canvas.width, y * canvas.height, 1, 1).data].slice(0, 3);
         return points.map((point) => pixel(stage.camera.onScreen(point)));

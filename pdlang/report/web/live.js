@@ -81,6 +81,7 @@ class Live {
     stage.topSpeed = Math.max(...path.map((point) => point?.[3] ?? 0), 0.05);
     stage.survey(picture);
     stage.show(picture);
+    stage.draw();
   }
 }
 

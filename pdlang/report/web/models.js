@@ -1,11 +1,11 @@
 // From the shapes of models.py to triangles with normals and colours.
 
 const SIDES = 40; // of a circle
-const BEVEL_STEPS = 3;
 const BEVEL_SHARE = 0.14; // of the shortest side, at most
 const CREASE = Math.cos((35 * Math.PI) / 180); // faces that meet at a sharper angle keep their edge
 const VERTEX_FLOATS = 10; // position, normal, colour, and 1 if the colour is the piece's own
 
+const bevelSteps = (bevel) => (bevel > 0.004 ? 3 : 1);
 const rgb = (text) => [1, 3, 5].map((at) => parseInt(text.slice(at, at + 2), 16) / 255);
 
 // A shape is {pieces, bevel}. Edges are rounded by up to `bevel` metres, so that they catch the light.
@@ -45,7 +45,7 @@ class Model {
       return boxSurface(box, Math.min(bevel, BEVEL_SHARE * Math.min(...box)));
     }
     const [radius, height] = cylinder;
-    if (radius) return cylinderSurface(radius, height, Math.min(bevel, BEVEL_SHARE * Math.min(2 * radius, height)), BEVEL_STEPS);
+    if (radius) return cylinderSurface(radius, height, Math.min(bevel, BEVEL_SHARE * Math.min(2 * radius, height)));
     edge(times(UP, -height / 2), times(UP, height / 2));
     return [];
   }
@@ -76,13 +76,13 @@ function roundedPrism(outline, height, radius, steps) {
 }
 
 function boxSurface([length, width, height], bevel) {
-  const steps = bevel > 0.004 ? BEVEL_STEPS : 1, [x, y] = [length / 2 - bevel, width / 2 - bevel];
+  const steps = bevelSteps(bevel), [x, y] = [length / 2 - bevel, width / 2 - bevel];
   const outline = [[x, y], [-x, y], [-x, -y], [x, -y]].flatMap((corner, quarter) =>
     Array.from({ length: steps + 1 }, (_, step) => [...corner, ((quarter + step / steps) * Math.PI) / 2]));
   return roundedPrism(outline, height, bevel, steps);
 }
 
-function cylinderSurface(radius, height, bevel, steps) {
+function cylinderSurface(radius, height, bevel, steps = bevelSteps(bevel)) {
   const headings = Array.from({ length: SIDES }, (_, side) => (2 * Math.PI * side) / SIDES), core = radius - bevel;
   return roundedPrism(headings.map((heading) => [core * Math.cos(heading), core * Math.sin(heading), heading]), height, bevel, steps);
 }

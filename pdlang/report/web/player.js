@@ -22,7 +22,7 @@ class Player {
     this.stage.topSpeed = Math.max(...tracks.map((track) => track.topSpeed)) || 1;
     const { times } = tracks[0], step = Math.ceil(times.length / SURVEYED_FRAMES), nothing = { ...run.placed, placements: [] };
     for (let i = 0; i < times.length; i += step) this.stage.survey(this.#cell.at(times[i], tracks.map((track) => track.at(times[i])), nothing));
-    this.#draw();
+    this.#compose();
     Object.assign(byId("scrub"), { min: run.start, max: run.end, oninput: (event) => this.seek(+event.target.value) });
     byId("play").onclick = () => this.play(!this.#isPlaying);
     addEventListener("keydown", (event) => this.#key(event));
@@ -42,8 +42,8 @@ class Player {
     this.play(false);
     this.seek(moment.time, moment.line);
     this.#moment = moment;
-    this.#draw();
-    if (moment.point) this.stage.focus(moment.point, this.stage.picture.bodies.filter(({ name }) => !moment.bodies.includes(name)));
+    this.#compose();
+    if (moment.point) this.stage.focus();
   }
 
   play(isPlaying) {
@@ -73,7 +73,8 @@ class Player {
     this.#clock = now;
     if (!this.#isStale) return;
     this.#isStale = false;
-    const { time, run } = this, shown = this.#draw()[this.arm], [from, to] = run.placed.unknown ?? [];
+    const { time, run } = this, shown = this.#compose()[this.arm], [from, to] = run.placed.unknown ?? [];
+    this.stage.draw();
     const line = this.pinned || shown.line;
     this.listing.show(run.files[Math.floor(line / LINES_PER_FILE)], line % LINES_PER_FILE);
     byId("pose").textContent = poseText(shown.stance.slice(TOOL_POSITION, JOINT_VALUES).map((metres) => metres * 1000)) + " mm";
@@ -84,9 +85,10 @@ class Player {
     for (const listener of this.listeners) listener(time);
   }
 
-  #draw() {
-    const { time, run } = this, moment = this.#moment;
-    const figures = this.tracks.map((track, i) => ({ ...track.at(time), ...(moment?.stances && { stance: moment.stances[i] }) }));
+  #compose() {
+    const { run } = this, moment = this.#moment;
+    const figures = this.tracks.map((track, i) => ({ ...track.at(this.time), ...(moment?.stances && { stance: moment.stances[i], time: moment.time }) }));
+    const { time } = figures[0]; // where the replay is thinned, the things wait for the arms
     const placed = moment?.placed ? { ...moment.placed, placements: moment.placed.placements.map(readPlacement) } : this.#timeline.at(time);
     const marked = moment ?? run.collisions?.shown.find((each) => time >= each.time && time < each.time + MARKED_S);
     this.stage.show({ ...this.#cell.at(time, figures, placed), path: figures.flatMap(({ path }) => [...path, null]), marked });

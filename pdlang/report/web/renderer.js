@@ -51,11 +51,7 @@ class Renderer {
     const depth = ({ model, pose }) => distance(eye, transform(pose, model.bounds.centre));
     const glass = bodies.filter(({ opacity }) => opacity > 0 && opacity < 1).map((body) => [depth(body), body]);
     for (const [, body] of glass.sort(([a], [b]) => b - a)) this.#drawBody(body);
-    gl.depthFunc(gl.GREATER);
-    gl.enable(gl.CULL_FACE);
-    for (const body of bodies) if (body.showsThrough) this.#drawBody({ ...body, opacity: 0.3 });
-    gl.disable(gl.CULL_FACE);
-    gl.depthFunc(gl.LESS);
+    this.#drawHidden(bodies.filter(({ showsThrough }) => showsThrough));
     gl.disable(gl.BLEND);
     this.#forgetUnused();
   }
@@ -77,6 +73,18 @@ class Renderer {
     gl.bindVertexArray(Object.assign(this.#arrays.get(model), { isUsed: true }).array);
     this.#set({ at: pose.slice(0, 3), turn: pose.slice(3, 7), colour, opacity, tint });
     gl.drawArrays(gl.TRIANGLES, 0, model.count);
+  }
+
+  // The smallest comes last, so that it stays in sight.
+  #drawHidden(bodies) {
+    const gl = this.#gl;
+    for (const body of bodies.sort((a, b) => b.model.bounds.radius - a.model.bounds.radius)) {
+      gl.depthFunc(gl.GREATER);
+      this.#drawBody({ ...body, opacity: 0.22 });
+      gl.depthFunc(gl.EQUAL);
+      this.#drawBody(body);
+    }
+    gl.depthFunc(gl.LESS);
   }
 
   // It lies a little low, so that a plate on it does not flicker.

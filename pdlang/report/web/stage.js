@@ -52,7 +52,8 @@ class Stage {
     if (this.#corner) return;
     const near = (point) => point.map((value, i) => clamp(value, this.#work.low[i] - 1.3 * size, this.#work.high[i] + 1.3 * size));
     this.#seen.push(...own);
-    for (const body of solids) this.#seen.push(...corners(body).map(near));
+    const isHall = ({ model }) => model.bounds.radius > 2.5 * size; // a floor or a wall, which would leave the arm a speck
+    for (const body of solids) if (!isHall(body)) this.#seen.push(...corners(body).map(near));
   }
 
   // A picture is {bodies, arms, path}. `path` has [x, y, z, speed] for each point, and null for a gap.
@@ -60,13 +61,16 @@ class Stage {
   show(picture) {
     this.picture = picture;
     if (!this.#corner) this.#begin(picture);
-    this.#draw();
+    this.#request();
   }
 
-  // Goes close to a point, from a side on which it can be seen.
-  focus(point, bodies) {
-    const size = 0.55 * this.#work.radius, around = new Bounds([plus(point, [1, 1, 1], -0.04), plus(point, [1, 1, 1], 0.04)]).corners;
-    const [heading, elevation] = clearestView(around, bodies, this.#corner[0]);
+  // Goes close to the marked point, from a side on which the smaller of the two bodies can be seen.
+  focus() {
+    const { bodies, marked: { point, bodies: names } } = this.picture, size = 0.55 * this.#work.radius;
+    const [smaller] = bodies.filter(({ name }) => names.includes(name)).sort((a, b) => a.model.bounds.radius - b.model.bounds.radius);
+    const inside = smaller ? plus(point, unit(minus(transform(smaller.pose, smaller.model.bounds.centre), point)), 0.02) : point;
+    const around = new Bounds([plus(inside, [1, 1, 1], -0.015), plus(inside, [1, 1, 1], 0.015)]).corners;
+    const [heading, elevation] = clearestView(around, bodies.filter((body) => body !== smaller), this.#corner[0]);
     this.#look = () => Object.assign(this.camera, { heading, elevation, target: point, range: size / LENS / Math.min(1, this.camera.aspect) });
     this.#request();
   }
@@ -103,7 +107,7 @@ class Stage {
     }, { ariaPressed: true })));
     byId("enlarge").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : frame.closest(".replay").requestFullscreen());
     byId("save-picture").onclick = () => {
-      this.#draw(); // the canvas keeps no picture once it has been shown
+      this.draw(); // the canvas keeps no picture once it has been shown
       element("a", { href: this.#canvas.toDataURL(), download: `${byId("title").textContent}.png` }).click();
     };
   }
@@ -111,10 +115,11 @@ class Stage {
   #request() {
     if (this.#isDue) return;
     this.#isDue = true;
-    requestAnimationFrame(() => this.#isDue && this.#draw());
+    requestAnimationFrame(() => this.#isDue && this.draw());
   }
 
-  #draw() {
+  // At once. Otherwise a change is drawn at the browser's next frame.
+  draw() {
     this.#isDue = false;
     const canvas = this.#canvas, { clientWidth: width, clientHeight: height } = canvas, { camera, picture } = this;
     if (!picture || !this.#renderer || !width || !height) return;

@@ -24,7 +24,7 @@ class Track {
     const { arm } = this, { i, next, share, isThinned } = this.#locate(time);
     // The base and the tool jump when they change, so only what follows them is interpolated.
     const stance = Array.from(arm.stances[i], (value, k) => value + (arm.stances[next][k] - value) * (k < TOOL_POSITION ? 0 : share));
-    return { arm, stance, isClosed: arm.closed[i] > 0, line: arm.lines[i], isThinned, path: this.#path(i) };
+    return { arm, stance, time: isThinned ? this.times[i] : time, isClosed: arm.closed[i] > 0, line: arm.lines[i], isThinned, path: this.#path(i) };
   }
 
   value(name, column, time) {
