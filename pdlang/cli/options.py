@@ -28,6 +28,7 @@ def add_controller_arguments(parser: argparse.ArgumentParser) -> None:
     add("--files", metavar="FOLDER", help="where they keep files (default: the first program's folder)")
     add("--listen", metavar="ADDRESS", help="where TCP servers listen (default: 127.0.0.1, this computer only)")
     add("--allow-host", action="append", metavar="HOST", help="let them connect to another computer")
+    add("--serial", action="append", metavar="COM1=DEVICE", help="connect a serial port (default: only logged)")
 
     add = parser.add_argument_group("real hardware").add_argument
     add("--io", metavar="modbus://HOST:PORT", help="connect the ports and hands to a PLC or an I/O module")

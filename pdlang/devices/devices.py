@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pdlang.devices.keyboard import Keyboard
-from pdlang.devices.run_files import DISKS, RunFiles, device_and_path
+from pdlang.devices.run_files import RunFiles
+from pdlang.devices.serial_ports import SerialPorts, serial_map
 from pdlang.errors import Diagnostic, RunError, UsageError
-from pdlang.runtime.channels import ByteChannel
+from pdlang.language.device_names import DISKS, SERIAL_PORT, device_and_path
+from pdlang.runtime.channels import ByteChannel, SerialSettings
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.refusals import RefusalError
 
@@ -22,24 +24,40 @@ class HostDevices:
     """Only the user's options widen what programs can reach. A cell file cannot."""
 
     def __init__(
-        self, machine: Machine, files: RunFiles, keyboard: Keyboard, listen: str, allowed_hosts: Sequence[str]
+        self,
+        machine: Machine,
+        files: RunFiles,
+        keyboard: Keyboard,
+        listen: str,
+        allowed_hosts: Sequence[str],
+        serial: Sequence[str],
     ) -> None:
         self.keyboard = keyboard
         self.address = _listening_address(listen)
         self._machine, self._files = machine, files
         self._allowed_hosts = [allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts
         self._network: Network | None = None
+        self._serial = SerialPorts(machine, serial_map(serial))
 
     def open(self, name: str, mode: str, binary: bool) -> ByteChannel:
         device, path = device_and_path(name)
         if device == "NETT":
             return self._start_network().open()
+        if SERIAL_PORT.fullmatch(device) and not path:
+            channel = self._serial.open(device, binary)
+            if self._serial.has_real_port:
+                self.follow_wall_clock()
+            return channel
         if device not in DISKS:
-            raise RefusalError(f"the device {device}: is not supported", "UD: is the disk, and NETT: is TCP")
+            hint = "UD: is the disk, NETT: is TCP, COM1: is a serial port, and WIN_CREATE makes a window"
+            raise RefusalError(f"the device {device}: is not supported", hint)
         if not device and re.match(r"[/\\]|.:", path):
             hint = "--files FOLDER names that folder, which is UD:"
             raise RunError(f"{path} lies outside the programs' folder", hint)
         return self._files.open(path, mode, binary)
+
+    def configure_serial(self, port: str, settings: SerialSettings) -> None:
+        self._serial.configure(port, settings)
 
     def tidy(self) -> None:
         if self._network:
@@ -53,6 +71,11 @@ class HostDevices:
             return True
         if network and network.units and not self._programs_wait_for_each_other():
             return True
+        if self._serial.has_real_port and (
+            self._machine.due.without_plants_s < math.inf
+            or (self._serial.has_units and not self._programs_wait_for_each_other())
+        ):
+            return True
         return self.keyboard.is_attached and self._machine.luns.console.readers > 0
 
     def poll(self) -> None:
@@ -61,6 +84,7 @@ class HostDevices:
 
     def close(self) -> None:
         self._machine.luns.close_all()
+        self._serial.close()
         if self._network:
             self._network.close()
 

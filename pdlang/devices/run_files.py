@@ -1,7 +1,6 @@
 """The files of a run: those that its programs open, and the outputs that must replace none of its inputs."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from pdlang.devices.keyboard import Keyboard
 from pdlang.errors import PdlError, RunError, UsageError
+from pdlang.language.device_names import DISKS, device_and_path
 from pdlang.language.neighbours import computes_a_file_name, programs_in, strings_in
 from pdlang.language.workspace import Workspace
 from pdlang.outputs import OutputFile, holds_other_data, is_same_file, open_output, users_suffix
@@ -17,17 +17,6 @@ from pdlang.runtime.channels import ByteChannel
 
 if TYPE_CHECKING:
     from pdlang.devices.sandbox import Sandbox
-
-DISKS = ("UD", "TD", "")
-
-_DEVICE = re.compile(r"\s*(?:([A-Za-z][A-Za-z0-9]+):)?(.*?)\s*", re.DOTALL)
-
-
-def device_and_path(name: str) -> tuple[str, str]:
-    """Split a name such as 'UD:log.txt'. The device is in capitals, and empty if none is given."""
-    found = _DEVICE.fullmatch(name)
-    assert found
-    return (found[1] or "").upper(), found[2]
 
 
 class RunFiles:

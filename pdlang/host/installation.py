@@ -69,7 +69,7 @@ class Installation:
         self.machine = Machine(self, names_for)
         self.loader = Loader(self.machine, self.workspace, self._loaded_before, self.options.stub_missing)
         self.devices = HostDevices(
-            self.machine, self.files, self.keyboard, self.options.listen, self.options.allow_host
+            self.machine, self.files, self.keyboard, self.options.listen, self.options.allow_host, self.options.serial
         )
         self.pending_presses = 0  # of buttons
         self.scene: SceneLink | None = None  # from `set_up_scene` on, if the cell has things

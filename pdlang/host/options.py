@@ -29,6 +29,7 @@ class Options:
     files: str | Path | None = None  # the folder of the programs' files; by default that of the first program
     listen: str = "127.0.0.1"
     allow_host: Sequence[str] = ()
+    serial: Sequence[str] = ()  # each like COM1=/dev/ttyUSB0
     realtime: bool = False
     stub_missing: bool = False
     debug: bool = False  # compile so that a debugger can stop at each statement
@@ -68,6 +69,7 @@ class OptionKeywords(TypedDict, total=False):
     files: str | Path | None
     listen: str
     allow_host: Sequence[str]
+    serial: Sequence[str]
     realtime: bool
     stub_missing: bool
     debug: bool

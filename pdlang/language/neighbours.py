@@ -38,7 +38,9 @@ def strings_in(source: Source) -> set[str]:
 
 
 def computes_a_file_name(source: Source) -> bool:
-    """Whether an OPEN FILE takes its name from anything but one string."""
+    """Whether an OPEN FILE takes its name from anything but one string, or DIR_SET may complete that name."""
+    if any(token.text.upper() == "DIR_SET" for token in _code_mentioning(source, "DIR_SET")):
+        return True
     tokens, is_opening = _code_mentioning(source, "OPEN"), False
     for index, token in enumerate(tokens[1:], 1):
         if (tokens[index - 1].text.upper(), token.text.upper()) == ("OPEN", "FILE"):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pdlang.language.constants import CONSTANTS
 
 TCP_CODES = range(27, 32)  # of DV_CNTRL
-DEVICES = ("UD", "TD", "NETT", "NULL", "CRT", "TP")
+SERIAL_CODE = 4
 PROGRAM_COMMANDS = ("ML", "PG", "PA", "PD", "PP", "PU")  # of SYS_CALL
 
 # Settings that are simulated, but not with these values.

@@ -10,6 +10,7 @@ from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import SINGULAR
 from pdlang.robots.configuration import Configuration
+from pdlang.robots.ik.inverse import counts_the_elbow
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import Robot
 
@@ -38,8 +39,9 @@ def wrong_flags(robot: Robot, wanted: Configuration, joints: Joints, free: str =
 
 
 def wrong_turn(robot: Robot, wanted: Configuration, joints: Joints) -> ConfigurationError | None:
-    for axis, turn in zip(robot.kinematics.turn_axes, wanted.turns, strict=False):
-        if abs(joints[axis] - math.tau * turn) > math.pi + SINGULAR:
+    for counter, (axis, turn) in enumerate(zip(robot.kinematics.turn_axes, wanted.turns, strict=False)):
+        is_wrong = abs(joints[axis] - math.tau * turn) > math.pi + SINGULAR
+        if is_wrong and not counts_the_elbow(counter, turn, np.array(joints)):
             return ConfigurationError(
                 f"this path ends in another turn of axis {axis + 1} than its target, '{wanted}'",
                 "unwind the axis with a JOINT move, or set $TURN_CARE := FALSE",

@@ -1,6 +1,6 @@
 """What the runtime needs of files, the keyboard and sockets. The host supplies them, and no method blocks."""
 
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 # Values of $FL_STS and $DV_STS. Those up to NOT_OPEN are a real controller's.
 NOT_CONNECTED = 15467
@@ -58,6 +58,14 @@ class Socket(ByteChannel, Protocol):
         """Also gives up an accept or a connect."""
 
 
+class SerialSettings(NamedTuple):
+    baud: int = 9600
+    data_bits: int = 8
+    parity: str = "N"  # or E or O
+    stop_bits: float = 1
+    xon_xoff: bool = False
+
+
 class Devices(Protocol):
     @property
     def keyboard(self) -> ByteChannel: ...
@@ -68,6 +76,9 @@ class Devices(Protocol):
 
     def open(self, name: str, mode: str, binary: bool) -> ByteChannel:
         """`mode` is r, w, rw or a. Text travels as UTF-8."""
+
+    def configure_serial(self, port: str, settings: SerialSettings) -> None:
+        """`port` is a name such as COM1. It may be open already."""
 
     def tidy(self) -> None:
         """A program has ended, so what was kept in case it came back can go."""

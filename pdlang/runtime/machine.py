@@ -20,6 +20,7 @@ from pdlang.runtime.cycles import Cycles
 from pdlang.runtime.host import Host
 from pdlang.runtime.io.luns import Luns
 from pdlang.runtime.io.ports import Ports
+from pdlang.runtime.monitors.monitors import Monitors
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.belt_shifts import BeltShifts
 from pdlang.runtime.moves.tracking import describe_sensor
@@ -52,6 +53,7 @@ class Machine:
         self.luns = Luns(host, self.signals.screen.emit)
         self.unsimulated = UnsimulatedVariables(interpreter)
         self.alarms = Alarms(interpreter, self.arms, self.ports, self.luns)
+        self.monitors = Monitors(interpreter, self.ports)
         self.stopwatch = Stopwatch(interpreter, self.arms)
         self.cycles = Cycles(interpreter, self.stopwatch)
         self.belt_shifts = BeltShifts(interpreter)
@@ -108,6 +110,8 @@ class Machine:
             for arm in self.arms:
                 is_busy = is_busy or arm.review()
             is_busy = is_busy or interpreter.host.update_surroundings()
+            if self.monitors.active and not is_busy:
+                is_busy = self.monitors.review()
             if not is_busy or self.state.fault:
                 self.alarms.report()
                 due_s = min(handlers_due_s, turns.due_s, clock.due_s, *map(_DUE_S, self.arms))
@@ -147,6 +151,7 @@ class Machine:
             current = interpreter.current
             handlers.look(self.clock.now_s)
             interpreter.current = current
+        self.monitors.review()
 
     def resume(self) -> None:
         """Take up the moves that a halt has left in the queues."""

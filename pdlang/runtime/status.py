@@ -8,6 +8,7 @@ from pdlang.geometry.pose import MM
 from pdlang.language.unsimulated import Effect
 from pdlang.runtime.io.ports import Ports
 from pdlang.runtime.moves.arm import Arm
+from pdlang.runtime.moves.tool_speed import tool_speed_now
 from pdlang.runtime.refusals import RefusalError
 from pdlang.runtime.state import State
 from pdlang.runtime.unsimulated import UnsimulatedVariables, Unsupported
@@ -119,6 +120,7 @@ def describe_arm(arm: Arm) -> None:
         "C_AREAL_1D": lambda: _partial("C_AREAL_1D", [*[None] * 18, *_tool_pose(arm)]),
         "HAND_CLOSED": lambda: [state == "closed" for state in arm.hands],
         "MOVE_STATE": lambda: _move_state(arm),
+        "ARM_VEL": lambda: tool_speed_now(arm),
         "MTR_CURR": lambda: _currents(arm),
     }
 

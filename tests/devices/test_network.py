@@ -165,7 +165,7 @@ def test_a_port_in_use_and_a_server_that_is_not_there(bench):
         ("DV_CNTRL(29, (f), 98765)", "from 1 to 65535"),
         ("DV_CNTRL(30, (f), 80)", "cannot take these arguments"),
         ("DV_CNTRL(31, LUN_CRT)", "not a network device"),
-        ("DV_CNTRL(4, 'COM1:')", "code 4 is not supported"),
+        ("DV_CNTRL(5, 'COM1:')", "code 5 is not supported"),
         ("OPEN FILE f ('NETU:', 'rw')", "NETU: is not supported"),
     ],
 )

@@ -6,7 +6,7 @@ from support.running import load, program, run
 import pdlang
 from pdlang.language.builtins import builtins
 from pdlang.language.constants import CONSTANTS
-from pdlang.language.system_variables import known_names
+from pdlang.language.system_variables import known_names, system_variables
 from pdlang.language.unsimulated import unsimulated_builtins
 from pdlang.runtime.builtins import implementations
 
@@ -41,8 +41,7 @@ def warnings_of(done):
         "$LIN_SPD_RT_OVR := 0",
         "$STRK_END_P[1] := 10",
         "$STRK_END_SYS_N[1] := 0",
-        "$FLOW_TBL[1].FW_ARM := 1",
-        "$ON_POS_TBL[1].OP_POS := ARM_POS",
+        "$LASER1D_PWR := 1",
         "$A_ALONG_1D[12] := 1024",
     ],
 )
@@ -114,9 +113,7 @@ def test_a_setting_from_the_host_stops_a_run_of_flying_moves():
     assert "$WEAVE_NUM" in recording.run(fails=True).error.message
 
 
-@pytest.mark.parametrize(
-    "name", ["$ARM_VEL", "$ODO_METER", "$FOLL_ERR[1]", "$PROG_TIMER_X[1]", "$ON_POS_TBL[1].OP_REACHED"]
-)
+@pytest.mark.parametrize("name", ["$ODO_METER", "$FOLL_ERR[1]", "$PROG_TIMER_X[1]", "$IR_TBL[1].IR_REACHED"])
 def test_what_changes_by_itself_is_never_read_as_a_constant(name):
     assert "only a real controller knows" in run(f"{name} := 0\nDELAY 10\nWRITE ({name})", fails=True).error.message
 
@@ -127,7 +124,8 @@ def test_the_timers_in_seconds():
 
 
 def test_the_tables_hold_each_name_once():
-    assert len(known_names()) == len(set(known_names())) > 721
+    fields = [field.name for table in system_variables().values() for field in table.fields]
+    assert len(known_names() + fields) == len({*known_names(), *fields}) > 721
     assert not unsimulated_builtins() & {*builtins(), *CONSTANTS}
     assert {name for name in builtins() if " " not in name} <= implementations().keys()
 
@@ -155,13 +153,13 @@ def test_a_misspelt_name_is_an_error_with_a_hint(check, line, hint):
     "line",
     [
         "TREE_DEL('a')",
-        "n := $ARM_VEL",
+        "n := $ARM_SPACE",
         "n := $VERSION",
         "WRITE ($C_AREAL_1D[1])",
-        "DV_CNTRL(4, 'COM1:')",
+        "DV_CNTRL(5, 'COM1:')",
         "SYS_CALL('FD', 'a')",
         "SYS_CALL('ML/AS', 'a')",
-        "OPEN FILE n ('COM1:', 'rw')",
+        "OPEN FILE n ('NETU:', 'rw')",
         "DECODE('1', $MAN_SCALE)",
     ],
 )
@@ -297,7 +295,7 @@ def test_a_caller_may_make_a_speed_count(check, tmp_path, call, warnings):
         f"{LINE} WITH $WEAVE_NUM = 1",
         "$SLO[1] := ON",
         "$WEAVE_TBL[2] += 1",
-        "WAIT FOR $HDIN[1]",
+        "WAIT FOR $BDI[1]",
         "$DOUT[1] := $MTR_CURR[1] > 1",
         "ARM_SOFT(ON)",
         "SYS_CALL('FD', 'a')",

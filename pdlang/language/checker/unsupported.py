@@ -1,18 +1,18 @@
 """Warn of what a real controller accepts, and `run` would refuse or leave without effect."""
 
-import re
 from collections.abc import Iterator
 
 from pdlang.errors import Diagnostic, Place
 from pdlang.language.builtins import Builtin
 from pdlang.language.checker.walking import nodes_of, settings_in, targets_in
+from pdlang.language.device_names import device_and_path, is_standard
 from pdlang.language.findings import At
 from pdlang.language.symbols import Invocation, SystemUse, Unit, root_of
 from pdlang.language.syntax import nodes as s
 from pdlang.language.system_variables import NODE_SETTINGS
 from pdlang.language.types import ANY
 from pdlang.language.unsimulated import (
-    DEVICES,
+    SERIAL_CODE,
     TCP_CODES,
     Effect,
     is_neutral,
@@ -24,7 +24,6 @@ from pdlang.language.unsimulated import (
 
 Findings = Iterator[tuple[At, str]]
 
-_DEVICE = re.compile(r"\s*([A-Za-z][A-Za-z0-9]+):")
 _FIXED = ("STRK_END_N", "STRK_END_P", "A_ALONG_1D", "A_ALONG_2D", "CNTRL_INIT")
 _POSE_ELEMENTS = range(19, 31)  # of $C_AREAL_1D
 _SLIDING_ROW = 2  # of $A_ALONG_2D
@@ -40,21 +39,30 @@ def unsupported_uses(unit: Unit) -> list[Diagnostic]:
 
 
 def _statements(nodes: list[s.Node]) -> Findings:
+    windows = {window for node in nodes if (window := _created_window(node))}
     for node in nodes:
-        if what := _unsupported_statement(node):
+        if what := _unsupported_statement(node, windows):
             yield node.at, f"{what} is not supported, so a run stops here"
 
 
-def _unsupported_statement(node: s.Node) -> str:
+def _created_window(node: s.Node) -> str:
+    match node:
+        case Invocation(callee=Builtin(name="WIN_CREATE"), arguments=[s.Literal(value=name), *_]):
+            return device_and_path(name)[0]
+    return ""
+
+
+def _unsupported_statement(node: s.Node, windows: set[str]) -> str:
     match node:
         case Invocation(callee=Builtin(name=name)) if name in unsimulated_builtins():
             return name
         case Invocation(callee=Builtin(name="DV_CNTRL" | "DV4_CNTRL"), arguments=[s.Literal(value=code), *_]):
-            return "" if code in TCP_CODES else f"DV_CNTRL code {code}"
+            return "" if code in (*TCP_CODES, SERIAL_CODE) else f"DV_CNTRL code {code}"
         case Invocation(callee=Builtin(name="SYS_CALL"), arguments=[s.Literal(value=command), *_]):
             return "" if supported_command(command) else f"SYS_CALL('{command}')"
-        case s.OpenFile(device=s.Literal(value=name)) if found := _DEVICE.match(name):
-            return "" if found[1].upper() in DEVICES else f"the device {found[1].upper()}:"
+        case s.OpenFile(device=s.Literal(value=name)):
+            device, _ = device_and_path(name)
+            return "" if is_standard(device) or device in windows else f"the device {device}:"
         case s.Handler(scan=s.Literal(value=scans)) if scans > 1:
             return f"SCAN({scans})"
         case s.Move(sync=s.Move() as other) if "ALONG" in (node.kind, other.kind):

@@ -26,7 +26,7 @@ from pdlang.motion.path.records import (
 from pdlang.motion.path.sampling import placing_axes, tool_point
 from pdlang.motion.path.splines import JOINTS, Rows, polynomial_of, value_of, with_room, write_straight_row
 from pdlang.robots.ik.forward import flags_of, flange_of, sides_of, singular_flags_of
-from pdlang.robots.ik.inverse import is_in_range, joint_distance, joints_from, reach, turns_of
+from pdlang.robots.ik.inverse import counts_the_elbow, is_in_range, joint_distance, joints_from, reach, turns_of
 from pdlang.robots.ik.model import KERNELS, Model
 from pdlang.robots.ik.newton import placing_volume
 
@@ -209,7 +209,9 @@ def _check_ends(arm: Record, segment: Record, rows: Rows) -> None:
             segment["failure"] = WRONG_CONFIGURATION
     for counter in range(3 if style["cartesian_turns"] else 0):
         axis = arm["turn_axes"][counter]
-        if axis >= 0 and abs(end[axis] - math.tau * request["turns"][counter]) > math.pi + SINGULAR:
+        turns = request["turns"][counter]
+        is_wrong = axis >= 0 and abs(end[axis] - math.tau * turns) > math.pi + SINGULAR
+        if is_wrong and not counts_the_elbow(counter, turns, end):
             segment["failure"] = WRONG_CONFIGURATION
 
 

@@ -14,6 +14,7 @@ from pdlang.robots.ik.model import CARTESIAN, COMAU, DELTA, NO_SOLUTION, NUMERIC
 from pdlang.robots.ik.newton import converge
 
 EXACT = 1e-10  # metres and radians
+_ELBOW = 2  # axis 3
 SAME_BRANCH = 1.0  # radians; without flags, only a solution this close is sure to be on the branch of its seed
 
 
@@ -79,8 +80,16 @@ def choose_turns(arm: Record, turns: Array, counts_turns: bool, near: Array, joi
         angle = _nearest_in_range(joints[axis], arm["low"][axis], arm["high"][axis], near[axis])
         for counter in range(3):
             if counts_turns and arm["turn_axes"][counter] == axis:
-                angle = _in_turn(joints[axis], turns[counter], near[axis])
+                counted = _in_turn(joints[axis], turns[counter], near[axis])
+                is_possible = arm["low"][axis] - RANGE_SLACK <= counted <= arm["high"][axis] + RANGE_SLACK
+                if is_possible or not counts_the_elbow(counter, turns[counter], joints):
+                    angle = counted
         joints[axis] = angle
+
+
+def counts_the_elbow(counter: int, turns: int, joints: Array) -> bool:
+    """Whether this is a T3 that is true of axis 3, whose turns RoboDK writes there instead of those of axis 5."""
+    return counter == 2 and turns != 0 and abs(joints[_ELBOW] - math.tau * turns) <= math.pi + SINGULAR
 
 
 def turns_of(angle: float) -> int:

@@ -20,12 +20,12 @@ from pdlang.runtime.vm.values import KEEP, JointPos, Position, Reference, XtndPo
 ALL = -1
 
 
-def _display(arm: Arm, joints: Joints) -> JointPos:
+def joint_position(arm: Arm, joints: Joints) -> JointPos:
     return JointPos(round(value, 10) + 0.0 for value in arm.robot.to_display(joints))
 
 
-def _extended(arm: Arm, joints: Joints, values: dict[str, Any] | None = None) -> XtndPos:
-    return XtndPos([arm.position_at(joints, values), list(_display(arm, joints)[arm.robot.arm_axes :])])
+def extended_position(arm: Arm, joints: Joints, values: dict[str, Any] | None = None) -> XtndPos:
+    return XtndPos([arm.position_at(joints, values), list(joint_position(arm, joints)[arm.robot.arm_axes :])])
 
 
 @machine_builtin("ARM_POS")
@@ -37,13 +37,13 @@ def arm_position(machine: Machine, task: Task, number: int | None = None) -> Pos
 @machine_builtin("ARM_JNTP")
 def arm_joints(machine: Machine, task: Task, number: int | None = None) -> JointPos:
     arm = machine.arm_of(task, number)
-    return _display(arm, arm.joints)
+    return joint_position(arm, arm.joints)
 
 
 @machine_builtin("ARM_XTND")
 def arm_extended(machine: Machine, task: Task, number: int | None = None) -> XtndPos:
     arm = machine.arm_of(task, number)
-    return _extended(arm, arm.joints)
+    return extended_position(arm, arm.joints)
 
 
 @builtin("ARM_NUM")
@@ -77,14 +77,14 @@ def forward_kinematics(machine: Machine, task: Task, given: JointPos, into: Refe
     arm = machine.arm_of(task, given.arm or None)
     now = arm.robot.to_display(arm.joints)
     joints = arm.robot.from_display([now[i] if v is KEEP and i < len(now) else v for i, v in enumerate(given)])
-    extended = _extended(arm, joints, _in_frames(task, arm, frames))
+    extended = extended_position(arm, joints, _in_frames(task, arm, frames))
     into.set(extended if into.type.kind == "XTNDPOS" else extended[0])
 
 
 @machine_builtin("POS_TO_JNTP")
 def inverse_kinematics(machine: Machine, task: Task, target: Any, into: Reference, *frames: Position) -> None:
     arm = machine.arm_of(task, into.peek().arm or None)
-    into.set(_display(arm, _solve(machine, task, arm, target, frames)))
+    into.set(joint_position(arm, _solve(machine, task, arm, target, frames)))
 
 
 @machine_builtin("POS_IN_RANGE")

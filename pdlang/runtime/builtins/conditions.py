@@ -64,6 +64,11 @@ def is_enabled(machine: Machine, task: Task, number: int) -> bool:
     return bool(machine.interpreter.handlers.enabled(task, number))
 
 
+@machine_builtin("COND_ENBL_ALL")
+def is_armed(machine: Machine, task: Task, number: int) -> bool:
+    return any(armed.handler.number == number for armed in machine.interpreter.handlers.of(task))
+
+
 @builtin("ENABLE INTERRUPT")
 def enable_interrupts(task: Task) -> None:
     task.takes_interrupts = True

@@ -1,14 +1,16 @@
-"""DV_CNTRL: making and ending the TCP connection of a unit."""
+"""DV_CNTRL: making and ending the TCP connection of a unit, and setting up a serial port."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from pdlang.errors import RunError
-from pdlang.language.unsimulated import TCP_CODES
+from pdlang.language.device_names import SERIAL_PORT, device_and_path
+from pdlang.language.unsimulated import SERIAL_CODE, TCP_CODES
 from pdlang.runtime.builtins import machine_builtin
 from pdlang.runtime.builtins.transfers import deadline, reporting, waiting
 from pdlang.runtime.channels import NOT_OPEN, TIMED_OUT, DeviceError, Socket
 from pdlang.runtime.error_numbers import DEVICE_FAILED
+from pdlang.runtime.io.serial_flags import settings_from
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.refusals import RefusalError
 from pdlang.runtime.vm.requests import Frame
@@ -17,6 +19,7 @@ from pdlang.runtime.vm.values import Reference
 
 _DETAILS, _OPTIONS, _ACCEPT, _CONNECT, _DISCONNECT = TCP_CODES
 _USAGE = {
+    SERIAL_CODE: "'COM1:', COM_ flags [, buffer size]",
     _DETAILS: "(lun), three STRING variables, four INTEGER variables",
     _OPTIONS: "(lun), options",
     _ACCEPT: "(lun), port [, '0.0.0.0']",
@@ -29,7 +32,10 @@ _HIGHEST_PORT = 65535
 @machine_builtin("DV_CNTRL", "DV4_CNTRL")
 def control(machine: Machine, task: Task, code: int, *arguments: Any) -> Frame:
     if code not in _USAGE:
-        raise RefusalError(f"DV_CNTRL code {code} is not supported", "the codes of TCP are, from 27 to 31")
+        raise RefusalError(f"DV_CNTRL code {code} is not supported", "4 is, for serial ports, and 27 to 31, for TCP")
+    if code == SERIAL_CODE:
+        _set_up_serial_port(machine, task, arguments)
+        return
     [number] = _values(code, arguments[:1], int)
     with reporting(task, f"DV_CNTRL({code}) failed", DEVICE_FAILED, "DV_STS"):
         lun, rest = machine.luns[number], arguments[1:]
@@ -50,6 +56,16 @@ def control(machine: Machine, task: Task, code: int, *arguments: Any) -> Frame:
         elif code == _DISCONNECT:
             socket.disconnect()
             lun.restart()
+
+
+def _set_up_serial_port(machine: Machine, task: Task, arguments: Sequence[Any]) -> None:
+    """The size of the buffer is the system's affair."""
+    name, flags, _ = _values(SERIAL_CODE, [*arguments, 0] if len(arguments) == 2 else arguments, str, int, int)
+    port, path = device_and_path(name)
+    if path or not SERIAL_PORT.fullmatch(port):
+        raise RunError(f"'{name}' is not a serial port", "they go from 'COM0:' to 'COM9:'")
+    with reporting(task, f"cannot set up {name}", DEVICE_FAILED, "DV_STS"):
+        machine.interpreter.host.devices.configure_serial(port, settings_from(flags))
 
 
 def _misuse(code: int) -> RunError:

@@ -91,7 +91,7 @@ def write(machine: Machine, task: Task, number: int | None, items: Sequence[Item
     lun = machine.luns.find(number)
     items = [Item(as_reported(value), type_, formats) for value, type_, formats in items]
     if lun is machine.luns.console:
-        machine.signals.screen.emit(_text(items))
+        machine.luns.screen.show(_text(items))
         return None
     if lun and lun.attributes.binary:
         data = b"".join(packed(item.value, item.formats, lun.attributes.swapped) for item in items)
@@ -130,7 +130,7 @@ def read(machine: Machine, task: Task, number: int | None, items: Sequence[Item]
     known = machine.luns.find(number)
     with reporting(task, f"READ from {known.name} failed" if known else "READ failed", numbers.READ_FAILED):
         lun = _lun_for(machine, task, number, "reading")
-        if lun.is_network:
+        if lun.is_remote:
             task.budget -= _STEPS_PER_NETWORK_ITEM * len(items)
         if lun.attributes.flushes and not lun.input.is_file:
             lun.fill()
@@ -142,7 +142,7 @@ def read(machine: Machine, task: Task, number: int | None, items: Sequence[Item]
             if lun.fill():
                 continue
             if end := lun.end:
-                if lun.is_network:
+                if lun.is_remote:
                     lun.restart()  # or EOF would never come true
                 raise end
             if task.interpreter.clock.now_s >= deadline_s:

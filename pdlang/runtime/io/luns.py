@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from pdlang.errors import RunError
 from pdlang.language.constants import CONSTANTS
+from pdlang.language.device_names import SERIAL_PORT, device_and_path
 from pdlang.runtime.channels import NOT_OPEN, ByteChannel, DeviceError, Silence, Socket
 from pdlang.runtime.host import Host
+from pdlang.runtime.io.folders import WorkingFolders
 from pdlang.runtime.io.scanning import Input
+from pdlang.runtime.io.screen import Screen
 from pdlang.runtime.vm.task import Task
 
 MOST_OPEN = 64
@@ -43,6 +46,7 @@ class Lun:
         self.name = name
         self.channel = channel
         self.is_network = isinstance(channel, Socket)
+        self.is_remote = self.is_network or SERIAL_PORT.fullmatch(device_and_path(name)[0]) is not None
         self.mode = mode
         self.attributes = attributes or FileAttributes()
         self.encoding = "latin-1" if self.attributes.binary else "utf-8"  # latin-1 gives each byte one character
@@ -67,7 +71,7 @@ class Lun:
         except DeviceError as error:
             self.end = error
         # A peer that has left may have been cut off in the middle of a number.
-        self.input.is_complete = self.end is not None and not self.is_network
+        self.input.is_complete = self.end is not None and not self.is_remote
         return before != (len(self.input), self.input.is_complete)
 
     def _with_line_feeds(self, text: str) -> str:
@@ -105,7 +109,9 @@ class Luns:
 
     def __init__(self, host: Host, show: Callable[[str], None]) -> None:
         self._host = host
-        self.console = Lun("the keyboard", _ScreenAndKeyboard(host, show))
+        self.screen = Screen(show)
+        self.folders = WorkingFolders()
+        self.console = Lun("the keyboard", _ScreenAndKeyboard(host, self.screen.show))
         self.console.input.is_typed = True
         self.opened: dict[int, Lun] = {}
         self._standard = {_NULL: Lun("LUN_NULL", Silence(), "w"), _CRT: self.console, _TP: self.console}
@@ -128,10 +134,13 @@ class Luns:
         mode = mode_named(mode)
         if standard := {"NULL:": [_NULL], "CRT:": [_CRT], "TP:": [_TP]}.get(name.strip().upper()):
             return standard[0]
+        if self.screen.has_window(name):
+            return _CRT
+        name = self.folders.completed(owner, name)
         if len(self.opened) >= MOST_OPEN:
             raise DeviceError(f"{MOST_OPEN} files are open, which is the limit", hint="close some with CLOSE FILE")
         lun = Lun(name, self._host.devices.open(name, mode, attributes.binary), mode, attributes)
-        lun.input.is_file = not lun.is_network
+        lun.input.is_file = not lun.is_remote
         # A number goes back only to the program that closed it, so a stale one never names another's file.
         lun.owner, number = owner, self._last_closed.pop(owner, None) or next(self._numbers)
         self.opened[number] = lun
@@ -149,5 +158,6 @@ class Luns:
     def release(self, owner: Task) -> None:
         """A program has ended."""
         self.close_all(owner)
+        self.folders.forget(owner)
         if self._last_closed.pop(owner, None):
             self._host.devices.tidy()

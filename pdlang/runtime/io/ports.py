@@ -31,6 +31,7 @@ class Bank(CountsEdges):
         self.forced: set[int] = set()
         self.assigned: set[int] = set()  # by a program or the host, if only to the value that they had
         self.edges = Counter()
+        self.on_change: Callable[[int, Any], None] | None = None
         self._interpreter, self._host = interpreter, interpreter.host
         self._trial_reads: dict[Port, None] | None = None
 
@@ -73,6 +74,8 @@ class Bank(CountsEdges):
         if index not in self.forced and value != self.peek(index):
             self.values[index] = value
             self.edges[index, bool(value)] += 1
+            if self.on_change:
+                self.on_change(index, value)
             self._interpreter.signals.events.emit(Event(self._interpreter.clock.now_s, self.name(index), value))
 
 

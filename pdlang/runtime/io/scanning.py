@@ -60,6 +60,10 @@ class Input:
             self._counted = 0, self._line_at(self.at)
             self.text, self.at = self.text[self.at :] + text, 0
 
+    def go_to(self, place: int) -> None:
+        """In an input that has arrived in one piece."""
+        self.at, self.ending, self._counted = place, "", (0, 1)
+
     @property
     def is_blank(self) -> bool:
         return self._end_of(self._gap) == len(self.text)
