@@ -300,6 +300,8 @@ class Controller:
         if start is not None:
             installation.change_start(start)  # first, so that a refusal loses nothing
         self._release_backends()
+        if installation.scene:
+            installation.scene.close()
         self.keyboard.clear()
         installation.build_machine()
         self.variables.forget_machine()

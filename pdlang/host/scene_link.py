@@ -53,7 +53,12 @@ class SceneLink:
         self._noted_misses: set[Gripper] = set()
         self._has_started = False
         self.scene = self._new_scene()
-        machine.signals.events.subscribe(self._hear)
+        self._unsubscribers = [machine.signals.events.subscribe(self._hear)]
+
+    def close(self) -> None:
+        """The signals outlive a reset, and the next machine has a scene of its own."""
+        while self._unsubscribers:
+            self._unsubscribers.pop()()
 
     def _new_scene(self) -> Scene:
         joints = [arm.motion.joints for arm in self._machine.arms]
@@ -65,7 +70,7 @@ class SceneLink:
     def start(self, stream: Stream, ticks: Signal[Ticks]) -> None:
         """With the backends started, and before any program runs."""
         if not (stream.is_ideal or stream.sets_the_pace):
-            ticks.subscribe(self._note_measured)
+            self._unsubscribers.append(ticks.subscribe(self._note_measured))
         if stream.sets_the_pace:  # it has only now said where it stands
             self.scene = self._new_scene()
         for warning in self._layout.warnings if self.is_checking else ():

@@ -32,7 +32,7 @@ def check_payload(robot: Robot, load: Body, base_in_world: Pose = IDENTITY) -> N
 
 
 def _check_drives(robot: Robot, load: Body, base_in_world: Pose) -> None:
-    statics = _statics(robot, base_in_world)
+    statics = _statics(robot, Pose(ZERO, base_in_world.rotation))  # which is the same wherever the base stands
     needed = statics.worst_torques(load)
     axis = int((needed / statics.allowed).argmax())
     if needed[axis] <= statics.allowed[axis] * _ROUNDING:

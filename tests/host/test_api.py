@@ -138,6 +138,15 @@ def test_a_reset_keeps_nothing_of_the_last_episode():
     assert machine() is None
 
 
+def test_a_reset_keeps_nothing_of_the_last_scene():
+    controller = pdlang.Controller(cell={"body": [{"name": "post", "sphere": 30, "at": [0, 5000, 0]}]})
+    controller.step(0.01)
+    machine = weakref.ref(controller.machine)
+    controller.reset()
+    gc.collect()
+    assert machine() is None
+
+
 def test_the_start_of_a_reset_is_judged_in_the_frames_of_the_cell():
     controller = pdlang.Controller("ur5e")
     controller.load_source(program("$UFRAME := POS(-3000, 0, 0, 0, 0, 0, '')"))

@@ -68,9 +68,8 @@ def make_move(
     if (trajectory is Trajectory.CIRCULAR) != (kind == "TO VIA"):
         raise RunError("a CIRCULAR move needs a VIA point", "$MOVE_TYPE is CIRCULAR; name another trajectory")
     check_settings(arm, settings, trajectory)
-    move = Move(
-        trajectory, settings.style, frame=arm.tracker.carried(settings.frame) if arm.tracker else settings.frame
-    )
+    frame = arm.tracker.carried(settings.frame) if arm.tracker else settings.frame
+    move = Move(trajectory, settings.style, frame=frame, stated=(kind, operands))
     start = start or MoveStart(arm, arm.goal_joints)
     if kind == "TO":
         _aim(move, arm, settings, operands[0])

@@ -28,14 +28,18 @@ class Tree(NamedTuple):
     has_faces: bool  # whether any of its triangles bound a solid
 
 
-_mesh_trees: WeakKeyDictionary[Mesh, Tree] = WeakKeyDictionary()
+_trees: WeakKeyDictionary[Shape, Tree] = WeakKeyDictionary()  # each reset of a controller plants them again
 
 
 def tree_of(shape: Shape) -> Tree:
+    if shape not in _trees:
+        _trees[shape] = _new_tree(shape)
+    return _trees[shape]
+
+
+def _new_tree(shape: Shape) -> Tree:
     if isinstance(shape, Mesh):
-        if shape not in _mesh_trees:
-            _mesh_trees[shape] = _mesh_tree(shape)
-        return _mesh_trees[shape]
+        return _mesh_tree(shape)
     if isinstance(shape, Compound):
         return _united([_placed(tree_of(member), pose) for member, pose in shape.members])
     node = _boxes(np.zeros((1, 3)), np.eye(3)[None], shape.bounds[1:])
