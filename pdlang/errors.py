@@ -179,6 +179,8 @@ class RunError(PdlError):
     def __init__(self, message: str, hint: str = "", number: int = EXECUTION) -> None:
         super().__init__(message, hint=hint)
         self.number = number
+        self.arm = 0  # the one that it concerns, from 1; 0 if that is not known
+        self.target: tuple[float, ...] | None = None  # of a move that failed: x, y, z in the world, in metres
 
     @property
     def diagnostics(self) -> Sequence[Diagnostic]:

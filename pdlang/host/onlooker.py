@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from pdlang.errors import Place, Source
+from pdlang.errors import Call, Place, Source
 from pdlang.geometry.pose import Pose
 from pdlang.host.controller import Controller
+from pdlang.language.port_names import port_names
 from pdlang.robots.robot import Robot
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.handles import handle_of
@@ -63,17 +64,30 @@ class Onlooker:
         values = self._machine.arms[arm].variables.values
         return {name: values[name].pose for name in ("BASE", "TOOL", "UFRAME") if first_unset(values[name]) is None}
 
-    def places(self, arm: int, until_s: float) -> dict[int, Place]:
-        """What each of the `lines` in the latest ticks stands for. For 0, it is where the arm's program waits."""
-        watched, found = self._machine.arms[arm], {}
+    def note_calls(self) -> None:
+        """From now on, `ArmTicks.stacks` has the calls that led to each move. That costs a little for each."""
+        self._machine.interpreter.notes_calls = True
+
+    def stack(self, arm: int) -> list[Call]:
+        """Where the arm's program stands, innermost first."""
+        watched = self._machine.arms[arm]
         tasks = (
             task for task in self._machine.interpreter.tasks if task.arm_number == watched.number and not task.is_plant
         )
         task = watched.owner or max(tasks, key=lambda each: each.is_holdable, default=None)
-        if task and task.threads and not task.is_between_rounds:
-            wait = task.wait
-            if place := (wait and wait.place) or next((call.place for call in task.call_stack()), None):
-                found[0] = place
+        if not (task and task.threads) or task.is_between_rounds:
+            return []
+        return task.call_stack(task.wait.place if task.wait else None)
+
+    def port_names(self) -> dict[str, list[str]]:
+        """For a port such as `$DOUT[3]`, the constants that are written as its index. The first program decides."""
+        first, programs = self._controller.first, self._machine.interpreter.linker.programs.values()
+        return port_names(dict.fromkeys([*([first.program.unit] if first else []), *(each.unit for each in programs)]))
+
+    def places(self, arm: int, until_s: float) -> dict[int, Place]:
+        """What each of the `lines` in the latest ticks stands for. For 0, it is where the arm's program waits."""
+        watched = self._machine.arms[arm]
+        found = {0: stack[0].place} if (stack := self.stack(arm)) else {}
         for queued in watched.queue.moves:
             place = handle_of(queued).place
             if watched.queue.start_time(queued) > until_s:

@@ -1,6 +1,7 @@
 """What happened in a run besides motion, in bounded memory."""
 
 from collections import deque
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pdlang.report.packing import packed
 from pdlang.report.thinning import Thinned
 
 _MOST_SIGNALS = 64
+_MOST_ALIASES = 3
 _CHANGES_IN_DETAIL = 250
 _HAND_LEVELS = {"open": 0.0, "relaxed": 0.5, "closed": 1.0}
 _LINE_LENGTH = 300
@@ -61,8 +63,12 @@ class PortHistory:
     def add(self, event: Event) -> None:
         self._add(event, is_first=False)
 
-    def data(self) -> dict[str, Any]:
-        shown = [{"name": name, "kind": kind, **changes.data()} for name, (kind, changes) in self._signals.items()]
+    def data(self, aliases: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+        """`aliases` are what the programs call each port."""
+        shown = [
+            {"name": name, "aliases": aliases.get(name, [])[:_MOST_ALIASES], "kind": kind, **changes.data()}
+            for name, (kind, changes) in self._signals.items()
+        ]
         return {"shown": shown, "leftOut": len(self._left_out)}
 
     def _add(self, event: Event, is_first: bool) -> None:

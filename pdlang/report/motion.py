@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
 from pdlang import TICK_S, ArmTicks, Feedback, NamedPoint, Place, Pose
+from pdlang.errors import Call
+from pdlang.report.call_chains import CallChains
 from pdlang.report.figure import TOOL_POSITION, Figure
 from pdlang.report.landmarks import landmarks
 from pdlang.report.packing import Listings, packed, pose_from, pose_numbers, table
@@ -18,35 +21,55 @@ _BATCH_TICKS, _BATCH_BLOCKS = 4000, 250  # in real time ticks come one by one, w
 _MOST_SETTINGS = 24
 _MOST_CHANNELS = 4
 _LINK_CHANNEL = re.compile(r"link(\d+)")  # where a link is, behind an elastic transmission
-_CLOSED, _LINE, _BASE, _TOOL, _VALUES = 0, 1, slice(2, 9), slice(9, 16), slice(16, None)
+_CLOSED, _LINE, _CHAIN, _BASE, _TOOL, _VALUES = 0, 1, 2, slice(3, 10), slice(10, 17), slice(17, None)
+
+
+class TickCounts:
+    """How many ticks an arm spent at each of some numbered places."""
+
+    def __init__(self) -> None:
+        self.moving: Counter[int] = Counter()
+        self.resting: Counter[int] = Counter()
+
+    def add(self, numbers: Array, is_moving: Any) -> None:
+        for total, rows in ((self.moving, is_moving), (self.resting, ~is_moving)):
+            distinct, ticks = np.unique(numbers[rows].astype(np.int64), return_counts=True)
+            total.update(dict(zip(distinct.tolist(), ticks.tolist(), strict=True)))
+
+    def seconds(self) -> Iterator[tuple[int, float, float]]:
+        """Each number but 0, with its time in motion and at rest."""
+        for number in filter(None, self.moving + self.resting):
+            yield number, self.moving[number] * TICK_S, self.resting[number] * TICK_S
 
 
 class Motion:
-    def __init__(self, figure: Figure, listings: Listings, detail: int) -> None:
+    def __init__(self, figure: Figure, listings: Listings, chains: CallChains, detail: int) -> None:
         self._figure, self._robot = figure, figure.robot
-        self._listings = listings
+        self._listings, self._chains = listings, chains
         self._record = Thinned(detail, FRAME_TICKS)
         self._waiting: list[tuple[ArmTicks, Array, bool]] = []
         self._waiting_ticks = 0
         self._previous: Array | None = None
         self._columns: dict[str, slice] = {}  # of each quantity in the record
         self._settings: list[dict[str, Pose]] = []
-        self._uncounted = np.zeros(0), np.zeros(0, bool)
-        self.moving_ticks: Counter[int] = Counter()  # by line number of the listings
-        self.resting_ticks: Counter[int] = Counter()
+        self._uncounted = np.zeros((0, 2)), np.zeros(0, bool)
+        self.by_line, self.by_chain = TickCounts(), TickCounts()
 
     def note_frames(self, frames: dict[str, Pose]) -> None:
         if len(self._settings) < _MOST_SETTINGS and frames not in self._settings:
             self._settings.append(frames)
 
-    def add(self, ticks: ArmTicks, places: dict[int, Place], hand_is_closed: bool) -> None:
+    def add(self, ticks: ArmTicks, places: dict[int, Place], stack: Sequence[Call], hand_is_closed: bool) -> None:
+        """`stack` is where the arm's program stands."""
         own = ticks.setpoints.lines
         lines = np.zeros(len(own))
         for line, place in places.items():
             lines[own == line] = self._listings.number(place)
         moves = ticks.numbered_moves(self._listings.number)  # two files may each have a move on a line
         lines = np.where(moves > 0, moves, lines)
-        self._waiting.append((ticks, lines, hand_is_closed))
+        chains = ticks.by_move(map(self._chains.number, ticks.stacks))
+        chains[own == 0] = self._chains.number(stack)
+        self._waiting.append((ticks, np.column_stack([lines, chains]), hand_is_closed))
         self._waiting_ticks += len(lines)
         if self._waiting_ticks >= _BATCH_TICKS or len(self._waiting) >= _BATCH_BLOCKS:
             self._digest()
@@ -63,6 +86,7 @@ class Motion:
             **figure.description(),
             "ticks": packed(np.append(buckets.start, self._record.count - 1), np.float64),
             "lines": packed(states[:, _LINE], np.float64),
+            "chains": packed(states[:, _CHAIN], np.int32),
             "closed": packed(states[:, _CLOSED]),
             "stances": packed(stances),
             "series": {
@@ -112,12 +136,14 @@ class Motion:
         return series | dict(others[:_MOST_CHANNELS])
 
     def _count_time(self, lines: Array, is_moving: Any) -> None:
-        """A tick counts once the next has come, since the last of a run marks its end and takes no time."""
+        """`lines` has a line and a chain of calls for each tick.
+
+        A tick counts once the next has come, since the last of a run marks its end and takes no time.
+        """
         lines, is_moving = (np.concatenate(pair) for pair in zip(self._uncounted, (lines, is_moving), strict=True))
         self._uncounted, lines, is_moving = (lines[-1:], is_moving[-1:]), lines[:-1], is_moving[:-1]
-        for total, rows in ((self.moving_ticks, is_moving), (self.resting_ticks, ~is_moving)):
-            numbers, ticks = np.unique(lines[rows].astype(np.int64), return_counts=True)
-            total.update(dict(zip(numbers.tolist(), ticks.tolist(), strict=True)))
+        self.by_line.add(lines[:, 0], is_moving)
+        self.by_chain.add(lines[:, 1], is_moving)
 
     def _tool_motion(self, blocks: tuple[ArmTicks, ...], setpoints: Array) -> tuple[Array, Array]:
         """The tool's speed, and the base and tool in force. A change of tool is a jump, but no speed."""

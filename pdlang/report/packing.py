@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pdlang import Place, Pose
 from pdlang.errors import printable
+from pdlang.language.workspace import standard_library
 from pdlang.report.thinning import Array
 
 if TYPE_CHECKING:
@@ -63,7 +65,10 @@ class Listings:
             while len(content := _deflated(printable(text).encode(errors="replace"))) > room and text:
                 text = text[: len(text) * 3 // 4].rpartition("\n")[0]
             room -= len(content)
-            listings.append({"name": source.name, "text": {"packed": content}, "isCut": text != source.quotable_text})
+            listings.append(
+                {"name": source.name, "text": {"packed": content}, "isCut": text != source.quotable_text}
+                | {"isStandard": Path(source.name).parent == standard_library()}
+            )
         return listings
 
 

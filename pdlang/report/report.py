@@ -1,20 +1,21 @@
 """`--report`: one page that tells what happened in a run."""
 
-import heapq
 import math
 from pathlib import Path
 from typing import Any
 
 import pdlang
 from pdlang.errors import printable
+from pdlang.report.call_chains import CallChains
 from pdlang.report.collisions import CollisionRecord
 from pdlang.report.figure import Figure
 from pdlang.report.history import PortHistory, Screen, SteppedSeries
 from pdlang.report.landmarks import MOST_POINTS
 from pdlang.report.models import Models
-from pdlang.report.motion import FRAME_TICKS, Motion
+from pdlang.report.motion import FRAME_TICKS, Motion, TickCounts
 from pdlang.report.packing import Listings, page
 from pdlang.report.things import PlacementRecord
+from pdlang.robots.kinematics import ReachError
 
 _FRAMES_IN_DETAIL = 3000  # at each end of the run, shared among the arms
 _CYCLES_IN_DETAIL = 500
@@ -38,9 +39,10 @@ class ReportFile:
         for source in onlooker.sources:
             self._listings.number(pdlang.Place(source))
         detail = _FRAMES_IN_DETAIL // len(onlooker.robots)
-        self._models = Models()
+        self._models, self._chains = Models(), CallChains(self._listings)
+        onlooker.note_calls()
         figures = [Figure(robot, self._models) for robot in onlooker.robots]
-        self._arms = [Motion(figure, self._listings, detail) for figure in figures]
+        self._arms = [Motion(figure, self._listings, self._chains, detail) for figure in figures]
         self._taught = onlooker.points(MOST_POINTS)
         self._start_s: float | None = None  # of the first tick
         self._signals = PortHistory(controller.time_s, controller.ports.changed())
@@ -78,7 +80,8 @@ class ReportFile:
             self._start_s = float(ticks.times[0])
         for arm, (motion, own) in enumerate(zip(self._arms, ticks.arms, strict=True)):
             motion.note_frames(self._onlooker.frames(arm))
-            motion.add(own, self._onlooker.places(arm, ticks.times[-1]), "closed" in self._onlooker.hands(arm))
+            places, stack = self._onlooker.places(arm, ticks.times[-1]), self._onlooker.stack(arm)
+            motion.add(own, places, stack, "closed" in self._onlooker.hands(arm))
 
     def _add_cycle(self, cycle: pdlang.CycleRecord) -> None:
         if cycle.program == self._title:
@@ -93,6 +96,7 @@ class ReportFile:
             "message": printable(diagnostic.message[:_MESSAGE_LENGTH]),
             "text": str(diagnostic)[:_MESSAGE_LENGTH],
             "line": self._listings.number(diagnostic.place) if diagnostic.place and diagnostic.place.line else 0,
+            "chain": self._chains.number(diagnostic.stack),
             "time": time_s,
         }
 
@@ -119,15 +123,17 @@ class ReportFile:
             "errors": [self._message(each, result.time_s) for each in result.error.diagnostics[:_MOST_WARNINGS]]
             if result.error
             else [],
+            "fault": _fault(result.error),
             "warnings": self._warnings,
             "slowdowns": [
                 self._message(note, move.start_s) | {"text": "", "end": move.end_s, "arm": move.arm - 1}
                 for note, move in slowdowns
             ],
             "cycles": self._cycles.data() | {"mean": _mean(result.cycle_times_s)},
-            "moving": self._arms[0].moving_ticks.total() * pdlang.TICK_S,
-            "lines": self._line_times(),
-            "signals": self._signals.data(),
+            "moving": [motion.by_line.moving.total() * pdlang.TICK_S for motion in self._arms],
+            "lines": _longest([motion.by_line for motion in self._arms], _MOST_LINES),
+            "calls": self._chains.data() | {"times": _longest([motion.by_chain for motion in self._arms], None)},
+            "signals": self._signals.data(self._onlooker.port_names()),
             "screen": self._screen.data(),
             "axisControl": [_axis_control(figures) for figures in result.figures.get("axis_control", [])],
             "placed": self._placements.data(self._models),
@@ -137,15 +143,18 @@ class ReportFile:
             "files": self._listings.data(),
         }
 
-    def _line_times(self) -> list[tuple[int, int, float, float]]:
-        """The arm, the line, and the seconds in motion and at rest; the longest first."""
-        rows = (
-            (arm, line, motion.moving_ticks[line] * pdlang.TICK_S, motion.resting_ticks[line] * pdlang.TICK_S)
-            for arm, motion in enumerate(self._arms)
-            for line in (motion.moving_ticks + motion.resting_ticks)
-            if line
-        )
-        return heapq.nlargest(_MOST_LINES, rows, key=lambda row: row[2] + row[3])
+
+def _longest(counts: list[TickCounts], most: int | None) -> list[tuple[int, int, float, float]]:
+    """The arm, the line or the chain of calls, and the seconds in motion and at rest; the longest first."""
+    rows = ((arm, *row) for arm, own in enumerate(counts) for row in own.seconds())
+    return sorted(rows, key=lambda row: -row[2] - row[3])[:most]
+
+
+def _fault(error: pdlang.PdlError | None) -> dict[str, Any] | None:
+    """The arm that had it, from 0, and the target of its move."""
+    if not (isinstance(error, pdlang.RunError) and error.arm):
+        return None
+    return {"arm": error.arm - 1, "target": error.target, "isOutOfReach": isinstance(error, ReachError)}
 
 
 def _axis_control(figures: dict[str, Any]) -> dict[str, Any]:

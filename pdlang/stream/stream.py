@@ -118,6 +118,7 @@ class Stream:
         if self._machine.state.fault is None:
             started = [queued for queued in arm.queue.moves if arm.queue.start_time(queued) <= time_s]
             fault.place = fault.place or (handle_of(started[-1]).place if started else where_programs_stand(arm))
+            fault.arm = arm.number
             if len(self.backends) > 1:
                 fault.message = f"arm {arm.number}: {fault.message}"
             self._machine.state.report_fault(fault)
@@ -134,11 +135,13 @@ def _arm_ticks(arm: Arm, samples: Samples, feedback: Feedback | None, times: Arr
     is_set = first_unset([values["BASE"], values["TOOL"], values["UFRAME"]]) is None
     frames = [(0, frames_of(values)[0] if is_set else Frames())]
     moves: list[tuple[int, Place]] = []
+    stacks = []
     for queued in arm.queue.moves:
         start_s = arm.queue.start_time(queued)
         if not moves or start_s <= times[-1] + _ROUNDING * TICK_S:
             row = int(np.searchsorted(times, start_s - _ROUNDING * TICK_S)) if moves else 0
             moves.append((row, handle_of(queued).place))
+            stacks.append(handle_of(queued).stack)
         if start_s > times[-1]:
             break
         if queued.move.style.frames != frames[-1][1]:
@@ -147,4 +150,4 @@ def _arm_ticks(arm: Arm, samples: Samples, feedback: Feedback | None, times: Arr
         torques = None if feedback.torques is None else feedback.torques[:count]
         channels = {name: column[:count] for name, column in feedback.channels.items()}
         feedback = Feedback(feedback.positions[:count], torques, channels)
-    return ArmTicks(arm.robot, Samples(*(column[:count] for column in samples)), feedback, frames, moves)
+    return ArmTicks(arm.robot, Samples(*(column[:count] for column in samples)), feedback, frames, moves, stacks)

@@ -10,7 +10,7 @@ from support.pictures import read
 from support.running import Recording, command, down, program
 
 import pdlang
-from pdlang.report import ReportFile, report
+from pdlang.report import ReportFile, call_chains, report
 
 TO_AND_FRO = "MOVE TO {20, 0, -90, 0, 90, 0}\nMOVE TO {0, 0, -90, 0, 90, 0}"
 
@@ -155,3 +155,30 @@ def test_the_page_does_not_hold_a_program_from_outside_the_folder(tmp_path):
     data = reported(folder, loaded(folder, program("swing", "ROUTINE swing EXPORTED FROM other")))
     assert len(data["files"]) == 2
     assert "hunter2" not in str(data)
+
+
+def test_a_move_keeps_its_caller_while_the_program_runs_ahead(tmp_path):
+    routine = "ROUTINE go(angle : REAL)\nBEGIN\nMOVE TO {angle} ADVANCE\nEND go"
+    controller = loaded(tmp_path, program("go(10)\ngo(90)\nDELAY 3000", routine))
+    moves = []
+    controller.moves.subscribe(moves.append)
+    data = reported(tmp_path, controller)
+    lines, chains = data["files"][0]["text"].split("\n"), data["calls"]["chains"]
+    times = {lines[chains[chain][-1][1] - 1]: moving for _, chain, moving, _ in data["calls"]["times"] if moving}
+    assert [times["go(10)"], times["go(90)"]] == pytest.approx([m.end_s - m.start_s for m in moves], abs=0.005)
+
+
+def test_deep_and_countless_calls_stay_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(call_chains, "_MOST_CHAINS", 3)
+    routine = "ROUTINE down(n : INTEGER)\nBEGIN\nIF n > 0 THEN\ndown(n - 1)\nENDIF\nDELAY 10\nEND down"
+    calls = reported(tmp_path, loaded(tmp_path, program("down(30)\n" * 4, routine)))["calls"]
+    assert (calls["isCut"], len(calls["chains"]), max(map(len, calls["chains"]))) == (True, 5, 3)
+    assert sum(resting for *_, resting in calls["times"]) == pytest.approx(1.24, abs=0.005)
+
+
+def test_ports_are_named_by_the_constants_that_index_them(tmp_path):
+    declarations = "CONST Glue = 1\nspeed = 2\nn = 3\nROUTINE r(n : INTEGER)\nBEGIN\n$DOUT[n] := ON\nEND r"
+    body = "$dout[ glue ] := ON\n$DOUT[2] := ON -- not $DOUT[speed]\nr(3)\n$AOUT[speed] := 5"
+    signals = reported(tmp_path, loaded(tmp_path, program(body, declarations)))["signals"]["shown"]
+    expected = {"$DOUT[1]": ["Glue"], "$DOUT[2]": [], "$DOUT[3]": [], "$AOUT[2]": ["speed"]}
+    assert {signal["name"]: signal["aliases"] for signal in signals} == expected

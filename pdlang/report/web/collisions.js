@@ -3,11 +3,11 @@
 const DANGER = "#d92d20";
 
 // Lists the collisions, and the moment of the least clearance. Each is a link to that moment in the replay.
-function showCollisions(run, player) {
+function showCollisions(run, inspect) {
   const { count, shown, least } = run.collisions;
   const entry = (moment, words) => {
     const source = moment.line ? sourceOf(run, moment.line) : null;
-    return link(() => player.inspect(moment), element("span", { className: "where" }, `${fixed(moment.time, 3)} s`),
+    return link(() => inspect(moment), element("span", { className: "where" }, `${fixed(moment.time, 3)} s`),
       element("span", {}, element("b", {}, words), ...(source ? [element("code", {}, `${source.where}  ${source.text}`)] : [])));
   };
   for (const collision of shown) collision.text = `Collision at ${fixed(collision.time, 3)} s`;
@@ -33,6 +33,7 @@ function plotClearance(strips, { collisions: { clearances, shown, least }, end }
   const marks = { mode: "markers", x: exact.map(([time]) => time), y: exact.map(([, value]) => value), cliponaxis: false, marker: { size: 8, color: shown.length ? DANGER : INK } };
   const row = {
     name: "Clearance", note: least && `least ${fixed(least.mm, 0)} mm`, range: [0, 1.08 * most || 1],
+    unit: "mm", extent: (range) => extremesWithin(moments, mm, mm, range),
     traces: (range) => [{ ...lowest(moments, mm, range), fill: "tozeroy", fillcolor: `${INK}18` }, marks],
     value: (time) => `${fixed(mm[indexAt(moments, time + 1e-9)], 0)} mm`,
   };

@@ -39,6 +39,11 @@ class Listing {
     this.#reveal();
   }
 
+  // After `decorate` has changed.
+  refresh() {
+    this.#fill();
+  }
+
   #reveal() {
     const line = this.#line;
     const top = (line - 1) * ROW_PX, { scrollTop, clientHeight } = this.node;

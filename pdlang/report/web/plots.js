@@ -1,12 +1,11 @@
 // What the plots of the report show.
 
-const padded = (low, high, share = 0.1) => [low - (high - low) * share, high + (high - low) * share];
-
 function seriesRow(track, name, column, label, unit, limits) {
   const low = track.arm.series[name].low[column], high = track.arm.series[name].high[column];
   const [least, most] = extremes(low, high), peak = Math.max(-least, most);
   const row = {
     name: label, limits, note: `peak ${withUnit(rounded(peak), unit)}`,
+    unit, extent: (range) => extremesWithin(track.times, low, high, range),
     traces: (range) => [envelope(track.times, low, high, range)],
     value: (time) => withUnit(fixed(track.value(name, column, time), name === "position" || peak >= 10 ? 1 : peak < 1 ? 4 : 3), unit),
   };
@@ -59,10 +58,12 @@ function plotSignals(strips, { signals, end }) {
     };
     const [least, most] = words ? [0, 1] : extremes(signal.low[0], signal.high[0]);
     return {
-      name: signal.name, ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces, value,
+      ...(signal.aliases.length ? { name: signal.aliases.join(", "), port: signal.name } : { name: signal.name }),
+      extent: words ? undefined : (range) => extremesWithin(signal.from, signal.low[0], signal.high[0], range),
+      ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces, value,
     };
   });
-  if (rows.length) strips.show(byId("io"), rows, 28);
+  if (rows.length) strips.show(byId("io"), rows, 30);
 }
 
 // One bar for each cycle, or for the greatest of each stretch of cycles. `layers` are [name, colour, heights].
@@ -73,7 +74,7 @@ function cycleBars(node, { number, count }, unit, layers) {
     width: ends.map((end, i) => (end - number[i]) * (count > 60 ? 1 : 0.7)),
   };
   Plotly.react(node, layers.map(([name, color, y]) => ({ ...bar, name, y, marker: { color, line: { color, width: 0.6 } } })), {
-    height: 130, barmode: "overlay", showlegend: false, hovermode: "x unified", font: PLOT_FONT, margin: { l: 52, r: 6, t: 4, b: 22 },
+    autosize: true, barmode: "overlay", showlegend: false, hovermode: "x unified", font: PLOT_FONT, margin: { l: 52, r: 6, t: 4, b: 22 },
     xaxis: { dtick: count <= 20 ? 1 : undefined, range: [0.4, Math.max(count, 8) + 0.6], fixedrange: true, hoverformat: "d" },
     yaxis: { ticksuffix: ` ${unit}`, fixedrange: true, nticks: 5, gridcolor: "#e7eaf0" },
   }, { displayModeBar: false, responsive: true });
@@ -87,6 +88,23 @@ function plotCycles({ cycles }, seek) {
   byId("cycles-hint").textContent = `From ${duration(least)} to ${duration(most)}.${thinned}`;
   cycleBars(byId("cycles"), cycles, "s", [["cycle", "#b6c0d0", longest], ["moving", INK, moving]]);
   byId("cycles").on("plotly_click", ({ points }) => seek(cycles.from[points[0].pointIndex]));
+}
+
+// Each card of plots can fill the window. A click on the name of a plot shows that one alone.
+function offerEnlarging(strips) {
+  const enlarge = (card, name) => {
+    for (const button of document.querySelectorAll(".enlarge")) {
+      const own = button.closest("section");
+      button.textContent = own.classList.toggle("enlarged", own === card) ? "Close" : "Enlarge";
+    }
+    strips.showAlone(name);
+    for (const bars of ["cycles", "energy"].map(byId)) if (bars.data && bars.offsetParent) Plotly.Plots.resize(bars);
+  };
+  for (const button of document.querySelectorAll(".enlarge")) {
+    button.onclick = () => enlarge(button.closest(".enlarged") ? null : button.closest("section"));
+  }
+  strips.onLabel = (node, name) => node.closest(".enlarged") || enlarge(node.closest("section"), name);
+  addEventListener("keydown", ({ key }) => key === "Escape" && document.querySelector(".enlarged") && enlarge(null));
 }
 
 function tabs(node, choices, choose) {

@@ -1,15 +1,27 @@
 // Fills in the report.
 
-const LINES_AT_FIRST = 10;
-
 const baseName = (path) => path.split(/[\\/]/).at(-1);
+const ofArm = (run, arm) => (run.arms.length > 1 ? `Arm ${arm + 1}: ` : "");
+
+function shortName(run, file) {
+  const hasNamesake = run.files.some((other) => other.name !== file.name && baseName(other.name) === baseName(file.name));
+  return hasNamesake ? file.name : baseName(file.name);
+}
 
 function sourceOf(run, number) {
-  const file = run.files[Math.floor(number / LINES_PER_FILE)], line = number % LINES_PER_FILE;
+  const file = fileOf(run, number), line = number % LINES_PER_FILE;
   file.lines ??= file.text.split("\n");
-  const hasNamesake = run.files.some((other) => other.name !== file.name && baseName(other.name) === baseName(file.name));
-  return { where: `${hasNamesake ? file.name : baseName(file.name)}:${line}`, text: (file.lines[line - 1] ?? "").trim().slice(0, 300) };
+  return { where: `${shortName(run, file)}:${line}`, text: (file.lines[line - 1] ?? "").trim().slice(0, 300) };
 }
+
+// The arm that a collision names first. The things of the cell belong to none.
+function armOfBodies(run, { bodies, line, time }, tracks) {
+  const owners = bodies.map((name) => (name.startsWith("arm2.") ? 1 : run.arms[0].parts.some((part) => part.name === name) ? 0 : -1));
+  const onTheLine = armOnLine(tracks, line, time);
+  return owners.includes(onTheLine) || owners.every((arm) => arm < 0) ? onTheLine : owners.find((arm) => arm >= 0);
+}
+
+const armOnLine = (tracks, line, time) => Math.max(0, tracks.findIndex((track) => track.at(time).line === line));
 
 const tile = (label, value) => element("div", { className: "tile" }, element("small", {}, label), element("b", {}, value));
 const link = (onclick, ...children) => element("button", { className: "entry", onclick }, ...children);
@@ -20,9 +32,10 @@ function showHeader(run, tracks) {
   byId("subtitle").textContent = `${run.arms.map((arm) => arm.name).join(" and ")} · ${run.backend} backend`;
   showStatus(run.status);
   const tiles = [tile("Time", duration(run.end - run.start))];
-  if (run.end > run.start) tiles.push(tile("Moving", `${fixed((100 * run.moving) / (run.end - run.start), 0)} %`));
+  const ofEach = (label, value) => tracks.map((track, arm) => tile(ofArm(run, arm) ? ofArm(run, arm) + label.toLowerCase() : label, value(track, arm)));
+  if (run.end > run.start) tiles.push(...ofEach("Moving", (_, arm) => `${fixed((100 * run.moving[arm]) / (run.end - run.start), 0)} %`));
   if (run.cycles.count) tiles.push(tile("Cycles", run.cycles.count.toLocaleString("en")), tile("Mean cycle", duration(run.cycles.mean)));
-  if (tracks.length) tiles.push(tile("Top tool speed", `${fixed(Math.max(...tracks.map((track) => track.topSpeed)), 2)} m/s`));
+  tiles.push(...ofEach("Top tool speed", (track) => `${fixed(track.topSpeed, 2)} m/s`));
   const { count, least } = run.collisions ?? {};
   if (count) tiles.push(tile("Collisions", count.toLocaleString("en")));
   else if (least) tiles.push(tile("Least clearance", `${fixed(least.mm, 0)} mm`));
@@ -32,41 +45,22 @@ function showHeader(run, tracks) {
   byId("tiles").append(...tiles);
 }
 
-function showMessages(run, go) {
+function showMessages(run, tracks, go) {
   const whole = (message) => element("pre", { onclick: () => getSelection().isCollapsed && go(message) }, message.text);
   const brief = (message) => {
-    const { where, text } = sourceOf(run, message.line);
-    return link(() => go(message), element("span", { className: "where" }, where),
-      element("span", {}, element("code", {}, text), element("small", {}, `${message.message}, at ${fixed(message.time, 2)} s`)));
+    const { where, text } = sourceOf(run, message.line), middle = tracks[message.arm].at((message.time + message.end) / 2);
+    const chain = middle.line === message.line ? middle.chain : 0, caller = stackOf(run, chain, message.line).slice(1).find(({ line }) => !fileOf(run, line).isStandard);
+    const words = `${ofArm(run, message.arm)}${message.message}, at ${fixed(message.time, 2)} s${caller ? `, called from ${sourceOf(run, caller.line).where}` : ""}`;
+    return link(() => go({ ...message, chain }), element("span", { className: "where" }, where),
+      element("span", {}, element("code", {}, text), element("small", {}, words)));
   };
   byId("errors").append(...run.errors.map(whole));
   byId("errors-card").hidden = !run.errors.length;
-  byId("errors-title").textContent = `${run.status === "blocked" ? "Blocked" : "Fault"} at ${duration(run.end)}`;
+  const whose = run.arms.length > 1 && run.errors[0]?.arm >= 0 && run.status !== "blocked" ? ` of arm ${run.errors[0].arm + 1}` : "";
+  byId("errors-title").textContent = `${run.status === "blocked" ? "Blocked" : "Fault"}${whose} at ${duration(run.end)}`;
   byId("warnings").append(...run.warnings.map(whole));
   byId("warnings-card").hidden = !run.warnings.length;
   byId("slowdowns").append(...(run.slowdowns.length ? run.slowdowns.map(brief) : ["Nowhere: no limit held a move below its programmed speed."]));
-}
-
-function showLineTimes(run, arm, player) {
-  const rows = run.lines.filter(([own]) => own === arm).map(([, line, moving, resting]) => ({ line, moving, resting, total: moving + resting }));
-  const byLine = new Map(rows.map((row) => [row.line, row]));
-  const entry = ({ line, moving, resting, total }) => {
-    const { where, text } = sourceOf(run, line);
-    const part = (className, seconds) => element("span", { className, style: `width: ${(100 * seconds) / rows[0].total}%` });
-    return link(() => player.visit(line), element("span", { className: "where" }, where), element("code", {}, text),
-      element("span", { className: "bar" }, part("moving", moving), part("resting", resting)), element("output", {}, duration(total)));
-  };
-  const list = (count) => {
-    byId("lines").replaceChildren(...rows.slice(0, count).map(entry));
-    Object.assign(byId("more-lines"), { hidden: rows.length <= count, onclick: () => list(count * 5) });
-  };
-  list(LINES_AT_FIRST);
-  byId("lines-card").hidden = !rows.length;
-  player.listing.decorate = (node, file, line) => {
-    const row = byLine.get(run.files.indexOf(file) * LINES_PER_FILE + line);
-    node.prepend(element("output", {}, row ? duration(row.total) : ""));
-    if (row) Object.assign(node, { onmousedown: () => player.visit(row.line), title: "Go to the next time on this line" });
-  };
 }
 
 function showScreen({ screen }, seek) {
@@ -81,10 +75,16 @@ let player = null; // stays so if nothing moved
 async function main() {
   const run = await unpack(JSON.parse(byId("data").textContent));
   const tracks = run.arms.map((arm) => new Track(arm, run));
+  for (const signal of tracks.length > 1 ? run.signals.shown : []) signal.name = signal.name.replace(/^HAND/, "ARM[1].HAND");
   if (tracks.length) player = new Player(run, tracks);
-  const seek = (time, line) => (player?.play(false), player?.seek(time, line));
+  const seek = (time, asked) => (player?.play(false), player?.seek(time, asked));
+  const chooseArm = (arm) => arm === undefined || arm === player?.arm || byId("arms").children[arm]?.click();
+  const go = ({ arm, time, line, chain }) => (chooseArm(arm), seek(time, { line, chain }));
+  const inspect = (moment) => (chooseArm(armOfBodies(run, moment, tracks)), player.inspect(moment));
+  const [error] = run.errors, hit = run.collisions?.shown.find(({ line }) => line === error?.line);
+  if (error && player) error.arm = run.fault?.arm ?? (hit ? armOfBodies(run, hit, tracks) : armOnLine(tracks, error.line, run.end));
   showHeader(run, tracks);
-  showMessages(run, ({ time, line }) => seek(time, line));
+  showMessages(run, tracks, go);
   showScreen(run, seek);
   document.body.classList.toggle("no-motion", !player);
   if (!player) return;
@@ -99,19 +99,22 @@ async function main() {
   }
   byId("arms").hidden = tracks.length < 2;
   tabs(byId("arms"), tracks.map(({ arm }, i) => [i, `Arm ${i + 1}: ${arm.name}`]), (arm) => {
-    player.arm = arm;
+    for (const chip of document.querySelectorAll(".whose")) chip.textContent = tracks.length > 1 ? `Arm ${arm + 1}` : "";
     plotArm(strips, tracks[arm], run.slowdowns.filter((each) => each.arm === arm));
     showLineTimes(run, arm, player);
+    showRoutineTimes(run, arm, player);
     showDynamics(run.axisControl.find((figures) => figures.arm === arm + 1), run.arms[arm]);
-    player.seek(player.time);
+    player.chooseArm(arm);
   });
+  if (tracks.length > 1) byId("any-arm").textContent = "any arm moving";
+  offerEnlarging(strips);
   plotSignals(strips, run);
   plotCycles(run, seek);
-  if (run.errors.length) seek(run.end, run.errors[0].line);
+  if (error) go(error);
   if (!run.collisions) return;
-  showCollisions(run, player);
+  showCollisions(run, inspect);
   plotClearance(strips, run);
-  if (run.collisions.shown.length) player.inspect(run.collisions.shown[0]);
+  if (run.collisions.shown.length) inspect(run.collisions.shown[0]);
 }
 
 main().then(() => requestAnimationFrame(() => (document.body.dataset.ready = "")));

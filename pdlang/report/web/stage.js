@@ -56,8 +56,14 @@ class Stage {
     for (const body of solids) if (!isHall(body)) this.#seen.push(...corners(body).map(near));
   }
 
+  // Before the first picture, for a point that the views should hold.
+  makeRoomFor(point) {
+    this.#seen.push(point);
+  }
+
   // A picture is {bodies, arms, path}. `path` has [x, y, z, speed] for each point, and null for a gap.
   // With `marked`, which is {bodies: [name, name], point, text}, those two stand out.
+  // `strokes` are more segments, drawn under the path, and `pins` are {kind, name, pose} that always get a label.
   show(picture) {
     this.picture = picture;
     if (!this.#corner) this.#begin(picture);
@@ -131,7 +137,7 @@ class Stage {
     camera.depth = distance(camera.target, stage.centre) + 30 * stage.radius;
     const bodies = this.#dressed(picture);
     this.#renderer.draw(camera, stage, bodies, this.#lines({ ...picture, bodies }, stage));
-    this.#placeLabels(picture.marked);
+    this.#placeLabels(picture);
     byId("top-speed").textContent = `${rounded(+this.topSpeed.toPrecision(3))} m/s`;
     byId("grid-step").textContent = `grid ${rounded(stage.gridStep * 1000)} mm`;
   }
@@ -155,8 +161,8 @@ class Stage {
     return { centre: whole.centre, radius, floor, gridStep, heading: this.#corner[0] - 0.85 };
   }
 
-  #lines({ bodies, arms, path }, { floor }) {
-    const size = this.#work.radius, lines = [];
+  #lines({ bodies, arms, path, strokes = [] }, { floor }) {
+    const size = this.#work.radius, lines = this.#shows.Path ? [...strokes] : [];
     for (const { model, pose, colour, opacity } of bodies.filter(({ model, opacity }) => !model.count || (opacity > 0 && opacity < CASTS_SHADOW))) {
       for (const [from, to] of model.edges) lines.push(segment(transform(pose, from), transform(pose, to), colour, model.count ? 0.6 : opacity, model.count ? 1 : 2));
     }
@@ -174,13 +180,14 @@ class Stage {
     return lines;
   }
 
-  #placeLabels(marked) {
-    const marks = this.#shows.Points ? this.landmarks : [], key = JSON.stringify([marks, marked?.point, marked?.text]);
+  #placeLabels({ marked, pins = [] }) {
+    const marks = this.#shows.Points ? this.landmarks : [], key = JSON.stringify([marks, pins, marked?.point, marked?.text]);
     if (key !== this.#labels.key) {
       const labels = marks.map(({ kind, name, pose }) => {
         const title = `${name}\n${poseText(times(pose, 1000))}`, isNamed = kind === "frame" || marks.length <= MOST_LABELS;
         return [pose, element("div", { className: kind, title }, ...(isNamed ? [element("span", {}, name)] : []))];
       });
+      for (const { kind, name, pose } of pins) labels.push([pose, element("div", { className: kind }, element("span", {}, name))]);
       if (marked?.point) labels.push([marked.point, element("div", { className: "contact" })]);
       this.#labels = { key, labels };
       byId("labels").replaceChildren(...labels.map(([, node]) => node));

@@ -5,6 +5,26 @@ const MOST_STRIP_POINTS = 1200;
 const INK = "#2563c9";
 const PLOT_FONT = { family: "system-ui, sans-serif", size: 11, color: "#667085" };
 
+const ENLARGED_ROW_PX = 40; // at least
+
+const padded = (low, high, share = 0.1) => [low - (high - low) * share, high + (high - low) * share];
+
+// The least and the greatest value of the buckets that reach into a range of time.
+function extremesWithin(times, low, high, [from, to]) {
+  const [first, last] = [from, to].map((time) => Math.min(indexAt(times, time), low.length - 1));
+  return extremes(low.slice(first, last + 1), high.slice(first, last + 1));
+}
+
+// A row as it is shown in a zoom: scaled to its values there, which its note and its ticks give.
+function rescaled(row, range) {
+  const [least, most] = row.extent(range), span = most - least;
+  if (!Number.isFinite(span)) return row;
+  const isFlat = span <= 1e-6 * Math.max(Math.abs(least), Math.abs(most), 1e-3), digits = isFlat ? 3 : clamp(2 - Math.floor(Math.log10(span)), 0, 6);
+  const ticks = isFlat ? [least] : [least, most], words = ticks.map((value) => String(+fixed(value, digits)));
+  const note = row.unit === undefined ? row.note : withUnit(words.join(" to "), row.unit);
+  return { ...row, note, ticks, tickWords: words, range: isFlat ? [least - 1, least + 1] : padded(least, most) };
+}
+
 // The outline of the extremes within a range of time. Joining buckets keeps their peaks.
 function envelope(times, low, high, [from, to]) {
   const first = indexAt(times, from), end = Math.min(indexAt(times, to) + 2, low.length);
@@ -35,6 +55,8 @@ function steps({ from, to, last: [last], low: [low], high: [high] }, end, colour
 class Strips {
   #groups = new Map();
   #time;
+  #alone; // the name of the one row that an enlarged card shows
+  onLabel = () => {};
 
   constructor(whole, seek) {
     this.whole = this.range = whole;
@@ -43,21 +65,23 @@ class Strips {
     new ResizeObserver(() => this.#drawAll()).observe(byId("details"));
   }
 
-  // A row has a name, `traces(range)` and `value(time)`; and may have a note, limits, a range and ticks.
+  // A row has a name, `traces(range)` and `value(time)`; and may have a note or a port, limits, a range and ticks.
+  // One with `extent(range)`, which gives its least and greatest value, is rescaled in a zoom.
   show(node, rows, rowHeight, bands = []) {
     if (!this.#groups.has(node)) {
       const [labels, plot, cursor] = ["labels", "plot", "cursor"].map((className) => element("div", { className }));
       const area = element("div", { className: "area" }, plot, cursor);
       node.append(labels, area);
-      this.#groups.set(node, { labels, area, plot, cursor });
+      this.#groups.set(node, { node, labels, area, plot, cursor });
     }
-    const group = Object.assign(this.#groups.get(node), { rows, rowHeight, bands });
-    group.values = rows.map(() => element("output"));
-    const label = (row, i) => element("div", { style: `height: ${rowHeight}px` },
-      element("b", {}, row.name), group.values[i], ...(row.note ? [element("small", {}, row.note)] : []));
-    group.labels.replaceChildren(...rows.map(label));
-    this.#draw(group);
+    this.#draw(Object.assign(this.#groups.get(node), { given: { rows, rowHeight }, bands }));
     this.point(this.#time);
+  }
+
+  // After a card was enlarged or closed. Without a name, it shows all its rows.
+  showAlone(name) {
+    this.#alone = name;
+    this.#drawAll();
   }
 
   zoom(range) {
@@ -89,8 +113,21 @@ class Strips {
     this.point(this.#time);
   }
 
+  // Chooses the rows and their height, and labels them.
+  #arrange(group) {
+    const { node, given } = group, isEnlarged = node.closest(".enlarged"), alone = given.rows.filter((row) => isEnlarged && (row.port ?? row.name) === this.#alone);
+    const rows = (alone.length ? alone : given.rows).map((row) => (row.extent && this.range !== this.whole ? rescaled(row, this.range) : row));
+    const room = node.clientHeight - STRIP_MARGIN.t - STRIP_MARGIN.b;
+    const rowHeight = isEnlarged ? Math.max(Math.floor(room / rows.length), ENLARGED_ROW_PX) : given.rowHeight;
+    const values = rows.map(() => element("output"));
+    const label = ({ name, port, note = port }, i) => element("div", { style: `height: ${rowHeight}px`, title: name, onclick: () => this.onLabel(node, port ?? name) },
+      element("b", {}, name), values[i], ...(note ? [element("small", {}, note)] : []));
+    group.labels.replaceChildren(...rows.map(label));
+    return Object.assign(group, { rows, rowHeight, values });
+  }
+
   #draw(group) {
-    const { plot, area, rows, rowHeight, bands } = group, gap = Math.min(6, rowHeight / 6) / rowHeight;
+    const { plot, area, rows, rowHeight, bands } = this.#arrange(group), gap = Math.min(6, rowHeight / 6) / rowHeight;
     const layout = {
       width: area.clientWidth, height: rows.length * rowHeight + STRIP_MARGIN.t + STRIP_MARGIN.b, margin: STRIP_MARGIN,
       font: PLOT_FONT, showlegend: false, hovermode: false, plot_bgcolor: "#f7f8fb", paper_bgcolor: "rgba(0,0,0,0)",
@@ -101,7 +138,7 @@ class Strips {
       const number = i ? i + 1 : "", top = rows.length - i;
       layout[`yaxis${number}`] = {
         domain: [(top - 1 + gap) / rows.length, (top - gap) / rows.length], fixedrange: true, nticks: 4, ticklabelstandoff: 4, gridcolor: "#e7eaf0",
-        zerolinecolor: "#d5dae3", range: row.range, tickvals: row.ticks, ticktext: row.ticks?.map(rounded), exponentformat: "e",
+        zerolinecolor: "#d5dae3", range: row.range, tickvals: row.ticks, ticktext: row.tickWords ?? row.ticks?.map(rounded), exponentformat: "e",
       };
       const limits = (row.limits ?? []).map((y) => ({ x: this.whole, y: [y, y], line: { color: "#f0938a", width: 1 } }));
       return [...row.traces(this.range), ...limits].map((trace) => ({ mode: "lines", line: { color: INK, width: 1.3 }, ...trace, yaxis: `y${number}` }));

@@ -10,6 +10,7 @@ function extremes(low, high) {
 
 class Track {
   #paths = new Map();
+  #travelled;
 
   constructor(arm, run) {
     this.arm = arm;
@@ -24,7 +25,7 @@ class Track {
     const { arm } = this, { i, next, share, isThinned } = this.#locate(time);
     // The base and the tool jump when they change, so only what follows them is interpolated.
     const stance = Array.from(arm.stances[i], (value, k) => value + (arm.stances[next][k] - value) * (k < TOOL_POSITION ? 0 : share));
-    return { arm, stance, time: isThinned ? this.times[i] : time, isClosed: arm.closed[i] > 0, line: arm.lines[i], isThinned, path: this.#path(i) };
+    return { arm, stance, time: isThinned ? this.times[i] : time, isClosed: arm.closed[i] > 0, line: arm.lines[i], chain: arm.chains[i], isThinned, path: this.#path(time) };
   }
 
   value(name, column, time) {
@@ -32,10 +33,50 @@ class Track {
     return values[i] + (values[next] - values[i]) * share;
   }
 
-  // When the arm next comes to a line, going round at the end.
-  nextVisit(line, after) {
-    const { lines } = this.arm, visits = [...lines.keys()].filter((i) => lines[i] === line && lines[i - 1] !== line);
+  toolAt(time) {
+    const { i, next, share } = this.#locate(time), [from, to] = [i, next].map((frame) => this.#tool(frame));
+    return plus(from, minus(to, from), share);
+  }
+
+  // How far the tool goes in some stretches of time, each [from, to].
+  travel(stretches) {
+    let sum = 0;
+    this.#travelled ??= this.times.map((_, i) => (sum += i && distance(this.#tool(i - 1), this.#tool(i))));
+    return stretches.reduce((total, [from, to]) => total + this.#travelled[indexAt(this.times, to)] - this.#travelled[indexAt(this.times, from)], 0);
+  }
+
+  // When the arm next comes to where `isThere(line, chain)`, going round at the end.
+  nextVisit(isThere, after) {
+    const { lines, chains } = this.arm, there = Array.from(lines, (line, i) => isThere(line, chains[i]));
+    const visits = [...there.keys()].filter((i) => there[i] && !there[i - 1]);
     return this.times[visits.find((i) => this.times[i] > after + 1e-6) ?? visits[0]];
+  }
+
+  // The nearest stretch of time that is kept in detail: all of a run that was not thinned.
+  detailedAround(time) {
+    const { times, thinned } = this;
+    if (!thinned) return [times[0], times.at(-1)];
+    return indexAt(times, time + 1e-9) < (thinned[0] + thinned[1]) / 2 ? [times[0], times[thinned[0]]] : [times[thinned[1]], times.at(-1)];
+  }
+
+  // The tool's path in some stretches of time. A cycle goes over the same places again and again, which are drawn once.
+  outline(stretches) {
+    const pieces = stretches.map((stretch) => this.#points(...stretch)), path = [];
+    for (let grain = this.arm.length / 2000, isFirst = true; isFirst || path.length > MOST_PATH_POINTS; grain *= 1.5, isFirst = false) {
+      const drawn = new Set(), key = (point) => String(point.slice(0, 3).map((metres) => Math.round(metres / grain)));
+      path.length = 0;
+      for (const [first, ...others] of pieces) {
+        let [previous, previousKey] = [first, key(first)];
+        for (const point of others) {
+          const pointKey = key(point), step = `${previousKey} ${pointKey}`;
+          if (pointKey === previousKey) continue;
+          if (!drawn.has(step)) path.push(...(path.at(-1) === previous ? [] : [null, previous]), point);
+          drawn.add(step);
+          [previous, previousKey] = [point, pointKey];
+        }
+      }
+    }
+    return path;
   }
 
   #locate(time) {
@@ -45,32 +86,20 @@ class Track {
     return { i, next, share, isThinned };
   }
 
-  // The detailed stretch nearest to a frame: all of a run that was not thinned.
-  #path(i) {
-    const count = this.times.length, [from, to] = this.thinned ?? [count - 1, count];
-    const [first, end] = i < (from + to) / 2 || !this.thinned ? [0, from + 1] : [to, count];
-    if (!this.#paths.has(first)) this.#paths.set(first, this.#outline(first, end));
-    return this.#paths.get(first);
+  #tool(frame) {
+    return this.arm.stances[frame].subarray(TOOL_POSITION, JOINT_VALUES);
   }
 
-  // A cycle goes over the same places again and again, which are drawn once.
-  #outline(first, end) {
-    const { stances, series, length } = this.arm, speeds = series.tool.high[0], path = [];
-    for (let grain = length / 2000; !path.length || path.length > MOST_PATH_POINTS; grain *= 1.5) {
-      const drawn = new Set(), key = (point) => String(point.slice(0, 3).map((metres) => Math.round(metres / grain)));
-      let previous, previousKey;
-      path.length = 0;
-      for (let i = first; i < end; i++) {
-        const point = [...stances[i].subarray(TOOL_POSITION, JOINT_VALUES), speeds[i] ?? 0], pointKey = key(point);
-        if (pointKey === previousKey) continue;
-        if (!drawn.has(`${previousKey} ${pointKey}`)) {
-          if (previous && path.at(-1) !== previous) path.push(null, previous);
-          path.push(point);
-        }
-        drawn.add(`${previousKey} ${pointKey}`);
-        [previous, previousKey] = [point, pointKey];
-      }
-    }
-    return path;
+  // The tool's places with its speed: at both ends, and at each frame between them.
+  #points(from, to) {
+    const speeds = this.arm.series.tool.high[0], [first, last] = [from, to].map((time) => indexAt(this.times, time + 1e-9));
+    const between = Array.from({ length: last - first }, (_, i) => [...this.#tool(first + 1 + i), speeds[first + 1 + i] ?? 0]);
+    return [[...this.toolAt(from), speeds[first] ?? 0], ...between, [...this.toolAt(to), speeds[last] ?? 0]];
+  }
+
+  #path(time) {
+    const stretch = this.detailedAround(time);
+    if (!this.#paths.has(stretch[0])) this.#paths.set(stretch[0], this.outline([stretch]));
+    return this.#paths.get(stretch[0]);
   }
 }

@@ -29,6 +29,7 @@ def move_along(machine: Machine, task: Task, arm: Arm, order: MoveOrder) -> Fram
     numbers = node_numbers(path, order.operands[1:])
     section: list[NodeMove] = []
     failure = None
+    stack = task.call_stack(order.place) if machine.interpreter.notes_calls else ()
     try:
         for node_move in node_moves(arm, path, numbers, values):
             own = [
@@ -37,7 +38,7 @@ def move_along(machine: Machine, task: Task, arm: Arm, order: MoveOrder) -> Fram
                 if number
             ]
             node_move.move.line = order.place.line
-            node_move.move.tag = MoveHandle(task, order.place, order, own, order.til, node_move.node)
+            node_move.move.tag = MoveHandle(task, order.place, order, own, order.til, node_move.node, stack=stack)
             section.append(node_move)
     except RunError as error:
         failure = error

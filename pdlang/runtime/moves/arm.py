@@ -15,7 +15,7 @@ from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.payload import check_payload
 from pdlang.robots.robot import Robot
-from pdlang.runtime.moves.handles import MoveHandle, handle_of
+from pdlang.runtime.moves.handles import MoveHandle, handle_of, note_failed_move
 from pdlang.runtime.moves.settings import MoveSettings, frames_of, payload_of, start_values
 from pdlang.runtime.moves.tracker import Tracker
 from pdlang.runtime.moves.triggers import PathTriggers
@@ -234,7 +234,11 @@ class Arm:
 
     def submit(self, moves: Sequence[Move], feed: Feed | None = None) -> list[MoveHandle]:
         """Queue as many of the moves as can be made. Raises if the first cannot. `feed` has more to follow them."""
-        accepted = self._accept(self.queue.append(moves))
+        try:
+            accepted = self._accept(self.queue.append(moves))
+        except RunError as error:
+            note_failed_move(error, self.number, moves[0])
+            raise
         self.feed = feed or self.feed
         self.submitted.emit(accepted)
         return accepted
@@ -249,6 +253,7 @@ class Arm:
             try:
                 paths.append(arm.queue.synchronised_path(move))
             except RunError as error:
+                note_failed_move(error, arm.number, move)
                 error.message = f"arm {arm.number}: {error.message}"
                 raise
         for arm in arms:
@@ -299,7 +304,7 @@ class Arm:
         try:
             check_payload(self.robot, payload_of(values), queued.move.style.frames.base_in_world)
         except RunError as error:
-            error.place = handle_of(queued).place
+            error.place, error.arm = handle_of(queued).place, self.number
             self.cancel_all()
             self.interpreter.fail(handle_of(queued).task, error)
             return True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pdlang.errors import Place
+from pdlang.errors import Call, Place, RunError
 from pdlang.language.compiler.output import Condition
 from pdlang.motion.move import Move
 from pdlang.motion.queued import QueuedMove
@@ -23,6 +23,7 @@ class MoveHandle:
     node: int = 0
     is_skipped: bool = False  # cancelled without the rest of its path
     is_ahead: bool = False  # planned, but its statement has yet to run
+    stack: Sequence[Call] = ()  # the calls that led to it, innermost first; only if the interpreter `notes_calls`
     queued: QueuedMove = field(init=False)  # set whenever it is queued, which happens again after a CANCEL
 
 
@@ -34,3 +35,10 @@ def handle_of_move(move: Move) -> MoveHandle:
     tag = move.tag
     assert isinstance(tag, MoveHandle)
     return tag
+
+
+def note_failed_move(error: RunError, arm: int, move: Move) -> None:
+    """Tell the error whose move it was, and where that was to go. With a remote tool, that is no place in the world."""
+    error.arm = arm
+    if (target := move.pose_in_world) and not move.style.frames.remote:
+        error.target = target.position

@@ -29,6 +29,8 @@ def move_for(task: Task, arm: Arm, order: MoveOrder, settings: MoveSettings, sta
     numbers = order.handlers
     handlers = [arm.interpreter.handlers.numbered(task, number) for number in numbers if number] if numbers else ()
     made.tag = MoveHandle(task, order.place, None, handlers, order.til)
+    if arm.interpreter.notes_calls:
+        made.tag.stack = task.call_stack(order.place)
     return made
 
 

@@ -48,6 +48,7 @@ class Interpreter:
         self.variables = Store("controller", TIMER=Timers(self.clock), TIMER_S=Timers(self.clock, counts_per_s=1))
         self.random = random.Random(0)
         self.current: Task | None = None  # whose code is running; None while the host or a device acts
+        self.notes_calls = False  # for a recorder: each move keeps the calls that led to it
         self._tasks: tuple[Task, ...] = ()
         self._starting: list[Task] = []
 

@@ -295,7 +295,7 @@ class Task:
     def located(self, error: RunError, place: Place | None) -> RunError:
         """The error, with its place and the calls that led there."""
         if not error.stack:
-            error.stack = self.call_stack(place)
+            error.stack, error.arm = self.call_stack(place), error.arm or self.arm_number
             error.place = error.place or place or next((call.place for call in error.stack), None)
         return error
 
