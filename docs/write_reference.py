@@ -50,7 +50,7 @@ def builtins_page() -> str:
         "",
         f"pdlang has {len(routines)} built-in routines. It [lacks {len(unsimulated_builtins())} names](#not-supported)",
         "of a real controller. *Recalled* and *own form* mark real names whose use",
-        "[no public source shows](compatibility.md).",
+        "[no public source shows](compatibility.md#recalled-and-own-forms).",
     ]
     for topic, forms in groupby(chain.from_iterable(builtins().values()), lambda form: form.topic):
         lines += ["", f"## {topic}", "", "| Form | Meaning |", "|---|---|"]

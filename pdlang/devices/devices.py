@@ -43,7 +43,9 @@ class HostDevices:
         device, path = device_and_path(name)
         if device == "NETT":
             return self._start_network().open()
-        if SERIAL_PORT.fullmatch(device) and not path:
+        if SERIAL_PORT.fullmatch(device):
+            if path:
+                raise RunError(f"{device}: is a serial port, which holds no file {path}")
             channel = self._serial.open(device, binary)
             if self._serial.has_real_port:
                 self.follow_wall_clock()
