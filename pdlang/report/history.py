@@ -61,7 +61,8 @@ class PortHistory:
                 self._add(Event(start_s, name, value), is_first=True)
 
     def add(self, event: Event) -> None:
-        self._add(event, is_first=False)
+        if not event.name.endswith(":"):  # the text that a serial port is sent has no level to plot
+            self._add(event, is_first=False)
 
     def data(self, aliases: Mapping[str, Sequence[str]]) -> dict[str, Any]:
         """`aliases` are what the programs call each port."""

@@ -27,7 +27,7 @@ class Signal(Generic[Payload]):
 
 
 class Event(NamedTuple):
-    """A change of a port, or a HAND statement."""
+    """A change of a port, a HAND statement, or a WRITE to a simulated serial port."""
 
     t_s: float
     name: str

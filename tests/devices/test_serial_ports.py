@@ -1,11 +1,12 @@
 """Real ports are tried on a pseudo-terminal that each test makes for itself."""
 
+import json
 import os
 import select
 import threading
 
 import pytest
-from support.running import load, run
+from support.running import command, load, run
 
 import pdlang
 
@@ -56,6 +57,13 @@ def test_an_unmapped_port_is_logged_in_virtual_time():
     done = run(f"{OPEN}\nDELAY 60000\nFOR n := 1 TO 12 DO\nWRITE port ('pump', n, NL)\nENDFOR", UNIT)
     assert done.events[0] == (60, "COM1:", "pump 1\n")
     assert (len(done.events), len(done.diagnostics), done.out) == (12, 10, "")
+
+
+def test_the_log_is_in_the_summary_and_does_not_upset_the_report(write, tmp_path):
+    write("demo", f"{OPEN}\nWRITE port ('pump on')", UNIT)
+    done = command("run", "demo.pdl", "--summary", "s.json", "--report", "r.html", cwd=tmp_path)
+    assert (done.returncode, "'pump on'" in done.stderr) == (0, True)
+    assert json.loads((tmp_path / "s.json").read_text())["events"] == [{"t_s": 0, "name": "COM1:", "value": "pump on"}]
 
 
 def test_nothing_arrives_on_it():
