@@ -85,7 +85,7 @@ class MotionQueue(Timeline):
         own_key = key_of(start, packed := pack(robot, moves))
         key = (own_key, end and end.key) if own_key and (end is None or end.key) else None
         cached = self._cache.get(key)
-        path = cached.path if cached else plan_path(robot, start, moves, end and end.queued.segment, packed)
+        path = cached.path if cached else plan_path(robot, start, moves, end.queued.segment if end else None, packed)
         joined = None
         if any(path.ends):
             unblended = [Unblended(robot.model, self._limits, path)]
@@ -98,7 +98,7 @@ class MotionQueue(Timeline):
     def synchronised_path(self, move: Move) -> Path:
         """For `append_synchronised`. Raises if the move cannot be made."""
         end = self._open_end
-        return plan_path(self.robot, self.end_joints, [move], end and end.queued.segment)
+        return plan_path(self.robot, self.end_joints, [move], end.queued.segment if end else None)
 
     @staticmethod
     def append_synchronised(

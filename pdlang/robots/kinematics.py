@@ -30,6 +30,8 @@ from pdlang.robots.ik.model import (
 
 Joints: TypeAlias = tuple[float, ...]
 
+_ORIENTATION_WEIGHT = 0.3  # of a radian of error, against an error of the arm's size in position
+WEAK_ORIENTATION_WEIGHT = 0.01  # the same with too few axes for both, where the position must come first
 _SINGULARITIES = {"S": "shoulder", "E": "elbow", "W": "wrist"}
 _REASONS = {
     NO_SOLUTION: "the target is out of reach",
@@ -42,6 +44,10 @@ _REASONS = {
 
 class ReachError(RunError):
     """The arm cannot take a pose."""
+
+
+class BeyondReachError(ReachError):
+    """A search has found no joints at all for a pose, on any branch."""
 
 
 class Kinematics(ABC):
@@ -76,6 +82,8 @@ class Kinematics(ABC):
         arm["turn_axes"] = (*self.turn_axes, -1, -1, -1)[:3]
         for name in "freedom places_only ties_orientation ignores_orientation off_angle singular".split():
             arm[name] = getattr(self, name)
+        if not self.places_only:
+            arm["orientation_weight"] = _ORIENTATION_WEIGHT if self.freedom == 6 else WEAK_ORIENTATION_WEIGHT
         if chain := self.chain:
             arm["links"] = links = len(chain.links)
             arm["origins"][:links] = [entries.pose_row(link.origin) for link in chain.links]

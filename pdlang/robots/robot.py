@@ -1,7 +1,8 @@
 """A robot: its axes, their limits, and the kinematics that moves the flange."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +18,14 @@ from pdlang.robots.chain import Chain, Link
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.ik import entries
 from pdlang.robots.ik.inverse import turns_of
-from pdlang.robots.ik.model import Model
+from pdlang.robots.ik.model import NUMERICAL, Model
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
 
 if TYPE_CHECKING:
     from pdlang.robots.links import ArmLink, Linkage, TreeJoint
 
+_FREE_AXES = {"S": 0, "W": 3}  # in the singularity of each flag
 _NEAR_SINGULAR = math.sin(5 * DEGREE)
 
 
@@ -248,13 +250,31 @@ class Robot:
 
     def reach(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         """The joints for a pose, inside the ranges. Auxiliary axes stay as in `near`."""
+        joints = self._on_branch(flange, wanted, near, count_turns)
+        try:
+            self.check_range(joints)
+        except RangeError:
+            for seed in self._along_self_motion(joints, near):
+                with suppress(ReachError):
+                    self.check_range(other := self._on_branch(flange, wanted, seed, count_turns))
+                    return other
+            raise
+        return joints
+
+    def _on_branch(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         solved = self.kinematics.solve(self.mount(near).inverse() @ flange, wanted.flags, near[: self.arm_axes])
-        joints = np.array([*solved, *near[self.arm_axes :]], dtype=float)
-        entries.bring_into_turns.run(
-            self.model, np.array(wanted.turns), count_turns, np.array(near, dtype=float), joints
-        )
-        self.check_range(found := tuple(joints.tolist()))
-        return found
+        joints, seed = np.array([*solved, *near[self.arm_axes :]], dtype=float), np.array(near, dtype=float)
+        entries.bring_into_turns.run(self.model, np.array(wanted.turns), count_turns, seed, joints)
+        return tuple(joints.tolist())
+
+    def _along_self_motion(self, joints: Joints, near: Sequence[float]) -> Iterator[Joints]:
+        """In a singularity an axis is free, and keeps its seed. These seeds have it ever further from there."""
+        if self.kinematics.family == NUMERICAL:  # its search has had the ranges in mind
+            return
+        singular = self.kinematics.singular_flags(joints[: self.arm_axes])
+        for axis in (_FREE_AXES[flag] for flag in singular if flag in _FREE_AXES):
+            for degrees in sorted(range(-180, 181, 2), key=abs):
+                yield *near[:axis], near[axis] + degrees * DEGREE, *near[axis + 1 :]
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         """As Kinematics.check_target, with the auxiliary axes as in `near`."""

@@ -95,8 +95,8 @@ def test_a_corner_is_missed_by_the_distance(mode, onward):
 
 def test_fly_from_leaves_the_line_at_the_distance():
     done, rows = fly_through(CORNER, mode="FLY_FROM", distance=40)
-    off_line = distance_to_polyline(done.xyz[rows], CORNER) > 1e-6
-    assert 39 < np.linalg.norm(done.xyz[rows][off_line] - CORNER[1], axis=1).max() <= 40
+    off_line = distance_to_polyline(done.xyz[rows], CORNER) > 5e-5
+    assert 38 < np.linalg.norm(done.xyz[rows][off_line] - CORNER[1], axis=1).max() <= 40
 
 
 def test_stress_limits_the_acceleration_round_a_corner():

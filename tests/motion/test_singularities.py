@@ -78,20 +78,58 @@ def test_a_hundredth_of_a_millimetre_beyond_reach_is_refused():
     assert "0.01 mm beyond the arm's reach" in run(body, POINT, fails=True).error.message
 
 
-@pytest.mark.parametrize("y", [5, 0.01, 0])
-def test_a_line_past_the_shoulder_singularity(y):
-    line = f"MOVE JOINT TO POS(150, {y}, 1500, 0, 0, 0, '')\nMOVE LINEAR TO POS(-10, {y}, 1500, 0, 0, 0, '')"
-    done = load(f"$CNFG_CARE := FALSE\n{line}").run(fails=y == 0.01)
-    if done.error:
-        assert "axis 1 would reach" in done.error.message
-    else:
-        assert distance_to_polyline(done.xyz[done.after("JOINT")], [(150, y, 1500), (-10, y, 1500)]).max() < 0.001
+def shoulder_line(y):
+    ends = [f"POS({x}, {y}, 1500, 0, 0, 0, '')" for x in (150, -10)]
+    return f"$CNFG_CARE := FALSE\nMOVE JOINT TO {ends[0]}\nMOVE LINEAR TO {ends[1]}"
+
+
+@pytest.mark.parametrize(("y", "tolerance"), [(5, 0.001), (0.01, 0.05), (0, 0.001)])
+def test_a_line_past_the_shoulder_singularity(y, tolerance):
+    done = run(shoulder_line(y))
+    assert distance_to_polyline(done.xyz[done.after("JOINT")], [(150, y, 1500), (-10, y, 1500)]).max() < tolerance
+
+
+def test_a_line_that_misses_a_singularity_by_more_than_the_tolerance_must_swing():
+    assert "axis 1 would reach" in run(shoulder_line(0.2), fails=True).error.message
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize(
+    ("robot", "start", "goal"),
+    [
+        (
+            "ur5e",
+            "21.257366, -93.060651, 0.001, -63.21755, -61.667377, -28.67953",
+            "61.6342, -174.3477, 1010.6785, -128.247, 110.7394, -106.899",
+        ),
+        (
+            "comau-edo",
+            "5.044165, 42.701851, 47.250538, -12.767944, 1.023518, -19.707776",
+            "75.9581, -19.4326, 967.8106, 171.3083, 3.5577, -143.8857",
+        ),
+    ],
+    ids=["out of reach for a micron", "would swing out of range"],
+)
+def test_a_line_that_fails_by_a_hair_is_made_in_steps(law, robot, start, goal):
+    done = run(f"$CNFG_CARE := FALSE\nMOVE TO {{{start}}}\nMOVE LINEAR TO POS({goal}, '')", robot=robot, time_law=law)
+    robot, target = done.controller.robot, [float(number) for number in goal.split(",")[:3]]
+    points = 1000 * np.array(robot.flange(list(np.radians(done.q[done.after("MOVE TO")]).T)).position).T
+    assert distance_to_polyline(points, [points[0], target]).max() < 0.05
+    assert close(points[-1], target, 0.001)
+
+
+def test_a_joint_move_into_the_shoulder_singularity_turns_axis_1_if_the_wrist_needs_that():
+    x, _, z = 95 * np.array([math.sin(math.radians(150)), 0, math.cos(math.radians(150))]) + (0, 0, 1400)
+    target = f"POS({x:.9f}, 0, {z:.9f}, 0, 150, 0, '')"  # the wrist centre is on axis 1
+    assert close(run(f"MOVE TO {{20}}\nMOVE JOINT TO {target}").q[-1, 0], 20)
+    assert run(f"MOVE TO {{160}}\nMOVE JOINT TO {target}").q[-1, 0] < 150
 
 
 @pytest.mark.parametrize(
     ("robot", "way"),
     [
         ("comau-edo", (0, 0, -50)),
+        ("comau-edo", (0, 50, -50)),
         ("comau-ns12", (0, 0, -50)),
         ("comau-ns12", (0, 50, 0)),
         ("comau-ns16", (-30, -30, 30)),

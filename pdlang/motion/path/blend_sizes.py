@@ -40,6 +40,9 @@ def size_blends(model: Model, limits: Limits, segments: Segments, rows: Rows) ->
         first, join = segments[second["join"]["previous"]], second["join"]
         if not (second["moves"] and first["flies_on"]) or second["primitive"]["stretch"]:
             continue
+        if first["is_stepped"] or second["is_stepped"]:
+            join["shrank"] = True
+            continue
         lengths = first["primitive"]["length"], second["primitive"]["length"]
         arriving, arriving_effort = _end_rates(limits[0], rows, first["end_row"] - 1, 1.0)
         leaving, leaving_effort = _end_rates(limits[0], rows, second["first_row"], 0.0)

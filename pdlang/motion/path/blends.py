@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array
 from pdlang.geometry.tolerances import SINGULAR
 from pdlang.kernels import Floats, Integers, Record
 from pdlang.motion.path.fitting import fit
+from pdlang.motion.path.hermite import stretched
 from pdlang.motion.path.records import PLANNED, Segments
-from pdlang.motion.path.sampling import superpose_joints
-from pdlang.motion.path.splines import JOINTS, SHARE, Rows, polynomial_of, value_of
+from pdlang.motion.path.splines import JOINTS, SHARE, Rows, bend_to_meet, end_of, polynomial_of, row_at, value_of
 from pdlang.robots.ik.model import KERNELS, Model
 
 _SHRINKING = (0.25, 0.25, 0.25, 0.0)  # what is kept of a blend each time that the arm cannot follow it
@@ -31,7 +30,7 @@ def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, floa
         for kept_share in _SHRINKING:
             if not join["before"]:
                 break
-            rows, end_row = fit(arm, segments, index, True, (0.0, 1.0), np.empty(0), rows, count)
+            rows, end_row = fit(arm, segments, index, True, np.empty(0), rows, count)
             if second["failure"] == PLANNED and _close_gaps(first, second, rows, count, end_row):
                 join["end_row"] = count = end_row
                 break
@@ -51,31 +50,17 @@ def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, floa
 
 
 def _close_gaps(first: Record, second: Record, rows: Rows, first_row: int, end_row: int) -> bool:
-    """Make a blend meet the splines of its segments exactly, or return False if it ends on another branch.
-
-    Those splines are off by up to a millionth of their travel. Beside a tiny blend such a step would be a large jerk.
-    """
-    axes, join = rows.shape[1] - JOINTS, second["join"]
-    leaving, entering = np.empty(axes), np.empty(axes)
-    superpose_joints(first, second, rows, 1 - join["before"], 0.0, leaving)
-    superpose_joints(first, second, rows, 1.0, join["after"], entering)
-    for axis in range(axes):
-        at_start = leaving[axis] - rows[first_row, JOINTS + axis, 0]
-        at_end = entering[axis] - value_of(polynomial_of(rows, end_row - 1, JOINTS + axis), 1.0)
-        if max(abs(at_start), abs(at_end)) >= SINGULAR:  # it has passed a singularity on the other side
-            return False
-        for row in range(first_row, end_row):
-            rows[row, JOINTS + axis, 0] += at_start
-            _add_smooth_step(rows[row, JOINTS + axis], at_end - at_start, rows[row, SHARE, 0], rows[row, SHARE, 1])
+    """Make a blend meet the splines of its segments, or return False if it has ended on another branch."""
+    join = second["join"]
+    for segment, share, size, row, at in (
+        (first, 1 - join["before"], join["before"], first_row, 0.0),
+        (second, join["after"], join["after"], end_row - 1, 1.0),
+    ):
+        met_row, met_at = row_at(rows, segment["first_row"], segment["end_row"], share)
+        rate = 2 * size * rows[row, SHARE, 1] / rows[met_row, SHARE, 1]  # see `fade`
+        for channel in range(JOINTS, rows.shape[1]):
+            wanted = stretched(end_of(rows, met_row, channel, met_at), rate)
+            if abs(wanted[0] - value_of(polynomial_of(rows, row, channel), at)) >= SINGULAR:
+                return False
+            bend_to_meet(rows, row, channel, at, wanted)
     return True
-
-
-def _add_smooth_step(coefficients: Array, height: float, start: float, width: float) -> None:
-    """The step 10 s^3 - 15 s^4 + 6 s^5 of the share s, by its Taylor series at the start of a row."""
-    s, rest, width_sq = start, 1 - start, width * width
-    coefficients[0] += height * s * s * s * (10 - 15 * s + 6 * s * s)
-    coefficients[1] += height * width * 30 * s * s * rest * rest
-    coefficients[2] += height * width_sq * 30 * s * rest * (1 - 2 * s)
-    coefficients[3] += height * width_sq * width * (10 - 60 * s * rest)
-    coefficients[4] += height * width_sq * width_sq * (30 * s - 15)
-    coefficients[5] += height * width_sq * width_sq * width * 6

@@ -15,8 +15,9 @@ from pdlang.geometry.pose import DEGREE, MM
 from pdlang.geometry.scalars import Transform, distance, length, store_transform, transform, vector
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.kernels import Record
+from pdlang.motion.path.hermite import End, parabola, quintic, stretched
 from pdlang.motion.path.primitives import have_same_frames, pose_on
-from pdlang.motion.path.records import AUTOMATIC, BY_POSE, OVERLAP, STOP, WITHIN
+from pdlang.motion.path.records import AUTOMATIC, BY_POSE, CURVE_DEGREE, OVERLAP, STOP, WITHIN
 
 LONGEST_MOVE = 10 * MM
 FEWEST_MOVES = 8
@@ -214,15 +215,18 @@ def _join_points(segments: Array, points: Array, smooth: Array) -> bool:
         segment = segments[int(points[number + 1, _INDEX])]
         primitive = segment["primitive"]
         for channel in range(7):
-            _write_quintic(primitive["curve"], smooth, number, channel)
+            first, last = _end_at(smooth, number, channel), _end_at(smooth, number + 1, channel)
+            coefficients = quintic(stretched(first, smooth[number, _SPAN]), stretched(last, smooth[number, _SPAN]))
+            for order in range(CURVE_DEGREE + 1):
+                primitive["curve"][channel, order] = coefficients[order]
         primitive["is_curve"] = True
         start, end = pose_on(primitive, 0.0), pose_on(primitive, 1.0)
         store_transform(primitive["start"], start)
         store_transform(primitive["end"], end)
-        change = multiply(conjugate(start[1]), end[1])
+        turn = multiply(conjugate(start[1]), end[1])
         primitive["length"] = points[number, _SPAN]
         primitive["stretch"] = points[number, _SPAN] / points[number - 1, _SPAN] if number else 0.0
-        primitive["angle"] = 2 * length((change[1], change[2], change[3]))
+        primitive["angle"] = 2 * length((turn[1], turn[2], turn[3]))
         if _strays(primitive, points, number):
             segment["starts_at_corner"], is_within = True, False
             if number == 0:
@@ -230,26 +234,13 @@ def _join_points(segments: Array, points: Array, smooth: Array) -> bool:
     return is_within
 
 
-def _write_quintic(curve: Array, smooth: Array, number: int, channel: int) -> None:
-    """Hermite's polynomial, with the slopes and curvatures of the parabolas through each end and its neighbours."""
-    span, change = smooth[number, _SPAN], smooth[number + 1, channel] - smooth[number, channel]
-    slope, bend = _parabola(smooth, number, channel)
-    end_slope, end_bend = _parabola(smooth, number + 1, channel)
-    slope, end_slope, bend, end_bend = slope * span, end_slope * span, bend * span * span, end_bend * span * span
-    curve[channel, 0], curve[channel, 1], curve[channel, 2] = smooth[number, channel], slope, bend
-    curve[channel, 3] = 10 * change - 6 * slope - 4 * end_slope - 3 * bend + end_bend
-    curve[channel, 4] = -15 * change + 8 * slope + 7 * end_slope + 3 * bend - 2 * end_bend
-    curve[channel, 5] = 6 * change - 3 * slope - 3 * end_slope - bend + end_bend
-
-
-def _parabola(smooth: Array, number: int, channel: int) -> tuple[float, float]:
-    """Its slope at a point, and half its second derivative, both by length."""
+def _end_at(smooth: Array, number: int, channel: int) -> End:
+    """By the parabola through a point and its neighbours. The two ends of a run take that of the next point."""
     middle = min(max(number, 1), len(smooth) - 2)
     before, after = smooth[middle - 1, _SPAN], smooth[middle, _SPAN]
-    arriving = (smooth[middle, channel] - smooth[middle - 1, channel]) / before
-    bend = ((smooth[middle + 1, channel] - smooth[middle, channel]) / after - arriving) / (before + after)
-    from_middle = -before if number < middle else after if number > middle else 0.0
-    return arriving + bend * (before + 2 * from_middle), bend
+    values = smooth[middle - 1, channel], smooth[middle, channel], smooth[middle + 1, channel]
+    slope, bend = parabola(values, before, after, -before if number < middle else after if number > middle else 0.0)
+    return smooth[number, channel], slope, bend
 
 
 def _strays(primitive: Record, points: Array, number: int) -> bool:

@@ -17,10 +17,12 @@ from pdlang.motion.path.splines import (
     DEGREE,
     JOINTS,
     NODES,
+    SHARE,
     Polynomial,
     Rows,
     changes_at_nodes,
     extremes_of,
+    smooth_seam,
     weighted_sum,
     with_room,
     write_row,
@@ -34,7 +36,7 @@ _RELATIVE_ERROR = 1e-6  # of a row's travel; keeps the speed continuous from one
 _ABSOLUTE_ERROR = 2e-10
 _NARROWEST = 1e-12
 _NARROWEST_FOR_NEWTON = 1e-3  # in a wider row, the numerical solver may have failed only for want of a nearer seed
-_MOST_ROWS = 1000  # of a spline; beside a singularity one needs about 150
+_MOST_ROWS = 500  # of a spline; beside a singularity one needs about 150
 _MORE_FOR_EACH_PART = 16  # a tool that turns many times needs more
 _MOST_WAITING = 128  # rows that have been split off, and wait for their turn
 
@@ -47,12 +49,11 @@ def fit(
     segments: Array,
     index: int,
     is_blend: bool,
-    shares: tuple[float, float],
     seed: Array,
     rows: Rows,
     count: int,
 ) -> tuple[Rows, int]:
-    """Append the rows of a segment, or of the blend into it, between two shares of it.
+    """Append the rows of a segment, or of the blend into it.
 
     Returns the table and its new count. The segment's `failure` says whether the arm can follow them.
     """
@@ -61,10 +62,10 @@ def fit(
     parts = half_turns((previous["primitive"]["angle"] + segment["primitive"]["angle"]) / 2)
     samples, ends = np.empty((DEGREE + 1, rows.shape[1])), np.empty(_MOST_WAITING)
     copy_values(samples[0, JOINTS:], seed, len(seed))
-    first_row, branch, start, first_node = count, 0 if is_blend else branch_of(arm, seed), shares[0], 0
+    first_row, branch, start, first_node = count, 0 if is_blend else branch_of(arm, seed), 0.0, 0
     segment["failure"] = PLANNED
     for part in range(1, parts + 1):
-        waiting, ends[0] = 1, shares[0] + (shares[1] - shares[0]) * part / parts
+        waiting, ends[0] = 1, part / parts
         while waiting:
             width, splits = ends[waiting - 1] - start, 1
             for node in range(first_node, DEGREE + 1):
@@ -94,6 +95,8 @@ def fit(
                 continue
             rows = with_room(rows, count, 1)
             write_row(rows, count, start, width, samples)
+            if count > first_row:
+                smooth_seam(rows, count, width / rows[count - 1, SHARE, 1])
             copy_values(samples[0], samples[DEGREE], rows.shape[1])
             count, start, waiting = count + 1, ends[waiting - 1], waiting - 1
     check_ranges(arm, segment, rows, first_row, count)

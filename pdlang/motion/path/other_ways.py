@@ -11,17 +11,22 @@ from pdlang.geometry.pose import Pose
 from pdlang.geometry.tolerances import SINGULAR
 from pdlang.motion.move import Move, Orientation, Trajectory
 from pdlang.motion.path.attempts import Attempt, UnfollowableError, attempt, travel_of
-from pdlang.motion.path.bridges import bridged
 from pdlang.motion.path.path import poses_on
-from pdlang.motion.path.records import BY_POSITION, NEEDS_ITS_END, PLANNED, STEERED
-from pdlang.motion.path.splines import JOINTS
+from pdlang.motion.path.records import AXIS_JUMPS, BY_POSITION, NEEDS_ITS_END, OUT_OF_REACH, PLANNED, STEERED
+from pdlang.motion.path.segments import accept_rows
+from pdlang.motion.path.splines import SHARE
+from pdlang.motion.path.stepping import step_along
 from pdlang.motion.path.targets import check_enough_axes, joint_target, steered_target, wrist_joint_target
-from pdlang.robots.configuration_selection import beside_a_straight_wrist, singular_flags, spins_into_turn
-from pdlang.robots.kinematics import Joints, ReachError
+from pdlang.robots.configuration_selection import beside_a_straight_wrist, nudges, singular_flags, spins_into_turn
+from pdlang.robots.ik.model import NUMERICAL
+from pdlang.robots.kinematics import BeyondReachError, Joints, ReachError
 from pdlang.robots.redundancy import with_spare_axis_moved
 from pdlang.robots.robot import RangeError, Robot
 
 _JUST_AFTER_THE_START = 0.01  # a share of the way, by which a stretched elbow has bent
+_SWINGING_WIDTH = 0.02  # only beside a singularity does a spline need a row as narrow as this
+_WITHIN_A_STEP = 0.04  # the sine of an angle; from further off, no step within the tolerance reaches another branch
+_FIRST_STEPS = (0.06, 0.037, 0.022)  # each puts the later steps at other places, so that one straddles the singularity
 _ROUGH_SHARES = np.linspace(0, 1, 33)
 
 
@@ -43,6 +48,8 @@ def plan_alone(robot: Robot, start: Joints, move: Move) -> Attempt:
         check_enough_axes(robot, start, move)
     if plain.failure == PLANNED:
         return plain
+    if plain.failure == OUT_OF_REACH and move.pose and robot.kinematics.family == NUMERICAL:
+        _refuse_target_beyond_reach(robot, start, move)
     for found in _other_ways(robot, start, move, plain):
         if found.failure == PLANNED:
             return found
@@ -67,8 +74,9 @@ def _other_ways(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iter
         flanges = move.style.frames.flange_at(poses_on(plain.records, _ROUGH_SHARES))
         for joints in with_spare_axis_moved(robot, flanges, start, move.joints_from(start)):
             yield attempt(robot, start, replace(move, joints=joints))
-    for failed in (plain, *others):
-        yield from bridged(robot, start, move, failed)
+    if _has_target_in_reach(robot, start, move, plain):
+        for failed in (plain, *others):
+            yield from _in_steps(robot, start, failed)
 
 
 def _other_branches(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iterator[Attempt]:
@@ -93,16 +101,52 @@ def _out_of_a_straight_wrist(robot: Robot, start: Joints, move: Move) -> Iterato
     tried = [attempt(robot, nudged, move) for nudged in beside_a_straight_wrist(robot, start)]
     moving = [each for each in tried if each.failure == PLANNED and len(each.rows)]
     for found in sorted(moving, key=lambda each: travel_of(each, robot, start)):
-        gap = start - found.rows[0, JOINTS:, 0]  # it is closed over the first row
-        found.rows[0, JOINTS:, :2] += np.column_stack([gap, -gap])
         found.record["start"][: len(start)] = start
-        yield found
+        if accept_rows.run(robot.model, found.records, found.rows):
+            yield found
+
+
+def _in_steps(robot: Robot, start: Joints, failed: Attempt) -> Iterator[Attempt]:
+    """Not quite on the path, which helps only near a singularity. From one, each branch that meets there is tried."""
+    starts_near = min(robot.kinematics.margins(start[: robot.arm_axes]).values(), default=1.0) < _WITHIN_A_STEP
+    swings = failed.rows[:, SHARE, 1].min(initial=1.0) < _SWINGING_WIDTH
+    if not (robot.chain and (starts_near or swings or failed.failure in (AXIS_JUMPS, OUT_OF_REACH))):
+        return
+    no_nudge, *others = nudges(robot)
+    tries = [(no_nudge, step, carries_on) for carries_on in (True, False) for step in _FIRST_STEPS]
+    for nudge, step, carries_on in tries + [(nudge, _FIRST_STEPS[-1], True) for nudge in others if starts_near]:
+        records = failed.records.copy()
+        records[1]["is_stepped"] = True
+        if accept_rows.run(robot.model, records, rows := step_along.run(robot.model, records, nudge, step, carries_on)):
+            yield Attempt(records, rows)
 
 
 def _pose_on(planned: Attempt, share: float) -> Pose:
     poses = poses_on(planned.records, np.array([share]))
     x, y, z, w, i, j, k = np.ravel([*poses.position, *poses.rotation]).tolist()
     return Pose((x, y, z), (w, i, j, k))
+
+
+def _refuse_target_beyond_reach(robot: Robot, start: Joints, move: Move) -> None:
+    """Before the other ways are tried, which is slow without a closed form."""
+    try:
+        joint_target(robot, start, move)
+    except BeyondReachError:
+        raise
+    except ReachError:
+        return
+
+
+def _has_target_in_reach(robot: Robot, start: Joints, move: Move, plain: Attempt) -> bool:
+    """On any branch, whatever the ranges. Where that takes a search, it has been made."""
+    kinematics, joints = robot.kinematics, move.joints_from(start)
+    if kinematics.family == NUMERICAL:
+        return True
+    flange = robot.mount(joints).inverse() @ move.style.frames.flange_at(_pose_on(plain, 1.0))
+    for flags in ("", "S", "W", "SW"):  # the other elbow reaches as far
+        with suppress(ReachError):
+            return bool(kinematics.solve(flange, flags, joints[: robot.arm_axes]))
+    return False
 
 
 def _check_target(robot: Robot, start: Joints, move: Move) -> None:

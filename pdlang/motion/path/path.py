@@ -78,15 +78,11 @@ class PathSegment(Struct, eq=False):
         return bool(self.record["request"]["way"] == BY_POSITION)
 
 
-def joints_along(rows: Rows, shares: Array, derivative: int = 0) -> Array:
-    """One row of joints, or of their derivatives by the share, for each share of a spline."""
-    own = rows[(np.searchsorted(rows[:, SHARE, 0], shares, side="right") - 1).clip(0)]
-    start, width = own[:, SHARE, :1], own[:, SHARE, 1:2]
-    coefficients = own[:, JOINTS:]
-    for _ in range(derivative):
-        coefficients = coefficients[..., 1:] * np.arange(1, coefficients.shape[2]) / width[..., None]
-    powers = ((shares[:, None] - start) / width) ** np.arange(DEGREE + 1 - derivative)
-    return np.asarray((coefficients * powers[:, None]).sum(axis=2))
+def joints_along(rows: Rows, shares: Array) -> Array:
+    """One row of joints for each share of a spline."""
+    own = rows[np.searchsorted(rows[:, SHARE, 0], shares, side="right") - 1]
+    powers = ((shares[:, None] - own[:, SHARE, :1]) / own[:, SHARE, 1:2]) ** np.arange(DEGREE + 1)
+    return np.asarray((own[:, JOINTS:] * powers[:, None]).sum(axis=2))
 
 
 def poses_on(records: Segments, shares: Array) -> Pose:

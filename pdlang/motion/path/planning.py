@@ -11,7 +11,7 @@ from pdlang.motion.path.other_ways import plan_alone
 from pdlang.motion.path.packing import PackedMove, pack, segments_of
 from pdlang.motion.path.path import Path, PathSegment
 from pdlang.motion.path.records import Segments
-from pdlang.motion.path.segments import accept_rows, fit_part, plan_segments
+from pdlang.motion.path.segments import accept_rows, fit_again, plan_segments
 from pdlang.motion.path.splines import Rows, no_rows, with_room, write_straight_row
 from pdlang.robots.ik.model import KERNELS
 from pdlang.robots.kinematics import Joints
@@ -83,8 +83,7 @@ def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path
         target[3:] *= np.sign(target[3:] @ record["primitive"]["end"][3:])
         curve[:, 3] += target - curve.sum(axis=1)  # a cubic term leaves its start as smooth as it is
         record["primitive"]["end"] = target
-        rows, count = fit_part.run(robot.model, records, (0.0, 1.0), np.array(segment.start), rows[:0], 0)
-        if record["failure"] or not accept_rows.run(robot.model, records, rows := rows[:count]):
+        if not accept_rows.run(robot.model, records, rows := fit_again.run(robot.model, records, rows)):
             return None
     return Path.linked(records, rows)
 

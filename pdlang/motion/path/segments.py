@@ -24,7 +24,18 @@ from pdlang.motion.path.records import (
     Segments,
 )
 from pdlang.motion.path.sampling import placing_axes, tool_point
-from pdlang.motion.path.splines import JOINTS, Rows, polynomial_of, value_of, with_room, write_straight_row
+from pdlang.motion.path.splines import (
+    JOINTS,
+    SHARE,
+    Rows,
+    bend_to_meet,
+    end_of,
+    polynomial_of,
+    smooth_seam,
+    value_of,
+    with_room,
+    write_straight_row,
+)
 from pdlang.robots.ik.forward import flags_of, flange_of, sides_of, singular_flags_of
 from pdlang.robots.ik.inverse import counts_the_elbow, is_in_range, joint_distance, joints_from, reach, turns_of
 from pdlang.robots.ik.model import KERNELS, Model
@@ -57,10 +68,13 @@ def plan_segments(
                 curve_end = lay_curve(segments, index, end, pose)
             if _shape(arm, segment, start, pose, index < curve_end) and segment["moves"]:
                 near = seed if len(seed) and index == first else start
-                rows, segment["end_row"] = fit(arm, segments, index, False, (0.0, 1.0), near, rows, count)
+                rows, segment["end_row"] = fit(arm, segments, index, False, near, rows, count)
             _check_ends(arm, segment, rows)
             if segment["failure"] != PLANNED:
                 return index, rows, count
+            if segment["moves"] and segment["primitive"]["stretch"]:
+                widths = rows[count, SHARE, 1] / rows[count - 1, SHARE, 1]
+                smooth_seam(rows, count, segment["primitive"]["stretch"] * widths)
         if segment["moves"]:
             last, count = index if request["way"] == BY_POSE else -1, segment["end_row"]
         else:
@@ -69,17 +83,19 @@ def plan_segments(
 
 
 @KERNELS.entry
-def fit_part(
-    model: Model, segments: Segments, shares: tuple[float, float], seed: Floats, rows: Rows, count: int
-) -> tuple[Rows, int]:
-    """Append the rows for a part of segment 1, which has its primitive already."""
-    return fit(model[0], segments, 1, False, shares, seed, rows, count)
+def fit_again(model: Model, segments: Segments, rows: Rows) -> Rows:
+    """The rows for segment 1, whose primitive has been changed. None at all if the arm cannot follow it."""
+    start = joints_from(segments[1]["start"], model[0]["axes"])
+    rows, count = fit(model[0], segments, 1, False, start, rows[:0], 0)
+    return rows[: count if segments[1]["failure"] == PLANNED else 0]
 
 
 @KERNELS.entry
 def accept_rows(model: Model, segments: Segments, rows: Rows) -> bool:
     """Make a whole table the spline of segment 1, if it keeps to the ranges and ends in the right configuration."""
     segment = segments[1]
+    if not len(rows):
+        return False
     segment["failure"], segment["first_row"], segment["end_row"] = PLANNED, 0, len(rows)
     check_ranges(model[0], segment, rows, 0, len(rows))
     _check_ends(model[0], segment, rows)
@@ -195,6 +211,8 @@ def _check_ends(arm: Record, segment: Record, rows: Rows) -> None:
             if abs(rows[segment["first_row"], JOINTS + axis, 0] - end[axis]) > LARGEST_JUMP:
                 segment["failure"], segment["failed_share"], segment["culprit"] = AXIS_JUMPS, 0.0, axis
                 return
+            _, slope, bend = end_of(rows, segment["first_row"], JOINTS + axis, 0.0)
+            bend_to_meet(rows, segment["first_row"], JOINTS + axis, 0.0, (end[axis], slope, bend))
             end[axis] = value_of(polynomial_of(rows, segment["end_row"] - 1, JOINTS + axis), 1.0)
     if segment["failure"] != PLANNED:
         return

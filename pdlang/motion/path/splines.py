@@ -10,13 +10,15 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from pdlang.geometry.algebra import Array
+from pdlang.geometry.algebra import Array, subtract
+from pdlang.motion.path.hermite import NO_CHANGE, End, quintic, stretched
 
 Rows: TypeAlias = Annotated[Array, np.float64, 3]  # by row, channel and order
 Polynomial: TypeAlias = tuple[float, float, float, float, float, float, float]
 
 DEGREE = 6
 SHARE, POSITION, QUATERNION, JOINTS = 0, 1, 4, 8  # the first channel of each
+STOPS = 2  # the place in the first channel that is 1 if the path has a kink where the row starts
 
 NODES = (1 - np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)) / 2  # Chebyshev-Lobatto
 _TO_COEFFICIENTS = np.linalg.inv(NODES[:, None] ** np.arange(DEGREE + 1))[1:, 1:].copy()
@@ -97,6 +99,35 @@ def row_at(rows: Rows, first_row: int, end_row: int, share: float) -> tuple[int,
         middle = (low + high + 1) // 2
         low, high = (middle, high) if rows[middle, SHARE, 0] <= share else (low, middle - 1)
     return low, float((share - rows[low, SHARE, 0]) / rows[low, SHARE, 1])
+
+
+def end_of(rows: Rows, row: int, channel: int, at: float) -> End:
+    polynomial = polynomial_of(rows, row, channel)
+    slope = derivative_of(polynomial)
+    return value_of(polynomial, at), value_of(slope, at), value_of(derivative_of(slope), at) / 2
+
+
+def bend_to_meet(rows: Rows, row: int, channel: int, at: float, wanted: End) -> None:
+    """Give a polynomial this value, slope and curvature at 0 or at 1, and leave its other end as it is.
+
+    A fit is off by up to a millionth of its travel. Where two meet, that step would be a jerk which no limit sees.
+    """
+    gap = subtract(wanted, end_of(rows, row, channel, at))
+    change = quintic(NO_CHANGE, gap) if at else quintic(gap, NO_CHANGE)
+    for order in range(DEGREE):
+        rows[row, channel, order] += change[order]
+
+
+def smooth_seam(rows: Rows, row: int, rate: float) -> None:
+    """Between a row and the one before it, which takes `rate` units of its parameter for each of this row's.
+
+    The shorter of the two gives way, since its errors are the larger by the common parameter.
+    """
+    for channel in range(JOINTS, rows.shape[1]):
+        if rate <= 1:
+            bend_to_meet(rows, row, channel, 0.0, stretched(end_of(rows, row - 1, channel, 1.0), rate))
+        else:
+            bend_to_meet(rows, row - 1, channel, 1.0, stretched(end_of(rows, row, channel, 0.0), 1 / rate))
 
 
 def extremes_of(polynomial: Polynomial) -> tuple[float, float]:

@@ -53,7 +53,7 @@ _AXES = 11  # two rows each: the acceleration that it allows at rest, and what e
 @KERNELS.entry
 def bound_grid(limits: Limits, segments: Segments, rows: Rows, grid: Grid) -> bool:
     """Returns whether a limit may slow any move below its programmed speed."""
-    link_intervals(segments, grid)
+    link_intervals(segments, rows, grid)
     group, first, may_slow = limits[0], 0, False
     table = np.empty((_AXES + 2 * group["axes"], 2 * _MOST_AT_ONCE + 1))
     while first < len(grid):

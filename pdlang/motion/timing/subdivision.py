@@ -9,7 +9,7 @@ from pdlang.geometry.tolerances import TINY
 from pdlang.kernels import Record
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.records import Segments
-from pdlang.motion.path.splines import DEGREE, JOINTS, NODES, SHARE, Rows, derivative_of, polynomial_of, value_of
+from pdlang.motion.path.splines import DEGREE, JOINTS, NODES, SHARE, STOPS, Rows, derivative_of, polynomial_of, value_of
 from pdlang.motion.timing.records import INTERVAL, SLIVER, Grid
 from pdlang.robots.ik.model import KERNELS
 
@@ -48,7 +48,7 @@ def is_leaving(interval: Record) -> bool:
     return bool(interval["in_blend"] and interval["start"] + interval["width"] / 2 < 0.5)
 
 
-def link_intervals(segments: Array, grid: Array) -> None:
+def link_intervals(segments: Array, rows: Rows, grid: Array) -> None:
     """Give the intervals their path coordinates, counted from the first corner, and relate their rates of progress.
 
     The first entry ratio is as if the interval before it had an exit rate of 1.
@@ -68,6 +68,8 @@ def link_intervals(segments: Array, grid: Array) -> None:
             from_corner = (2 * interval["start"] - 1) * (join["before"] if is_leaving(interval) else join["after"])
         else:
             entry_rate *= segment["primitive"]["stretch"] if is_first and not join["before"] else 1.0
+            is_first_of_row = index == 0 or grid[index - 1]["row"] != interval["row"]
+            entry_rate *= 0.0 if is_first_of_row and rows[interval["row"], SHARE, STOPS] else 1.0
             interval["exit_rate"], from_corner = width, interval["start"]
         interval["entry_ratio"] = (exit_rate / entry_rate) * (exit_rate / entry_rate) if entry_rate else 0.0
         interval["start_coordinate"], interval["end_coordinate"] = (

@@ -11,7 +11,7 @@ from pdlang.kernels import Floats, Integers, Matrix
 from pdlang.robots.ik.forward import flange_of, sides_of
 from pdlang.robots.ik.inverse import branch_of, choose_turns, follow, from_foot, solve
 from pdlang.robots.ik.model import KERNELS, NUMERICAL, Model
-from pdlang.robots.ik.newton import converge, steer
+from pdlang.robots.ik.newton import ITERATIONS, converge, steer
 
 _PLAIN_CLOSED_FORM_S, _PLAIN_NEWTON_S = 2e-4, 3e-3  # for one pose
 
@@ -41,7 +41,9 @@ def converge_from_each(model: Model, flange: Floats, joints: Matrix, releases_sp
     """Returns, for each row, the distance and the angle by which it misses."""
     misses = np.empty((len(joints), 2))
     for row in range(len(joints)):
-        misses[row, 0], misses[row, 1] = converge(model[0], transform(flange), joints[row], releases_spare_axes)
+        misses[row, 0], misses[row, 1] = converge(
+            model[0], transform(flange), joints[row], releases_spare_axes, ITERATIONS, 0.0
+        )
     return misses
 
 

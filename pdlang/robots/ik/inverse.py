@@ -11,7 +11,7 @@ from pdlang.kernels import Record
 from pdlang.robots.ik.closed_forms import solve_cartesian, solve_comau, solve_delta, solve_planar, solve_six_axes
 from pdlang.robots.ik.forward import flags_of, flange_of, mount_of, sides_of, singular_flags_of
 from pdlang.robots.ik.model import CARTESIAN, COMAU, DELTA, NO_SOLUTION, NUMERICAL, PLANAR, SOLVED
-from pdlang.robots.ik.newton import converge
+from pdlang.robots.ik.newton import ITERATIONS, converge
 
 EXACT = 1e-10  # metres and radians
 _ELBOW = 2  # axis 3
@@ -34,7 +34,7 @@ def solve(arm: Record, flange: Transform, flags: int, on_path: bool, joints: Arr
     if family == DELTA:
         return solve_delta(arm["delta"], target, joints)
     if family == NUMERICAL:
-        off_position, off_angle = converge(arm, target, joints, False)
+        off_position, off_angle = converge(arm, target, joints, False, ITERATIONS, 0.0)
         return SOLVED if arm["freedom"] < 6 or off_position + off_angle < EXACT else NO_SOLUTION, off_position
     return solve_six_axes(arm, target, flags, on_path, joints)
 

@@ -10,9 +10,11 @@ from pdlang.geometry.tolerances import OFF_POSITION, SINGULAR
 from pdlang.kernels import Record
 from pdlang.robots.ik.forward import link_frames, write_jacobian
 
-_ITERATIONS = 80
+ITERATIONS = 80
 _LARGEST_STEP = 0.3  # radians; steps this short lead straight to the pose, and so stay on the branch
 _SETTLED = 1e-7  # convergence is quadratic, so after a step this short only rounding is left
+_LARGEST_REFINEMENT = 1e-4
+_PROGRESS, _MOST_IDLE_STEPS = 0.95, 6  # it gives up after so many steps that leave the squared error above this share
 _DAMPING_PER_ERROR_SQ = 0.01
 _LEAST_DAMPING = 1e-14  # just above the rounding in the normal equations
 _PLACED = 1e-13  # metres
@@ -21,25 +23,33 @@ _STEERING_DAMPING = 1e-4  # it slows the turn where hardly any is possible, but 
 _MOST_TILT = math.radians(30)
 
 
-def converge(arm: Record, target: Transform, joints: Array, releases_spare_axes: bool) -> tuple[float, float]:
+def converge(
+    arm: Record, target: Transform, joints: Array, releases_spare_axes: bool, iterations: int, good_enough: float
+) -> tuple[float, float]:
     """Move the joints as near to the target as they get. Returns the distance and the angle that are left.
 
     The method is Levenberg-Marquardt, with a damping in proportion to the squared error (after Sugihara, 2011). That is
     steady far away, and costs no accuracy at the end. Spare axes are held, so that the other joints are a function of
-    the pose. If they are released, all axes keep to their ranges.
+    the pose. If they are released, all axes keep to their ranges. In a singularity an error that is `good_enough`
+    stays, if only a swing of the axes would remove it.
     """
     count, size = arm["arm_axes"], arm["size"]
     frames, jacobian = np.empty((arm["links"] + 1, 7)), np.empty((count, 6))
     normal, step = np.empty((count, count)), np.empty(count)
     linear_weight, angular_weight = 1 / (size * size), arm["orientation_weight"] * arm["orientation_weight"]
     longest, shift, twist = math.inf, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
-    for _ in range(_ITERATIONS):
+    least_error_sq, idle = math.inf, 0
+    for left in range(iterations, -1, -1):
         position, rotation = link_frames(arm, joints, frames)
         shift, twist = subtract(target[0], position), turn_onto(rotation, target[1])
-        if longest < _SETTLED:
+        if longest < _SETTLED or not left:
+            break
+        error_sq = linear_weight * dot(shift, shift) + angular_weight * dot(twist, twist)
+        least_error_sq, idle = (error_sq, 0) if error_sq < _PROGRESS * least_error_sq else (least_error_sq, idle + 1)
+        if idle > _MOST_IDLE_STEPS and arm["freedom"] >= 6:  # with fewer axes, the least error is the answer
             break
         write_jacobian(arm, frames, position, jacobian)
-        damping = _DAMPING_PER_ERROR_SQ * (linear_weight * dot(shift, shift) + angular_weight * dot(twist, twist))
+        damping = _DAMPING_PER_ERROR_SQ * error_sq
         for row in range(count):
             if arm["is_carried"][row] and not releases_spare_axes:
                 jacobian[row].fill(0.0)
@@ -50,6 +60,8 @@ def converge(arm: Record, target: Transform, joints: Array, releases_spare_axes:
                 normal[row, column] = linear_weight * dot(linear, other[0]) + angular_weight * dot(angular, other[1])
             normal[row, row] += damping + _LEAST_DAMPING * max(linear_weight, 1.0)
         _solve_symmetric(normal, step)
+        if length(shift) + length(twist) < good_enough and _longest(step) > _LARGEST_REFINEMENT:
+            break
         longest = _take_step(joints, step)
         if releases_spare_axes:
             for axis in range(count):
@@ -63,7 +75,7 @@ def place_point(arm: Record, target: Transform, point: Vector, joints: Array, ax
     Fails if that ends on the other side of a singularity than `branch`, which is a sign of `placing_volume`.
     """
     frames, jacobian, step = np.empty((arm["links"] + 1, 7)), np.empty((arm["arm_axes"], 6)), np.empty(axes)
-    for _ in range(_ITERATIONS):
+    for _ in range(ITERATIONS):
         reached = apply(link_frames(arm, joints, frames), point)
         write_jacobian(arm, frames, reached, jacobian)
         shift = subtract(apply(target, point), reached)
@@ -89,7 +101,7 @@ def steer(arm: Record, target: Transform, point: Vector, joints: Array) -> bool:
     count = arm["arm_axes"]
     frames, jacobian = np.empty((arm["links"] + 1, 7)), np.empty((count, 6))
     step, other = np.empty(count), np.empty(count)
-    for _ in range(_ITERATIONS):
+    for _ in range(ITERATIONS):
         flange = link_frames(arm, joints, frames)
         reached = apply(flange, point)
         shift, twist = subtract(apply(target, point), reached), turn_onto(flange[1], target[1])
@@ -150,12 +162,17 @@ def _least_step(jacobian: Array, first_part: int, motion: Vector, damping: float
 
 def _take_step(joints: Array, step: Array) -> float:
     """Shortened if need be. Returns the largest change that was asked for."""
-    longest = 0.0
-    for change in step:
-        longest = max(longest, abs(change))
+    longest = _longest(step)
     share = _LARGEST_STEP / max(longest, _LARGEST_STEP)
     for axis in range(len(step)):
         joints[axis] += share * step[axis]
+    return longest
+
+
+def _longest(step: Array) -> float:
+    longest = 0.0
+    for change in step:
+        longest = max(longest, abs(change))
     return longest
 
 

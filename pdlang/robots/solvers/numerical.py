@@ -15,15 +15,14 @@ from pdlang.robots.chain import Chain
 from pdlang.robots.ik.entries import converge_from_each, pose_row
 from pdlang.robots.ik.inverse import EXACT, SAME_BRANCH
 from pdlang.robots.ik.model import KERNELS, NUMERICAL
-from pdlang.robots.kinematics import Joints, ReachError
+from pdlang.robots.kinematics import WEAK_ORIENTATION_WEIGHT, BeyondReachError, Joints, ReachError
 from pdlang.robots.solvers.base import ChainSolver
 
 _RANDOM_SEEDS = 128
-_PLAIN_SEED_S = 0.03  # to converge from one, uncompiled
-_DESCENT_STEPS = 80
+_PLAIN_SEED_S = 0.01  # to converge from one, uncompiled
+_DESCENT_SEEDS, _DESCENT_STEPS = 8, 80
+_DESCENDED = 1e-6  # metres; a step that gains less is the last
 _HELD_ORIENTATION = 10  # a radian of error counts as this many times the arm's size
-_ORIENTATION_WEIGHT = 0.3  # of a radian of error, against an error of the arm's size in position
-_WEAK_ORIENTATION_WEIGHT = 0.01  # the same, where the position must come first
 _SINE_PER_SINGULAR_VALUE = 5  # turns a singular value into the sine of an angle, as it does at the elbow of a usual arm
 _NEARLY = 5e-3  # radians: the tolerance on flags and tilts that the rounded angles of a file call for
 
@@ -58,8 +57,6 @@ class Numerical(ChainSolver):
         super().describe(arm)
         arm["flag_family"] = self.guide.family if self.guide else NUMERICAL
         arm["low"][: len(self._low)], arm["high"][: len(self._high)] = self._low, self._high
-        if not self.places_only:  # with too few axes for both, the position comes before the orientation
-            arm["orientation_weight"] = _ORIENTATION_WEIGHT if self.freedom == 6 else _WEAK_ORIENTATION_WEIGHT
 
     def margins(self, joints: Sequence[float]) -> dict[str, float]:
         if self.guide:
@@ -88,10 +85,13 @@ class Numerical(ChainSolver):
         if len(found):
             return tuple(found[0].tolist())  # if it is outside the ranges, the caller names the axis
         if self.freedom < 6:
-            self.check_near_enough(flange, joints[(misses @ (1, _WEAK_ORIENTATION_WEIGHT)).round(6).argmin()].tolist())
+            self.check_near_enough(flange, joints[(misses @ (1, WEAK_ORIENTATION_WEIGHT)).round(6).argmin()].tolist())
         if len(arrived):
             raise ReachError(f"the target is out of reach in the configuration '{flags}'")
-        raise ReachError(f"the target is out of reach: about {self._shortfall(flange, joints) / MM:.1f} mm too far")
+        nearest = joints[np.argsort(misses @ (1, self.chain.size), kind="stable")[:_DESCENT_SEEDS]]
+        raise BeyondReachError(
+            f"the target is out of reach: about {self._shortfall(flange, nearest) / MM:.1f} mm too far"
+        )
 
     def _seed_sets(self, flange: Pose, flags: str, here: Array) -> Iterator[tuple[Array, bool]]:
         """First the likeliest seed, then random ones, and last random ones with the held axes released."""
@@ -105,6 +105,8 @@ class Numerical(ChainSolver):
         low, high = np.maximum(self._low, middle - reach), np.minimum(self._high, middle + reach)
         anywhere = np.random.default_rng(0).uniform(low[:, None], high[:, None], (len(here), _RANDOM_SEEDS)).T.copy()
         anywhere[0] = here
+        if not any(self.slides) and math.dist(flange.position, self.chain.links[0].origin.position) > self.chain.size:
+            anywhere = anywhere[:_DESCENT_SEEDS]  # no posture reaches that far; these only show by how much
         holding = anywhere.copy()
         holding[:, list(self.held_axes)] = here[list(self.held_axes)]
         yield holding, False
@@ -148,7 +150,9 @@ class Numerical(ChainSolver):
             turns = turn_between(flanges[:, :3, :3], target[:, :3, :3])
             errors = np.hstack([target[:, :3, 3] - flanges[:, :3, 3], turns]) * weights
             jacobians, misses = jacobians * weights[:, None], np.linalg.norm(errors, axis=1)
-            least = min(least, float(misses.min()))
+            gain, least = least - misses.min(), min(least, float(misses.min()))
+            if abs(gain) < _DESCENDED:
+                break
             # Damping in proportion to the miss keeps the steps stable where the arm is stretched.
             damping = (misses * self.chain.size + EXACT)[:, None, None] * np.eye(tried.shape[1])
             tried = (

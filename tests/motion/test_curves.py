@@ -1,0 +1,108 @@
+"""Runs of short flying lines, which are followed as one smooth curve."""
+
+import numpy as np
+import pytest
+from support.checker import distance_to_polyline
+from support.motions import cartesian_fly, chain, close, fly_through, nearest
+from support.running import down, load, run
+
+PATH = "TYPE stop = NODEDEF\n$MAIN_POS\nENDNODEDEF\nVAR bead : PATH OF stop\ni : INTEGER\ny, z : REAL\np : POSITION"
+
+
+def seam(points, settings):
+    """Where a pipe of 120 mm meets one of 200 mm, with positions rounded to 0.01 mm and normals to 0.001."""
+    return f"""NODE_APP(bead, {points + 1})
+        FOR i := 0 TO {points} DO
+          y := 60 * SIN(i / 2); z := SQRT(10000 - y * y)
+          p := POS(800 + ROUND(6000 * COS(i / 2)) / 100, ROUND(100 * y) / 100, 400 + ROUND(100 * z) / 100, 0, 180, 0)
+          POS_SET_APPR(p, VEC(0, -ROUND(10 * y) / 1000, -ROUND(10 * z) / 1000))
+          bead.NODE[i + 1].$MAIN_POS := p
+        ENDFOR
+        MOVE TO bead.NODE[1].$MAIN_POS
+        $MOVE_TYPE := LINEAR; {settings}
+        MOVE ALONG bead[2..]"""
+
+
+def wavy(count, step=1.0):
+    return [(800 + round(20 * np.sin(k * step / 30), 2), k * step, 600) for k in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("law", "mode", "points"),
+    [("trapezoid", "FLY_TOL", 2200), ("s-curve", "FLY_TOL", 720), ("trapezoid", "FLY_AUTO", 720)],
+)
+def test_a_seam_of_rounded_points_keeps_its_speed(law, mode, points):
+    done = run(seam(points, cartesian_fly(0.05, mode, 1)), PATH, time_law=law)
+    rows = done.during("ALONG")
+    x, y, z = (done.xyz[rows] - (800, 0, 400)).T
+    assert close(np.hypot(x, y), 60, 0.02)
+    assert close(np.hypot(y, z), 100, 0.02)
+    assert close(done.flange[rows, :3, 2], -np.column_stack([0 * x, y, z]) / 100, np.radians(0.1))
+    assert close(done.speed[rows[150:-150]], 50, 1)
+    assert not done.result.slowdowns
+
+
+@pytest.mark.parametrize(
+    ("mode", "distance", "tolerance"), [("FLY_TOL", 1, 1), ("FLY_TOL", 0.02, 0.02), ("FLY_AUTO", 5, 0.1)]
+)
+def test_the_curve_stays_within_the_tolerance_of_noisy_points_and_of_a_corner(mode, distance, tolerance):
+    noise = np.random.default_rng(0).uniform(-0.4, 0.4, (80, 3)) * min(tolerance, 0.3)
+    points = (np.array([(800 + 0.5 * max(k - 40, 0), 0.5 * min(k, 40), 600) for k in range(80)]) + noise).round(3)
+    done, rows = fly_through(points.tolist(), speed=0.02, mode=mode, distance=distance)
+    assert distance_to_polyline(done.xyz[rows], points).max() <= tolerance
+    assert max(nearest(done.xyz[rows], point) for point in points) <= tolerance + 0.02
+
+
+def test_the_orientation_stays_within_half_a_degree():
+    spins = [0] * 30 + [8] * 30
+    moves = [f"MOVEFLY LINEAR TO {down(800, k, 600, spin)} ADVANCE" for k, spin in enumerate(spins)]
+    done = run("\n".join([cartesian_fly(0.1, distance=1), f"MOVE JOINT TO {down(800, -1, 600)}", *moves]))
+    rows = done.after("JOINT")
+    turned = np.degrees(np.abs(np.arcsin(done.flange[rows, 0, 1])))
+    outside_the_step = np.abs(done.xyz[rows, 1] - 29.5) > 1
+    assert close(turned[outside_the_step], np.interp(done.xyz[rows, 1], range(60), spins)[outside_the_step], 0.5)
+
+
+def test_repeated_points_do_not_break_the_curve():
+    points = [point for point in wavy(60) for _ in range(2)]
+    done, rows = fly_through(points, speed=0.1, distance=1)
+    assert done.speed[rows[100:-100]].min() > 99
+
+
+def test_a_pause_in_a_curve_stops_exactly_on_a_point():
+    points = [(x + 0.05 * (k % 2), y, z) for k, (x, y, z) in enumerate(wavy(100, step=3))]
+    handler = "CONDITION[1]:\nWHEN $DIN[1] DO PAUSE\nENDCONDITION\nENABLE CONDITION[1]\n"
+    done = load(handler + chain(points, speed=0.05, distance=1))
+    done.controller.set("DIN[1]", True, at_s=3.0)
+    done.controller.step(6)
+    assert 20 < done.controller.position[1] < 150
+    assert nearest(np.array(points), done.controller.position[:3]) < 1e-6
+
+
+def test_a_point_out_of_reach_ends_the_curve_on_the_point_before_it():
+    points = [(1340 + 4 * k, 0.05 * (k % 2), 600) for k in range(30)]
+    done = run(chain(points, speed=0.05, distance=1), fails=True)
+    assert "out of reach" in done.error.message
+    assert close(done.xyz[-1], points[done.error.line - 5], 1e-5)
+
+
+def test_a_speed_between_two_short_moves_costs_time_and_gets_a_note():
+    moves = [f"$LIN_SPD := 0.5\nMOVEFLY LINEAR TO {down(*point)} ADVANCE" for point in wavy(12, step=5)[1:]]
+    result = run("\n".join([cartesian_fly(0.5), f"MOVE JOINT TO {down(800, 0, 600)}", *moves])).result
+    assert result.notes
+    assert all("the next move is known so late" in note.message and "PATH" in note.hint for note in result.notes)
+    assert all(each["lacked_look_ahead"] and each["speed_share"] < 0.7 for each in result.summary()["slowdowns"])
+
+
+def test_a_speed_between_two_long_moves_costs_nothing_and_gets_no_note():
+    moves = [f"$LIN_SPD := 0.1\nMOVEFLY LINEAR TO {down(800, y, 600)} ADVANCE" for y in (50, 100, 150)]
+    for law in ("trapezoid", "s-curve"):
+        assert not run(
+            "\n".join([cartesian_fly(0.1), f"MOVE JOINT TO {down(800, 0, 600)}", *moves]), time_law=law
+        ).result.notes
+
+
+def test_a_table_that_turns_under_a_still_tool_gets_no_note():
+    cell = {"auxiliary": [{"kind": "rotary", "range": [-360, 360], "speed": 90}]}
+    body = "x := ARM_XTND\nx.AUX[1] := 90\nx.POS.X := x.POS.X + 0.001\nMOVE LINEAR TO x"
+    assert not run(body, "VAR x : XTNDPOS", cell=cell).result.notes
