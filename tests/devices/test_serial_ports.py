@@ -98,9 +98,11 @@ def test_a_device_that_is_unplugged_fails_the_read_and_ends_no_item(peer):
     def leave():
         peer.receive(1)
         os.write(peer.end, b"12")
+        peer.receive(1)
         peer.hang_up()
 
-    done = run_against(peer, leave, f"{OPEN}\nWRITE port ('?')\nREAD port (n)", fails=True)
+    body = f"{OPEN}\nWRITE port ('?')\nWAIT FOR FL_BYTES_LEFT(port) = 2\nWRITE port ('!')\nREAD port (n)"
+    done = run_against(peer, leave, body, fails=True)
     assert "READ from COM1: failed" in done.error.message
 
 

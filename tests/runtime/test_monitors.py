@@ -53,12 +53,14 @@ def test_entries_that_share_an_output_do_not_fight():
     assert run(f"MOVE TO {down(*HOME)}\n{AT_HOME}\n{second}\nDELAY 10\nWRITE ($DOUT[4])").out == "TRUE"
 
 
-def test_the_signal_goes_off_while_a_run_that_is_cut_short_brakes():
-    body = f"""MOVE TO {down(*HOME)}\n$OP_TOL_DIST := 4\n{AT_HOME}
-        MOVE LINEAR AWAY 300 ADVANCE\nDELAY 50\nWRITE (1 DIV $WORD[1])"""
+def test_the_signal_follows_the_arm_while_a_run_that_is_cut_short_brakes():
+    body = f"""{START}\n$OP_TOL_DIST := 5\n{AT_HOME}\nMOVE LINEAR TO {down(800, 400)} ADVANCE
+        WAIT FOR DISTANCE 280 AFTER START\nWRITE (1 DIV $WORD[1])"""
     done = run(body, fails=True)
-    assert np.linalg.norm(done.xyz[-1] - HOME) > 4
-    assert done.times_of("$DOUT[4]", False)[0] > done.times_of("$DOUT[4]", True)[0] + 0.05
+    is_near = np.linalg.norm(done.xyz - HOME, axis=1) <= 5
+    assert is_near.any()
+    assert not is_near[-1]
+    assert (levels(done, "$DOUT[4]") == is_near).all()
 
 
 def test_a_wait_for_a_home_that_is_never_reached_ends_the_run():
