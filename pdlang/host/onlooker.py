@@ -82,7 +82,7 @@ class Onlooker:
     def port_names(self) -> dict[str, list[str]]:
         """For a port such as `$DOUT[3]`, the constants that are written as its index. The first program decides."""
         first, programs = self._controller.first, self._machine.interpreter.linker.programs.values()
-        return port_names(dict.fromkeys([*([first.program.unit] if first else []), *(each.unit for each in programs)]))
+        return port_names([*dict.fromkeys(each.unit for each in [*([first.program] if first else []), *programs])])
 
     def places(self, arm: int, until_s: float) -> dict[int, Place]:
         """What each of the `lines` in the latest ticks stands for. For 0, it is where the arm's program waits."""

@@ -37,11 +37,11 @@ function showTimes(id, times, visit, cells) {
   byId(`${id}-card`).hidden = !rows.length;
 }
 
-// A line that calls a routine has all the time of that call.
+// A line that calls a routine has all the time of that call. So the list can leave out the standard library.
 function showLineTimes(run, arm, player) {
   const own = run.lines.filter(([each]) => each === arm).map(([, key, moving, resting]) => [key, { key, moving, resting, total: moving + resting }]);
   const rows = timesBy(run, arm, (chain) => chain.slice(1).map(([, line]) => line), new Map(own));
-  showTimes("lines", rows, ({ key }) => player.visit(key), ({ key, hasCalls }) => {
+  showTimes("lines", new Map([...rows].filter(([line]) => !fileOf(run, line).isStandard)), ({ key }) => player.visit(key), ({ key, hasCalls }) => {
     const { where, text } = sourceOf(run, key);
     return [element("span", { className: "where" }, where), element("code", {}, text), ...(hasCalls ? [element("small", {}, "with its call")] : [])];
   });

@@ -26,7 +26,7 @@ class Marks {
     select.onchange = () => ((this.#chosen = this.#outputs[select.value]), redraw());
     this.#chosen = this.#mostTelling();
     select.value = this.#chosen ? this.#outputs.indexOf(this.#chosen) : "";
-    if (options.length) byId("grid-step").before(element("span", { className: "swatch", style: `background: ${OUTPUT_COLOUR}` }), select);
+    if (options.length) byId("eyes").after(element("label", { id: "outputs" }, element("span", { style: `background: ${OUTPUT_COLOUR}` }), select));
     if (run.fault?.target) this.target = this.#drawnTarget(run.fault);
   }
 
@@ -73,4 +73,4 @@ class Marks {
 }
 
 const armOfHand = ({ name }) => (name.match(/^ARM\[(\d+)\]/)?.[1] ?? 1) - 1;
-const signalName = ({ name, aliases }) => (aliases.length ? `${aliases.join(", ")} ${name}` : name);
+const signalName = ({ name, aliases }) => [aliases.join(", "), name].filter(Boolean).join(" ");

@@ -23,7 +23,8 @@ class Player {
     this.#source = new SourceView(run);
     this.listing = this.#source.listing;
     this.#marks = new Marks(run, tracks, () => (this.#isStale = true));
-    if (this.#marks.target) this.stage.makeRoomFor(this.#marks.target.pose);
+    const { target } = this.#marks, margin = 0.15 * tracks[0].arm.length; // for its label
+    for (const side of target ? [-margin, margin] : []) this.stage.makeRoomFor(plus(target.pose, [1, 1, 1], side));
     this.#cell = new Cell(run.shapes);
     this.#timeline = new Timeline(run.placed);
     this.stage.landmarks = tracks.flatMap(({ arm }) => arm.landmarks);

@@ -44,6 +44,12 @@ function plotArm(strips, track, slowdowns) {
   byId("fit").onchange = draw;
 }
 
+// What the program calls it, with the port below that. A hand's arm stands below too.
+function portLabel({ name, aliases }) {
+  const short = name.replace(/^ARM\[\d+\]\./, "");
+  return aliases.length || short !== name ? { name: aliases.join(", ") || short, port: name } : { name };
+}
+
 function plotSignals(strips, { signals, end }) {
   byId("io-card").hidden = !signals.shown.length;
   if (signals.leftOut) byId("io-hint").textContent = `${counted(signals.leftOut, "more port")} changed; --summary lists every change.`;
@@ -58,7 +64,7 @@ function plotSignals(strips, { signals, end }) {
     };
     const [least, most] = words ? [0, 1] : extremes(signal.low[0], signal.high[0]);
     return {
-      ...(signal.aliases.length ? { name: signal.aliases.join(", "), port: signal.name } : { name: signal.name }),
+      ...portLabel(signal),
       extent: words ? undefined : (range) => extremesWithin(signal.from, signal.low[0], signal.high[0], range),
       ticks: words ? [] : [most], range: padded(Math.min(least, 0), most || 1), traces: () => traces, value,
     };
