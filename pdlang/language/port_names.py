@@ -71,7 +71,7 @@ def _uses(unit: Unit, parameters: _PortParameters) -> Iterator[_Use]:
 
 
 def _words(text: str) -> list[str]:
-    return [token.text.upper() for token in code_tokens(text) if token.text.strip("& \n")]
+    return [token.text.upper() for token in code_tokens(text)]
 
 
 def _arguments(words: Sequence[str]) -> list[str]:

@@ -125,6 +125,8 @@ class PointScope:
 
     def declare_like(self, name: str, type_: Type) -> None:
         """Unless the name is taken."""
+        if name.upper() in RESERVED:
+            raise PdlError(f"{name} is a word of PDL2, so it cannot name a point")
         if self._console.symbol(name) is None:
             for_arm = f" FOR ARM[{type_.leaf.arm}]" if type_.leaf.arm else ""
             self._console.declare(f"VAR {name} : {type_}{for_arm}")

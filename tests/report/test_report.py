@@ -188,6 +188,6 @@ def test_a_constant_names_a_port_through_the_routines_that_it_is_passed_to(tmp_p
     declarations = """CONST pause = 1\nvacuum = 4\nfingers = 2
         ROUTINE switch(port : INTEGER)\nBEGIN\n$DOUT[port] := ON\nEND switch
         ROUTINE grip(ms, cup : INTEGER)\nBEGIN\nswitch(cup)\nDELAY ms\nEND grip"""
-    body = "grip(ABS(pause), &\n  vacuum)\nswitch(vacuum + 1)\nCLOSE HAND fingers"
+    body = "grip(ABS(pause), \\\n  vacuum)\nswitch(vacuum + 1)\nCLOSE HAND fingers"
     signals = reported(tmp_path, loaded(tmp_path, program(body, declarations)))["signals"]["shown"]
     assert [signal["aliases"] for signal in signals] == [["vacuum"], [], ["fingers"]]

@@ -65,6 +65,7 @@ def test_renaming_takes_the_frames_along(teach):
         (":rename p q", "q has a value already"),
         (":rename p rest", "p is declared as POSITION, but rest as JOINTPOS"),
         (":rename slot[1] r", "slot[1] has no taught value"),
+        (":rename p if", "if is a word of PDL2"),
         (":rename p", "write :rename OLD NEW"),
         (":delete sema", "did you mean seam?"),
         (":delete seam.NODE[4]", "give a number from 1 to 3"),
