@@ -23,7 +23,7 @@ def write_frames(path: Path, frames: Mapping[tuple[int, str], Sequence[float]]) 
     if decoded.encode(decoded.text) != (old or _NEW_FILE):
         message = "the file holds broken characters, so its encoding is in doubt and nothing is saved"
         raise PdlError(message, Place(Source(str(path))), "save it as UTF-8 in an editor")
-    text = decoded.text.replace("\r\n", "\n")
+    text = Source(str(path), decoded.text).text  # with plain line ends
     for (arm, name), numbers in frames.items():
         text = _with_frame(text, arm, name.lower(), [int(each) if each == int(each) else each for each in numbers])
     decode_toml(Source(str(path), text), CellTable)  # never write what tomorrow's run would refuse
@@ -31,8 +31,8 @@ def write_frames(path: Path, frames: Mapping[tuple[int, str], Sequence[float]]) 
     with naming_failures(path):
         if old is not None:
             write_atomically(backup, old, like=path)
-        text = text.replace("\n", "\r\n") if "\r\n" in decoded.text else text
-        write_atomically(path.resolve(), decoded.encode(text), like=path)
+        line_end = next((end for end in ("\r\n", "\r") if end in decoded.text), "\n")
+        write_atomically(path.resolve(), decoded.encode(text.replace("\n", line_end)), like=path)
     return None if old is None else backup
 
 

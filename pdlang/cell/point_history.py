@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from pdlang.cell.lsv_values import record_text
 from pdlang.cell.point import Point
 from pdlang.errors import Diagnostic, PdlError, Place, Source
 from pdlang.outputs import write_atomically
@@ -16,6 +17,14 @@ class Replaced(msgspec.Struct, frozen=True):
 
     saved_at: datetime
     points: list[Point]  # as they were before it; a part that it added has no value
+
+    def __post_init__(self) -> None:
+        """The file may have been edited. msgspec reports a ValueError as a mistake in it."""
+        for point in self.points:
+            try:
+                record_text(point.name, point.kind, point.value)
+            except (LookupError, TypeError, ValueError):
+                raise ValueError(f"{point.label} holds no {point.kind}") from None
 
 
 class PointHistory:

@@ -91,7 +91,7 @@ def test_without_a_program_saving_names_the_cell(teach):
     assert cell()["uframe"] == [800, 0, 700, 0, 0, 90]
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("cp1252", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("cp1252", "\r\n"), ("utf-16", "\r")])
 def test_the_cell_file_keeps_all_but_the_frame(teach, encoding, ending):
     before = (
         "# Zelle für Paletten\ntool = [0, 0,  # centred\n  100, 0, 0, 0]  # gripper\n\n"

@@ -134,9 +134,11 @@ def test_a_wrong_teach_and_two_saves_do_not_lose_the_point(teach):
     teach(":jog y 22\n:teach p\n:delete gone\n:save\n:jog y 11\n:teach p\n:save\n:teach q\n:save")
     with Path("demo.lsv.history").open("a") as history:
         history.write("<<<<<<< HEAD\n")
+        history.write('{"saved_at":"2027-01-01T00:00:00Z","points":[{"name":"p","kind":"POSITION","value":[1]}]}')
     done = teach(":history p\n:restore p 2\n:restore gone\n:save")
     assert [(row[0], row.split(", ")[1]) for row in done.answers] == [("1", "22"), ("2", "11")]
     assert re.search(r"demo.lsv.history:3:.* cannot read this save", done.remarks)
+    assert "p holds no POSITION" in done.remarks
     assert saved() == {"p": 11, "gone": 11, "q": 33}
 
 
