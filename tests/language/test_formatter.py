@@ -70,3 +70,22 @@ def test_a_generated_program(seed):
 def test_the_standard_library_is_formatted():
     for path in (ROOT / "stdlib").glob("*.pdl"):
         assert assert_only_the_layout_changes(path.read_text("utf-8")) == path.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("move", "is_whole"),
+    [
+        ("MOVE TO grid[1, 2]\nWITH $SPD_OVR = 50", True),
+        ("MOVE TO POS(1, \\\n2, 3, 4, 5, 6, '')", True),
+        ("MOVE TO p WITH $SPD_OVR = 50, \\\n$ARM_OVR = 50", True),
+        ("MOVE TO grid[1, 2],\nWITH $SPD_OVR = 50", False),
+        ("MOVE TO grid[1, 2],  -- slowly\nWITH $SPD_OVR = 50", False),
+    ],
+)
+def test_only_a_comma_that_ends_a_line_asks_for_endmove(move, is_whole):
+    text = f"PROGRAM demo\nBEGIN\n{move}\nEND demo\n"
+    if is_whole:
+        assert formatted(text).split() == text.split()
+    else:
+        with pytest.raises(CheckError, match="lacks its ENDMOVE"):
+            formatted(text)

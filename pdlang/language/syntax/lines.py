@@ -1,5 +1,6 @@
 """Group tokens into logical lines, and settle those whose meaning depends on where they stand."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
 
 from lark import Token
@@ -24,6 +25,7 @@ _AFTER_AN_EDGE = frozenset("DO AND OR ) , WITH ADVANCE ENDMOVE SYNCMOVE".split()
 _CONTINUING = frozenset("WITH TIL ENDMOVE ENDOPEN SYNCMOVE SYNCMOVEFLY".split())
 _CONDITION_ENDS = frozenset("DO WITH SYNCMOVE SYNCMOVEFLY".split())
 _IN_CONDITIONS = {"AND": "BOTH", "OR": "EITHER", "PLUS": "RISES", "MINUS": "FALLS"}
+_END_OF_A_LINE = re.compile(r"[^\S\n]*(?:--|[\n;])")
 
 
 def logical_lines(tokens: Iterable[Token], findings: Findings) -> Iterator[list[Token]]:
@@ -73,10 +75,12 @@ def _block_verb(line: list[Token]) -> Token | None:
     return None
 
 
-def lacking_closer(line: list[Token]) -> tuple[Token, str] | None:
+def lacking_closer(line: list[Token], text: str) -> tuple[Token, str] | None:
     """The verb of a statement that runs on after a comma and is never closed, and the word that closes it."""
     last = line[-1]
-    verb = _block_verb(line) if last == "," or (last.line != line[0].line and "," in line) else None
+    commas = (token for token in line if token == ",") if last.line != line[0].line else ()
+    has_run_on = last == "," or any(_END_OF_A_LINE.match(text, comma.end_pos or 0) for comma in commas)
+    verb = _block_verb(line) if has_run_on else None
     return (verb, _CLOSERS[verb.type]) if verb and last.type != _CLOSERS[verb.type] else None
 
 

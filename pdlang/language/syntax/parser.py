@@ -124,7 +124,7 @@ def _items(findings: Findings, doubtful: set[str], text: str | None) -> Iterator
             if line[0].type in BLOCK_WORDS:
                 yield s.Marker(start, line[0].type, broken=True, range=(line[0].start_pos or 0, line[-1].end_pos or 0))
             continue
-        if lacking := lacking_closer(line):
+        if lacking := lacking_closer(line, text or findings.source.text):
             verb, closer = lacking
             hint = f"a line that ends in a comma runs on until {closer}"
             findings.error(at(verb), f"this {verb.type} lacks its {closer}", hint)
