@@ -11,7 +11,9 @@ async function start(context) {
   const command = vscode.workspace.getConfiguration("pdlang").get("path");
   // Not in the open folder: Windows would look there first for the command.
   const server = { command, args: ["lsp"], options: { cwd: context.extensionPath } };
-  client = new LanguageClient("pdlang", "pdlang", server, { documentSelector });
+  // A rename makes VS Code open and save closed files, without looking at their encoding.
+  const initializationOptions = { opensAsUtf8: true };
+  client = new LanguageClient("pdlang", "pdlang", server, { documentSelector, initializationOptions });
   try {
     await client.start();
   } catch {

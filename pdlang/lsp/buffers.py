@@ -15,16 +15,22 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _CODE_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}  # codec and bytes
 
 
+def has_stray_return(text: str) -> bool:
+    """Whether a CR stands alone among other line ends. It ends a line in the protocol, but not in Neovim."""
+    return "\n" in text and text.count("\r") > text.count("\r\n")
+
+
 class Buffer:
     """Nothing changes it. `encoding` is the one in whose code units the editor counts columns."""
 
-    def __init__(self, lines: list[str], encoding: str) -> None:
+    def __init__(self, lines: list[str], encoding: str, has_stray_return: bool = False) -> None:
         self.lines = lines
         self.encoding = encoding
+        self.has_stray_return = has_stray_return  # or had one, so that a change may have been applied to wrong lines
 
     @classmethod
     def of(cls, text: str, encoding: str) -> Self:
-        return cls(_LINE_END.split(text), encoding)
+        return cls(_LINE_END.split(text), encoding, has_stray_return(text))
 
     @cached_property
     def text(self) -> str:
@@ -40,7 +46,8 @@ class Buffer:
             return Buffer.of(change.text, self.encoding)
         (first, start), (last, end) = self.index(change.range.start), self.index(change.range.end)
         middle = _LINE_END.split(self.lines[first][:start] + change.text + self.lines[last][end:])
-        return Buffer([*self.lines[:first], *middle, *self.lines[last + 1 :]], self.encoding)
+        lines = [*self.lines[:first], *middle, *self.lines[last + 1 :]]
+        return Buffer(lines, self.encoding, self.has_stray_return or has_stray_return(change.text))
 
     def units(self, text: str) -> int:
         """Its length as the editor counts it."""

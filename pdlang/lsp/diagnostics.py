@@ -10,6 +10,7 @@ from lsprotocol import types as lsp
 from pdlang.errors import Diagnostic, PdlError
 from pdlang.host.checking import further_checks
 from pdlang.lsp.buffers import Buffer, Span
+from pdlang.lsp.misreading import misreadings
 from pdlang.lsp.project import Project
 from pdlang.lsp.robot_view import RobotView
 
@@ -29,10 +30,11 @@ def is_points_file(path: Path) -> bool:
 
 def first_findings(project: Project, path: Path) -> list[Diagnostic]:
     """Those that are quick to find. For a program, they are its mistakes of syntax, names and types."""
+    misread = misreadings(project.files, path)
     if not is_points_file(path):
-        return project.program(path).diagnostics
+        return [*misread, *project.program(path).diagnostics]
     points = project.points(path.with_suffix(".pdl"))
-    return list(points.diagnostics) if isinstance(points, PdlError) else points.warnings
+    return [*misread, *(points.diagnostics if isinstance(points, PdlError) else points.warnings)]
 
 
 def further_findings(project: Project, path: Path) -> Iterator[Diagnostic]:

@@ -86,9 +86,14 @@ def definition(project: Project, program: Program, mention: Mention) -> tuple[Pr
 def _references_in(project: Project, program: Program, text: str, wanted: Identity) -> Iterator[Reference]:
     for mention in program.mentions(containing=text):
         is_alike = mention.word.text.upper().strip("$'\"") == text
-        meaning = project.meaning(program, mention) if is_alike else None
+        meaning = project.meaning(program, mention) if is_alike and not _is_in_an_open_string(mention) else None
         if meaning and identity_of(project, program, meaning, mention.line) == wanted:
             yield Reference(program, mention)
+
+
+def _is_in_an_open_string(mention: Mention) -> bool:
+    """The lexer reads what follows an unmatched quote as code."""
+    return any(word.text in ("'", '"') for word in mention.words[: mention.number])
 
 
 def _file_of(symbol: Symbol) -> Path:

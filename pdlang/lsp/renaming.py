@@ -55,6 +55,8 @@ def rename(project: Project, program: Program, mention: Mention | None, name: st
         if is_new and _is_taken(project, each.program, meaning, name, each.mention.line):
             raise PdlError(f"{name} is already used in {each.program.path.name}")
         spans[each.program.path].append(each.mention.span)
+    if is_new and not identity.is_local:
+        _refuse_doubtful_users(project, program, meaning, identity, spans)
     if meaning.kind in ("variable", "field") and not identity.is_local:
         for path in project.programs_in(program.path.parent):
             for file, span in saved_names(project, path, identity, name if is_new else ""):
@@ -79,6 +81,25 @@ def _is_taken(project: Project, program: Program, meaning: Meaning, name: str, l
     if name.upper() in WORD_EVENTS and any(events):
         return True
     return scopes.find(name, line) is not None
+
+
+def _refuse_doubtful_users(
+    project: Project, asking: Program, meaning: Meaning, identity: Identity, spans: dict[Path, list[Span]]
+) -> None:
+    """A mistake in an IMPORT or in an EXPORTED FROM hides that a program uses the name, which would stay as it was."""
+    assert identity.home
+    home = re.compile(rf"(?:IMPORT|FROM)\W*{re.escape(identity.home.stem)}\b", re.IGNORECASE)
+    name = re.compile(rf"\b{identity.name}\b", re.IGNORECASE)
+    for other in project.mentioning(identity.name, asking.path.parent):
+        if other.path in spans or other.unit.name.upper() == identity.home.stem.upper():
+            continue
+        for mistake in other.diagnostics:
+            if mistake.severity != "error" or mistake.place is None or not mistake.place.line:
+                continue
+            code = other.buffer.lines[mistake.place.line - 1].partition("--")[0]
+            if home.search(code) and name.search(other.buffer.text if "IMPORT" in code.upper() else code):
+                advice = f"first mend the mistake on its line {mistake.place.line}"
+                raise PdlError(f"{other.path.name} may use {meaning.name} too; {advice}")
 
 
 def _refuse_new_mistakes(project: Project, asking: Program, spans: dict[Path, list[Span]], old: str, new: str) -> None:

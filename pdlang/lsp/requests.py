@@ -1,6 +1,7 @@
 """Answers to the requests that need an analysis, in the protocol's terms. They run on the project's thread."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -13,6 +14,7 @@ from pdlang.lsp.descriptions import Description
 from pdlang.lsp.diagnostics import for_editor
 from pdlang.lsp.fixes import Fixes
 from pdlang.lsp.hover import hover
+from pdlang.lsp.misreading import refuse_if_misread
 from pdlang.lsp.program import Mention, Program
 from pdlang.lsp.project import Project
 
@@ -28,9 +30,11 @@ class Requests:
         path: Path,
         uri_of: Callable[[Path], str],
         markup: Callable[[list[Description]], lsp.MarkupContent],
+        opens_as_utf8: bool,
     ) -> None:
         self._project, self._program, self._scopes = project, project.program(path), project.scopes(path)
         self._buffer, self._uri_of, self._markup = self._program.buffer, uri_of, markup
+        self._refuse_if_misread = partial(refuse_if_misread, project.files, opens_as_utf8=opens_as_utf8)
 
     def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
         mention = self._mention(params.position)
@@ -54,6 +58,8 @@ class Requests:
 
     def rename(self, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
         edits = renaming.rename(self._project, self._program, self._mention(params.position), params.new_name)
+        for path in edits:
+            self._refuse_if_misread(path)
         return lsp.WorkspaceEdit({self._uri_of(path): own for path, own in edits.items()})
 
     def outline(self, _: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
@@ -70,7 +76,8 @@ class Requests:
 
     def quick_fixes(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         """For the mistakes on the lines of the range."""
-        if params.context.only and lsp.CodeActionKind.QuickFix not in params.context.only:
+        is_wanted = not params.context.only or lsp.CodeActionKind.QuickFix in params.context.only
+        if not is_wanted or self._buffer.has_stray_return:
             return []
         actions, uri = [], params.text_document.uri
         for diagnostic in self._program.diagnostics:
@@ -83,6 +90,7 @@ class Requests:
 
     def format(self, _: lsp.DocumentFormattingParams) -> list[lsp.TextEdit] | None:
         """One edit for each line that changes, so the editor keeps its line ends and its cursor."""
+        self._refuse_if_misread(self._program.path)
         try:
             lines = formatted(self._buffer.text).split("\n")
         except CheckError:  # the mistakes are underlined already

@@ -98,6 +98,8 @@ class Server:
         documents = params.capabilities.text_document
         formats = documents.hover.content_format if documents and documents.hover else None
         self._takes_markdown = lsp.MarkupKind.Markdown in (formats or ())
+        options = params.initialization_options
+        self._opens_as_utf8 = isinstance(options, dict) and bool(options.get("opensAsUtf8"))
 
     def _shut_down(self, _: None) -> None:
         self.is_shut_down = True
@@ -113,7 +115,8 @@ class Server:
 
         def work() -> object:
             session.project.files.look_for_changes()
-            return answer(Requests(session.project, document.path, session.uri_of, self._markup), params)
+            requests = Requests(session.project, document.path, session.uri_of, self._markup, self._opens_as_utf8)
+            return answer(requests, params)
 
         return await session.work(work)
 

@@ -31,7 +31,7 @@ _PATIENCE_S = 0.1  # but no longer than this
 _PATIENCE_AT_OPENING_S = 3.0  # when the robot is loaded too
 _GRACE_S = 0.002  # lets the request for completion that follows a keystroke go first
 _GRACE_S_PER_LINE = 2e-6  # so that a burst of keystrokes in a very long file is analysed once
-_PAUSE_S = 0.25  # without a keystroke, before the slower checks of a long file start
+_PAUSE_S_PER_LINE = 5e-6  # without a keystroke, before the slower checks start; the longer they take, the later
 _POLL_S = 1.0  # for changes on disk, since not every editor reports them
 _NO_FOLDER = "<not saved>"  # for a document that is no file, so that it has no neighbours
 
@@ -159,15 +159,14 @@ class Session:
         async def find_further() -> list[lsp.Diagnostic]:
             await self.work(self._note_scopes, document)
             while True:
-                await asyncio.sleep(_PAUSE_S if is_long else 0)
+                await asyncio.sleep(_PAUSE_S_PER_LINE * len(buffer.lines))
                 if (found := await self.work(find, further_findings, self._jobs + 1)) is not None:
                     return found
 
         first = await self.work(find, first_findings) or []
-        is_long = len(buffer.lines) > _SHORT_FILE
         async with asyncio.TaskGroup() as tasks:
             further = tasks.create_task(find_further())
-            if not is_long:
+            if len(buffer.lines) <= _SHORT_FILE:
                 await asyncio.wait([further], timeout=_PATIENCE_S if document.further else _PATIENCE_AT_OPENING_S)
             if not further.done():
                 earlier = carried_over(document.further[1], document.further[0], buffer) if document.further else []

@@ -201,3 +201,24 @@ def test_names_whose_declarations_have_mistakes(editor, tmp_path):
     assert shown(editor.at("definition", demo, ":= |lame")) == "demo: <lame> :"
     assert shown(editor.at("definition", demo, "|r(1)")) == "demo: ROUTINE <r>(a, b : REAL"
     assert renamed(editor, demo, "|k := lame", "zz")[demo].count("zz") == 2
+
+
+@pytest.mark.parametrize("declaration", ["IMPORT 'demo", "VAR pick : POSITION EXPORTED FROM demo,"])
+def test_a_rename_that_a_mistake_in_another_program_would_leave_half_done(editor, opened, write, declaration):
+    write("user", "MOVE TO pick", declaration)
+    demo = opened("", "VAR pick : POSITION EXPORTED FROM demo GLOBAL")
+    with pytest.raises(RefusedError, match=r"user\.pdl may use pick too.*line 2"):
+        editor.at("rename", demo, "p|ick", newName="zz")
+
+
+def test_a_mistake_elsewhere_does_not_stop_a_rename(editor, opened, write):
+    write("user", "MOVE TO pick ((", "IMPORT 'demo'")
+    write("namesake", "CALL demo\nMOVE TO pick ((", "VAR pick : POSITION")
+    write("stranger", "MOVE TO pick")
+    demo = opened("", "VAR pick : POSITION EXPORTED FROM demo GLOBAL")
+    assert {path.name for path in renamed(editor, demo, "p|ick", "zz")} == {"demo.pdl", "user.pdl"}
+
+
+def test_a_rename_spares_a_string_that_is_not_closed_yet(editor, opened):
+    demo = opened("WRITE (pick, 'now pick the part)", "VAR pick : POSITION")
+    assert "(zz, 'now pick the part)" in renamed(editor, demo, "p|ick", "zz")[demo]

@@ -46,13 +46,14 @@ def path_of(uri):
 
 
 class Editor:
-    def __init__(self, capabilities=None):
+    def __init__(self, capabilities=None, options=None):
         command = sys.executable, "-m", "pdlang", "lsp"
         self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.texts, self._versions, self._published, self._count = {}, {}, {}, 0
         self._messages = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self.capabilities = self.ask("initialize", processId=None, capabilities=capabilities or {})["capabilities"]
+        answer = self.ask("initialize", processId=None, capabilities=capabilities or {}, initializationOptions=options)
+        self.capabilities = answer["capabilities"]
         self.tell("initialized")
 
     def __enter__(self):
