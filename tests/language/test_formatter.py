@@ -2,6 +2,7 @@ import pytest
 from support.layouts import assert_one_layout, assert_only_the_layout_changes
 from support.running import ROOT
 
+from pdlang.errors import CheckError
 from pdlang.language.syntax.formatter import formatted
 
 LAID_OUT = """-- Above all.
