@@ -40,6 +40,7 @@ _SUBSTITUTIONS = [
 ]
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2013", "''\"\"--") | {0x2014: "--"}
 _STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|--.*""")
+_NO_OPENER = re.compile(r"this END\w+ has no \w+ before it")
 _TYPES_OF_VALUES = {"TRUE": "BOOLEAN", "FALSE": "BOOLEAN", "ON": "BOOLEAN", "OFF": "BOOLEAN", "{": "JOINTPOS"}
 _USUAL_TYPES = ("INTEGER", "REAL", "BOOLEAN", "POSITION")
 _STRING_TYPE = "STRING[80]"
@@ -114,10 +115,14 @@ class Fixes:
         yield Fix("Use plain quotes and dashes", edits)
 
     def _close_block(self, closer: str) -> Iterator[Fix]:
-        """After the lines that are indented under the opener."""
+        """In place of a closer of the wrong kind, or else after the lines that are indented under the opener."""
+        if stray := self._stray_closer():
+            yield Fix(f"Change {self._buffer.text[stray[0] : stray[1]]} to {closer}", [(stray, closer)])
+            return
         lines, indent = self._buffer.lines, _indent_of(self._text)
-        last = self._line - 1
-        for number in range(self._line, len(lines)):
+        opener = self._program.mention_at(self._span[0])
+        last = self._buffer.line_of(opener.base + opener.words[-1].start) if opener else self._line - 1
+        for number in range(last + 1, len(lines)):
             words = lines[number].upper().replace(":", " ").split()
             goes_on = words[:1] in (["ELSE"], ["CASE"], ["WHEN"], ["CATCH"], ["CYCLE"])
             depth = len(_indent_of(lines[number]))
@@ -126,7 +131,16 @@ class Fixes:
                     break
                 last = number
         end = self._buffer.starts[last] + len(lines[last])
-        yield Fix(f"Close it with {closer}", [((end, end), f"\n{indent}{closer}")])
+        yield Fix(f"Close it with {closer} after line {last + 1}", [((end, end), f"\n{indent}{closer}")])
+
+    def _stray_closer(self) -> Span | None:
+        """The next one in this routine that has no opener, if it is indented like this line."""
+        for each in self._program.diagnostics:
+            if each.place and each.place.line > self._line and _NO_OPENER.fullmatch(each.message):
+                is_level = _indent_of(self._buffer.lines[each.place.line - 1]) == _indent_of(self._text)
+                if is_level and self._scopes.routine_at(each.place.line) == self._scopes.routine_at(self._line):
+                    return underlined(self._buffer, each)
+        return None
 
     def _append(self, word: str) -> Iterator[Fix]:
         if self._message == "the line ends too early":

@@ -108,6 +108,8 @@ KNOT = "TYPE knot = NODEDEF; $MAIN_POS; ENDNODEDEF\n"
         ("FOR n := 1 TO 2\nENDFOR", "FOR n := 1 TO 2 DO\nENDFOR"),
         ("IF n > 1 THEN\nEND IF", "IF n > 1 THEN\nENDIF"),
         ("IF n > 1 THEN\n  n := 1\nELSE\n  n := 2\nn := 3", "IF n > 1 THEN\n  n := 1\nELSE\n  n := 2\nENDIF\nn := 3"),
+        ("MOVE TO $HOME,\nWITH $FLY_PER = 1,", "MOVE TO $HOME,\nWITH $FLY_PER = 1,\nENDMOVE"),
+        ("WHILE n < 1 DO\nn := 1\nendif", "WHILE n < 1 DO\nn := 1\nENDWHILE"),
         ("MOVE TO $HOME,\n  WITH $FLY_PER = 1,", "MOVE TO $HOME,\n  WITH $FLY_PER = 1,\nENDMOVE"),
         ("WRITE ('a // b') // c", "WRITE ('a // b') -- c"),
         ("n++", "n += 1"),
