@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "program", nargs="?", metavar="PROGRAM", help="a .pdl file to teach, run and debug, or a .lsv alone"
     )
     add_controller_arguments(parser)
-    parser.add_argument("--view", action="store_true", help="show the arm live in a browser")
+    parser.add_argument("--view", action="store_true", help="teach and watch in a browser too")
     parser.epilog = "Piped lines run as a script, in virtual time. At the prompt, :help lists the commands."
 
 
@@ -43,17 +43,35 @@ def main(arguments: argparse.Namespace) -> int:
             apply_setting(controller, setting)
         controller.step(0)  # a backend that cannot start says so now
         stop_showing()
-        view = cleanup.enter_context(open_view() if script else open_view(wait_s=0)) if arguments.view else None
-        if view:
-            view.start(controller)
         if script:
-            from pdlang.pendant.script import run_script
-
-            return 0 if run_script(bench, script, partial(end_view, view) if view else None) else 1
-        from pdlang.pendant.terminal import Terminal
-
-        Terminal(bench).run()
+            return _follow_script(bench, script, arguments.view, cleanup)
+        _converse(bench, arguments.view, cleanup)
     return 0
+
+
+def _follow_script(bench: pdlang.Workbench, script: pdlang.Source, has_view: bool, cleanup: ExitStack) -> int:
+    from pdlang.pendant.script import run_script
+
+    view = cleanup.enter_context(open_view()) if has_view else None
+    if view:
+        view.start(bench.controller)
+    return 0 if run_script(bench, script, partial(end_view, view) if view else None) else 1
+
+
+def _converse(bench: pdlang.Workbench, has_view: bool, cleanup: ExitStack) -> None:
+    from pdlang.pendant.terminal import Terminal
+    from pdlang.teach.service import TeachingService
+    from pdlang.teach.service_thread import ServiceThread
+
+    service = TeachingService(bench)
+    thread = ServiceThread(service)
+    if has_view:
+        from pdlang.browser.view import PendantView
+
+        view = cleanup.enter_context(PendantView(service, thread))
+        say(f"{'Teach in the picture' if view.takes_commands else 'Watch the arm'} at {view.url}")
+        view.open_browser()
+    Terminal(service, thread).run()
 
 
 def _workbench(

@@ -28,7 +28,6 @@ from pdlang.teach.commands.running import Hold
 from pdlang.teach.replies import Remark
 from pdlang.teach.service import Request, TeachingService
 from pdlang.teach.service_thread import ServiceThread
-from pdlang.teach.workbench import Workbench
 
 _STYLE = {
     "prompt": "bold ansigreen",
@@ -58,12 +57,13 @@ _MOST_PENDING = 5000  # pieces of output; a program that floods the screen loses
 
 
 class Terminal:
-    def __init__(self, bench: Workbench) -> None:
+    """It starts and ends the service's thread, which other clients may share."""
+
+    def __init__(self, service: TeachingService, thread: ServiceThread) -> None:
         self._pending: deque[Text] = deque(maxlen=_MOST_PENDING)
         self._output = Output(self._pending.append, self._pending.append)
-        service = TeachingService(bench)
         service.replies.subscribe(self._output.show)
-        self._service = ServiceThread(service)
+        self._service = thread
         self._keys = JogKeys(self._service)
         self._console = Console(highlight=False, soft_wrap=True)
         self._open_line = Text()  # of a WRITE without NL, shown above the prompt until it ends

@@ -25,7 +25,7 @@ from pdlang.scene.things import Collision, Placement
 
 if TYPE_CHECKING:
     from pdlang.host.scene_view import SceneView
-    from pdlang.report.server import Send
+    from pdlang.report.server import Obey, Send
 
 _PERIOD_S = 0.02  # of controller time, between samples
 _SURVEY_PERIOD_S = 0.5  # between looks at the points and frames
@@ -60,7 +60,7 @@ class LiveView:
         self._farewells = threading.Condition()
         self._pages = self._endings = 0  # how many pages were served, and how many answers told of the end
         self._screen = Screen(first=0, last=8)
-        self._server = LoopbackServer(port, self._answer)
+        self._server = LoopbackServer(port, self._answer, self._obeyer())
         self.url = self._server.url
 
     def __enter__(self) -> Self:
@@ -77,7 +77,7 @@ class LiveView:
 
         # Without a desktop, webbrowser would start a text browser in the user's terminal.
         if sys.platform in ("win32", "darwin") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
-            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(self._server.one_time_url(),), daemon=True).start()
         return self._was_seen.wait(wait_s)
 
     def start(self, controller: pdlang.Controller) -> None:
@@ -123,6 +123,17 @@ class LiveView:
 
     def close(self) -> None:
         self.finish(pdlang.Result("stopped"))
+
+    # A view that is also a pendant replaces these three.
+
+    def _obeyer(self) -> "Obey | None":
+        return None
+
+    def _page(self) -> str:
+        return page("live.html")
+
+    def _state(self, snapshot: dict[str, Any], known: dict[str, str]) -> dict[str, Any]:
+        return _state(snapshot, known)
 
     def _unsubscribe(self) -> None:
         while self._subscriptions:
@@ -199,18 +210,18 @@ class LiveView:
         if url.path == "/":
             with self._farewells:
                 self._pages += 1
-            send("text/html", page("live.html"))
+            send("text/html", self._page())
         elif url.path == "/state":
             self._was_seen.set()
             snapshot, query = self._snapshot, {name: values[0] for name, values in parse_qs(url.query).items()}
-            state = snapshot and _state(snapshot, query)
+            state = snapshot and self._state(snapshot, query)
             send("application/json", as_json(state))
             if snapshot and "isOver" in snapshot and not self._pages:  # a script that polls
                 self._count_ending()
         elif url.path == "/end":
             self._is_over.wait()
             try:
-                send("application/json", as_json(self._snapshot and _state(self._snapshot, {})))
+                send("application/json", as_json(self._snapshot and self._state(self._snapshot, {})))
             finally:
                 self._count_ending()
 

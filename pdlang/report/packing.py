@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LINES_PER_FILE = 10**7
 _MOST_SOURCE_BYTES = 1_500_000  # of all the files, packed
+_WEB = "pdlang.report.web"
 _INCLUDE = re.compile(r"\{\{ ([\w.]+) \}\}")
 
 
@@ -72,9 +73,8 @@ class Listings:
         return listings
 
 
-def page(name: str, data: object = None) -> str:
-    """A file of web/, with everything that it names in double braces put in."""
-    folder = files("pdlang.report.web")
+def page(name: str, data: object = None, package: str = _WEB) -> str:
+    """A file of the package, with all that it names in double braces put in: from there, or else from web/."""
 
     def content(found: re.Match[str]) -> str:
         if found[1] == "data":
@@ -84,7 +84,8 @@ def page(name: str, data: object = None) -> str:
         return expanded(found[1])
 
     def expanded(file: str) -> str:
-        return _INCLUDE.sub(content, folder.joinpath(file).read_text("utf-8"))
+        own = files(package).joinpath(file)
+        return _INCLUDE.sub(content, (own if own.is_file() else files(_WEB).joinpath(file)).read_text("utf-8"))
 
     return expanded(name)
 

@@ -58,8 +58,11 @@ class Jogger:
         joints = dict(zip(self.joint_axes, self._jobs.arm.robot.axes, strict=True))
         return "mm" if (joints[axis].slides if axis in joints else len(axis) == 1) else "degrees"
 
-    def jog(self, axis: str, amount: float, frame: str = "base") -> Job:
-        """Along or about an axis of a frame, or of the arm. It fails only if the arm cannot move that way at all."""
+    def jog(self, axis: str, amount: float, frame: str = "base", is_open_ended: bool = False) -> Job:
+        """Along or about an axis of a frame, or of the arm. It fails only if the arm cannot move that way at all.
+
+        If it `is_open_ended`, the operator has named no amount, so no message does.
+        """
         axes = [*self.joint_axes, *_CARTESIAN]
         if axis not in axes:
             raise PdlError(f"there is no axis {axis}", hint=f"this arm has {', '.join(axes)}")
@@ -67,9 +70,9 @@ class Jogger:
             raise PdlError(f"there is no frame {frame}", hint=did_you_mean(frame, _FRAMES) or "use base, tool or user")
         if not abs(amount) <= _LONGEST:
             raise PdlError(f"a jog is limited to {_LONGEST:,.0f} {self.unit_of(axis)}")
-        return self._jobs.start(self._jogging(self._jobs.arm, axis, amount, frame))
+        return self._jobs.start(self._jogging(self._jobs.arm, axis, amount, frame, is_open_ended))
 
-    def _jogging(self, arm: Arm, axis: str, amount: float, frame: str) -> Frame:
+    def _jogging(self, arm: Arm, axis: str, amount: float, frame: str, is_open_ended: bool) -> Frame:
         yield from self._manual.taking_over()
         if not amount:
             return
@@ -84,7 +87,8 @@ class Jogger:
             raise PdlError(f"cannot jog {axis} that way: {obstacle}", hint=hint)
         yield from self._manual.moving(arm, self._move(arm, axis, possible, frame))
         if obstacle:
-            message = f"stopped after {possible:.1f} of {amount:g} {self.unit_of(axis)}: {obstacle}"
+            of_amount = "" if is_open_ended else f" of {amount:g}"
+            message = f"stopped after {possible:.1f}{of_amount} {self.unit_of(axis)}: {obstacle}"
             arm.interpreter.signals.diagnostics.emit(Diagnostic("warning", message))
 
     def _move(self, arm: Arm, axis: str, amount: float, frame: str) -> Move:

@@ -7,7 +7,9 @@ from functools import partial
 from queue import SimpleQueue
 
 from pdlang.errors import PdlError
+from pdlang.runtime.signals import Signal
 from pdlang.teach.service import Request, TeachingService
+from pdlang.teach.snapshot import Snapshot
 
 _STEP_S = 0.01
 _REFRESH_S = 0.1
@@ -16,12 +18,13 @@ _REFRESH_S = 0.1
 class ServiceThread(threading.Thread):
     """Other threads call only its methods, and read `snapshot`, which is replaced whole.
 
-    Listeners to the service's replies are called on this thread.
+    Listeners to the service's replies, and to `published`, are called on this thread.
     """
 
     def __init__(self, service: TeachingService) -> None:
         super().__init__(name="controller")
         self.failure: BaseException | None = None
+        self.published: Signal[Snapshot] = Signal()
         self._service = service
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._publish()
@@ -35,6 +38,10 @@ class ServiceThread(threading.Thread):
 
     def submit_unless_backlog(self, request: Request) -> None:
         self._calls.put(partial(self._service.submit_unless_backlog, request))
+
+    def call(self, function: Callable[[], None]) -> None:
+        """On this thread, between two steps. A snapshot follows."""
+        self._calls.put(function)
 
     def end(self) -> None:
         """Brake and leave, without a question. The unsaved points can be recovered later."""
@@ -69,3 +76,4 @@ class ServiceThread(threading.Thread):
     def _publish(self) -> None:
         self._published_s = time.monotonic()
         self.snapshot = self._service.snapshot()
+        self.published.emit(self.snapshot)

@@ -22,6 +22,7 @@ from pdlang.teach.edited_programs import edited_programs, load_afresh
 from pdlang.teach.jobs import Jobs
 from pdlang.teach.jogger import Jogger
 from pdlang.teach.manual import Manual
+from pdlang.teach.placer import Placer
 from pdlang.teach.taught import TaughtPoints
 from pdlang.teach.transcript import Transcript
 from pdlang.text import find_file, read_bytes, read_source
@@ -69,6 +70,7 @@ class Workbench:
         self._manual = manual = Manual(self.jobs)
         self.console = Console(self.jobs, manual, controller.installation.workspace)
         self.jogger = Jogger(self.jobs, manual, controller.installation)
+        self.placer = Placer(self.jobs, manual, controller.installation)
         self.debugger = Debugger(self.jobs, manual)
         controller.installation.operator = self.debugger
         self.points = TaughtPoints(self.console, self.jobs, manual, controller.installation.workspace)

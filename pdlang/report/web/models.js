@@ -11,6 +11,7 @@ const rgb = (text) => [1, 3, 5].map((at) => parseInt(text.slice(at, at + 2), 16)
 // A shape is {pieces, bevel}. Edges are rounded by up to `bevel` metres, so that they catch the light.
 class Model {
   bounds = new Bounds();
+  pieces = []; // as given, each with the `first` and the `count` of its vertices
   edges = []; // pairs of points: the outlines of boxes, and beams
 
   constructor({ pieces, bevel = 0 }) {
@@ -20,6 +21,7 @@ class Model {
     let next = 0;
     pieces.forEach(({ pose, colour }, number) => {
       const surface = surfaces[number], paint = colour ? [...rgb(colour), 1] : [0, 0, 0, 0];
+      this.pieces.push({ ...pieces[number], first: next / VERTEX_FLOATS, count: surface.length / 6 });
       for (let i = 0; i < surface.length; i += 6, next += VERTEX_FLOATS) {
         const point = transform(pose, [surface[i], surface[i + 1], surface[i + 2]]);
         this.vertices.set(point, next);

@@ -25,6 +25,7 @@ class Stage {
   picture; // what was last given to `show`
   landmarks = [];
   topSpeed = 1;
+  onDraw = () => {}; // for what is laid over the picture
 
   constructor(node) {
     const gl = this.#canvas.getContext("webgl2", { alpha: false });
@@ -67,6 +68,13 @@ class Stage {
   show(picture) {
     this.picture = picture;
     if (!this.#corner) this.#begin(picture);
+    this.#request();
+  }
+
+  // After the first picture: leaves the camera where it is, or puts it where `view` says.
+  holdView(view = {}) {
+    this.#look = null;
+    Object.assign(this.camera, view);
     this.#request();
   }
 
@@ -138,6 +146,7 @@ class Stage {
     const bodies = this.#dressed(picture);
     this.#renderer.draw(camera, stage, bodies, this.#lines({ ...picture, bodies }, stage));
     this.#placeLabels(picture);
+    this.onDraw();
     byId("top-speed").textContent = `${rounded(+this.topSpeed.toPrecision(3))} m/s`;
     byId("grid-step").textContent = `grid ${rounded(stage.gridStep * 1000)} mm`;
   }
@@ -149,7 +158,7 @@ class Stage {
       if (mark >= 0) return { ...body, tint: [...rgb(MARK_COLOURS[mark]), 1], opacity: Math.max(body.opacity, 0.3), showsThrough: body.opacity >= 1 };
       if (isRegion && !this.#shows.Zones) return [];
       const opacity = body.opacity * (isRegion && body.opacity < CASTS_SHADOW ? REGION_FILL : 1);
-      return { ...body, opacity, tint: marked ? UNMARKED : NO_TINT };
+      return { ...body, opacity, tint: body.tint ?? (marked ? UNMARKED : NO_TINT) };
     });
   }
 

@@ -1,0 +1,1 @@
+"""The pendant in a browser: a second client of the teaching service."""

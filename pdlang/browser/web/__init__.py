@@ -1,0 +1,1 @@
+"""The files of the page. It also uses those of pdlang/report/web."""
