@@ -40,3 +40,10 @@ def test_palletising_repeats_exactly_and_keeps_its_memory_flat():
     tracemalloc.stop()
     assert sizes[2] - sizes[1] < 20_000
     assert controller.scene.counts["forklift"] == 40 + 3 * 48
+
+
+@pytest.mark.parametrize("backend", ["sim", "dynamic"])
+def test_every_box_is_picked_from_the_running_belt(backend):
+    controller = loaded("belt_picking.pdl", backend=backend)
+    assert controller.run(cycles=4).collisions == []
+    assert controller.scene.counts["chute"] == 4

@@ -32,7 +32,7 @@ _SETTINGS = {
     "$PROG_ACC_OVR": _PERCENTS,
     "$ARM_DEC_OVR": _PERCENTS,
 }
-_DISTURBER = """
+DISTURBER = """
 VAR round_number, pause_ms : INTEGER
 ROUTINE disturb
 BEGIN
@@ -44,7 +44,7 @@ BEGIN
   ENABLE CONDITION[1]
 END disturb
 """
-_ARMING = """round_number := 0; pause_ms := 300
+ARMING = """round_number := 0; pause_ms := 300
 CONDITION[1]:
   WHEN $TIMER[1] > pause_ms DO disturb
 ENDCONDITION
@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
     moves_made: int
 
 
-class _Writer:
+class Writer:
     def __init__(self, robot, seed):
         self.robot, self.random = robot, random.Random(seed)
         self.joints, self.tool = np.array(robot.home), IDENTITY
@@ -116,14 +116,14 @@ class _Writer:
 
 def random_program(robot, seed, moves=25, disturbed=True, cancels=True, rounds=1):
     """The text of a program. With the same seed, the moves are the same whatever the options."""
-    writer = _Writer(robot, seed)
-    body = [f"ERR_TRAP_ON({pdlang.RunError.EXECUTION})", *[_ARMING] * disturbed]
+    writer = Writer(robot, seed)
+    body = [f"ERR_TRAP_ON({pdlang.RunError.EXECUTION})", *[ARMING] * disturbed]
     walk = [line for _ in range(moves) for line in (*writer.between_moves(), writer.move())]
     body += walk if rounds == 1 else [f"FOR lap := 1 TO {rounds} DO", *walk, "MOVE JOINT TO $HOME", "ENDFOR"]
     # This one must succeed, whatever was refused before. It waits for any disturbance that is under way.
     body += ["DISABLE CONDITION[1]"] * disturbed + ["ERR_TRAP_OFF(36864)", "MOVE JOINT TO $HOME"]
     cases = [f"  CASE ({case}):\n    {writer.disturbance(cancels)}" for case in range(12)]
-    disturber = _DISTURBER.format(count=len(cases), cases="\n".join(cases)) * disturbed
+    disturber = DISTURBER.format(count=len(cases), cases="\n".join(cases)) * disturbed
     return program("\n".join(body), "VAR lap : INTEGER" + disturber)
 
 

@@ -53,7 +53,9 @@ class CorrectedMotion:
         self._queue, self._tick_s = queue, tick_s
         self._model, self._limits, self._axes = queue.robot.model, limits_of(queue.robot), len(queue.robot.axes)
         self._belt = _NO_BELT
+        self._resets_origin = True  # at the next data
         self._forecast: _Forecast | None = None
+        self._present: tuple[float, Joints] | None = None
         self._states: States = np.zeros(1, STATE)
         state, cartesian = self.state, queue.robot.cartesian
         state["tick"], state["tick_s"] = self._last_tick_before(queue.now_s), tick_s
@@ -91,7 +93,11 @@ class CorrectedMotion:
 
     @property
     def joints(self) -> Joints:
-        return tuple(self.sample(np.array([self._queue.now_s])).positions[0].tolist())
+        """They lie between the committed tick and the next, which an order could change by microns at most."""
+        now_s = self._queue.now_s
+        if self._present is None or self._present[0] != now_s:
+            self._present = now_s, tuple(self.sample(np.array([now_s])).positions[0].tolist())
+        return self._present[1]
 
     def sample(self, times: Array) -> Samples:
         """The set-points at rising times from now on. They count as straight from tick to tick."""
@@ -163,7 +169,7 @@ class CorrectedMotion:
 
     def _run(self, before: _Forecast, last: int, stops_for_news: bool = False) -> _Forecast:
         """A longer forecast. The given one stays as it is."""
-        states = before.states.copy()
+        states = _copy(before.states)
         if (first := int(states["tick"][0])) >= last:
             return before._replace(states=states)
         KERNELS.expect((last - first) * _PLAIN_TICK_S)
@@ -215,9 +221,9 @@ class CorrectedMotion:
         self, correction: Correction, tool: Pose, spread_s: float, check: Callable[[float, float], None]
     ) -> None:
         """Give the sensor's offset a new goal. `check` gets its distance and angle first, and may raise."""
-        states = self._states.copy()
+        states = _copy(self._states)
         state = states[0]
-        if not state["follows_sensor"]:
+        if self._resets_origin or (correction.is_relative and not state["follows_sensor"]):
             _set_origin(state, vector(state["shift"]), quaternion(state["turn"]))
         elif correction.is_relative:
             _set_origin(state, *sensor_goal(state))
@@ -234,12 +240,13 @@ class CorrectedMotion:
         check(norm(shift), norm(rotation_vector(rotation)))
         if correction.is_relative:
             _set_origin(state, shift, rotation)
-        self._states = states
+        self._states, self._resets_origin = states, False
         speeds = [norm(gap) / spread_s if spread_s else 0.0 for gap in sensor_gaps(state)]
         self._order(spread_speeds=(0.0, *speeds), spread_until=state["tick"] + 1 + round(spread_s / self._tick_s))
 
-    def suspend_sensor(self) -> None:
-        """Its offset brakes and stays. That is then the origin of later data."""
+    def suspend_sensor(self, resets_origin: bool) -> None:
+        """Its offset brakes and stays. That may then be the origin of later absolute data."""
+        self._resets_origin = self._resets_origin or resets_origin
         if self.state["follows_sensor"]:
             self._order(follows_sensor=False)
 
@@ -266,7 +273,7 @@ class CorrectedMotion:
 
     def corrected(self, nominal: Joints, time_s: float) -> Joints:
         """Where planned joints will put the arm, if the belt runs on and the sensor's offset stays."""
-        states, joints = self._states.copy(), np.array(nominal)
+        states, joints = _copy(self._states), np.array(nominal)
         if self.state["follows_belt"]:
             states["belt_shift"] = self._belt.travel_by(time_s) - self.state["belt_origin"]
         return tuple(joints.tolist()) if correct_joints.run(self._model, states, joints) else nominal
@@ -277,7 +284,7 @@ class CorrectedMotion:
         Moves are then planned from where the arm really is, however far the belt has carried it.
         """
         state, queue = self.state, self._queue
-        states, joints = self._states.copy(), np.array(queue.end_joints)
+        states, joints = _copy(self._states), np.array(queue.end_joints)
         if not sensor_too:
             states["shift"], states["turn"] = 0.0, NO_ROTATION
         if not state["has_begun"] or state["is_braking"] or not correct_joints.run(self._model, states, joints):
@@ -288,6 +295,12 @@ class CorrectedMotion:
         self._order(belt_origin=state["belt_origin"] + state["belt_shift"], belt_shift=0.0, heading=heading)
         if sensor_too:
             self._order(shift=0.0, turn=NO_ROTATION)
+            self._resets_origin = True
+
+
+def _copy(states: States) -> States:
+    """As bytes, since numpy would copy it field by field."""
+    return np.ndarray(1, STATE, states.view(np.uint8).copy())
 
 
 def _set_origin(state: Record, shift: Vector, rotation: Quaternion) -> None:

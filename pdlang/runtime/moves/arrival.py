@@ -93,7 +93,7 @@ def settle_last(arm: Arm) -> Frame:
         yield wait_for_move(arm, unsettled[0], until_start=False)
         yield from _settling(arm, *unsettled)
     if tracker := arm.tracker:
-        tracker.review()
+        tracker.expect_move()
         if tracker.is_changing:
             yield wait_for_tracker(arm)
         tracker.before_move()

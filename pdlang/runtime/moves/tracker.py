@@ -25,6 +25,9 @@ class Tracker(Protocol):
     def carried(self, frame: ReferenceFrame) -> ReferenceFrame:
         """The user frame in which the planner is to read a target."""
 
+    def expect_move(self) -> None:
+        """A statement wants to queue a move. It then waits while `is_changing`, and calls `before_move`."""
+
     def before_move(self) -> None: ...
 
     def set_held(self, is_held: bool) -> None: ...

@@ -61,11 +61,10 @@ class Tracking:
             self._sensor_task, self._sensor_has_ended = task, False
 
     def note_sensor_settings(self) -> None:
-        variables = self._arm.variables
+        if self._arm.variables["SENSOR_ENBL"]:
+            self._sensor_has_ended = False
         if self.motion and not self.takes_data:
-            self.motion.suspend_sensor()
-        if self._sensor_task and not variables["SENSOR_ENBL"]:
-            self._sensor_has_ended = True
+            self.motion.suspend_sensor(resets_origin=not self._arm.variables["SENSOR_TYPE"])
         self.review()
 
     @property
@@ -96,6 +95,11 @@ class Tracking:
         travel = float(self.motion.state["belt_origin"]) - self._shifts.zero_of(self._belt)
         shift = Pose(scale(self._shifts.belt(self._belt).direction, travel))
         return frame._replace(frame_in_world=shift @ frame.frame_in_world)
+
+    def expect_move(self) -> None:
+        if self._sensor_task and not self._arm.variables["SENSOR_ENBL"]:
+            self._sensor_has_ended = True
+        self.review()
 
     def before_move(self) -> None:
         if self.motion and self._is_idle:
@@ -237,7 +241,7 @@ class Tracking:
             error.message = f"arm {arm.number}: {error.message}"
         assert self.motion
         self.motion.leave_belt()
-        self.motion.suspend_sensor()
+        self.motion.suspend_sensor(resets_origin=True)
         self.wanted_belt, self._belt, self._sensor_task = 0, 0, None
         self._has_failed, self._sensor_has_ended = True, False
         active = [task for task in tasks if task in interpreter.tasks]

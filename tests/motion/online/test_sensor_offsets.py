@@ -61,6 +61,12 @@ def test_coming_back_from_type_0_resets_the_origin():
     assert close(moved(with_sensor(sensor_on(11), send(0, 0, 3), WAIT, off_and_on, send(0, 0, 3))), (0, 0, 6))
 
 
+def test_switching_off_and_on_keeps_the_origin():
+    """As the comments in Comau's ROS 2 driver say of a real controller."""
+    off_and_on = "$SENSOR_ENBL := FALSE; SENSOR_TRK(FALSE); DELAY 100; SENSOR_TRK(TRUE); $SENSOR_ENBL := TRUE"
+    assert close(moved(with_sensor(sensor_on(11), send(0, 0, 3), WAIT, off_and_on, send(0, 0, 4))), (0, 0, 4))
+
+
 def test_an_offset_stays_for_later_moves_until_the_sensor_is_switched_off():
     line = f"MOVE LINEAR TO {down(800, 0, 940)}"
     done = with_sensor(sensor_on(11), send(4), line, WAIT, "WRITE (ARM_POS); $SENSOR_ENBL := FALSE", line)
