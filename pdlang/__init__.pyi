@@ -36,6 +36,12 @@ from .host.options import OptionKeywords, Options
 from .host.python_routines import Out
 from .host.results import Result
 from .host.scene_view import Nearest, SceneView
+from .layout.placement import BaseSearch
+from .layout.reach import PointReach, ReachTable
+from .layout.robot_choice import RobotVerdict
+from .layout.router import NoRouteError, Route
+from .layout.study import LayoutStudy
+from .layout.trials import Trial
 from .recording.summary import SummaryFile
 from .recording.trace import TraceFile
 from .robots.catalogue import load_robot
@@ -58,6 +64,7 @@ __all__ = [
     "ArmSetup",
     "ArmStatus",
     "ArmTicks",
+    "BaseSearch",
     "Bench",
     "Block",
     "BlockedError",
@@ -83,27 +90,34 @@ __all__ = [
     "IoSetup",
     "Job",
     "Jogger",
+    "LayoutStudy",
     "Load",
     "MoveRecord",
     "NamedPoint",
     "Nearest",
+    "NoRouteError",
     "Onlooker",
     "OptionKeywords",
     "Options",
     "Out",
     "PdlError",
     "Place",
+    "PointReach",
     "Pose",
+    "ReachTable",
     "Reading",
     "Recorder",
     "Result",
     "Robot",
+    "RobotVerdict",
+    "Route",
     "RunError",
     "SceneView",
     "Source",
     "SummaryFile",
     "Ticks",
     "TraceFile",
+    "Trial",
     "UsageError",
     "Workbench",
     "check",

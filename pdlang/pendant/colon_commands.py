@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pdlang.language.types import TARGET_KINDS
 from pdlang.pendant.forms import form, misuse, number
 from pdlang.pendant.help import Help
+from pdlang.pendant.route import ShowRoute
 from pdlang.teach.commands import debugging, frames, general, moving, paths, points, ports, running
 from pdlang.teach.service import PendantCommand
 
@@ -13,6 +14,7 @@ _LABEL = re.compile(r"\w+\s*(?:[.\[].*)?")
 _WHOLE_LABEL = r"\w++(?:\s*+\.\s*+\$?\w++|\s*+\[[^][]*+\])*+"
 _TWO_LABELS = re.compile(rf"({_WHOLE_LABEL})\s+({_WHOLE_LABEL})")
 _LABEL_AND_NUMBER = re.compile(rf"({_WHOLE_LABEL})(?:\s+([0-9]{{1,9}}))?")
+_TWO_LABELS_AND_MARGIN = re.compile(rf"{_TWO_LABELS.pattern}(?:\s+(\S+?)\s*(?:mm)?)?")
 _FRAME_WORDS = {"tool": "TOOL", "frame": "UFRAME", "uframe": "UFRAME", "user": "UFRAME", "base": "BASE"}
 _RUN_LIMIT = re.compile(r"(?P<cycles>0*[1-9][0-9]{0,8})|(?P<seconds>[0-9]{1,9}(\.[0-9]+)?)\s*s|")
 
@@ -120,6 +122,18 @@ def _rename(text: str) -> PendantCommand:
     if names is None:
         raise misuse("rename")
     return points.Rename(names[1], names[2])
+
+
+@form("Points", ":route FROM TO [MARGIN]")
+def _route(text: str) -> PendantCommand:
+    """Print the moves from one point to another, clear of everything.
+
+    MARGIN is in mm, and 20 by default. Doors and parts count as they stand now. The arm does not move.
+    """
+    found = _TWO_LABELS_AND_MARGIN.fullmatch(text)
+    if found is None:
+        raise misuse("route")
+    return ShowRoute(found[1], found[2], number("route", found[3]) if found[3] else None)
 
 
 @form("Points", ":undo")

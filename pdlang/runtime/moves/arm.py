@@ -82,6 +82,7 @@ class Arm:
         self.triggers = PathTriggers(interpreter, number, self.queue, self.cancel)
         self.feed: Feed | None = None
         self.tracker: Tracker | None = None  # from its first use of a belt or a sensor
+        self.proposed: Signal[Sequence[Move]] = Signal()  # before they are planned; a listener may still change them
         self.submitted: Signal[Sequence[MoveHandle]] = Signal()
         self.owner: Task | None = None  # the program that has attached it
         self.group: tuple[Arm, ...] = ()  # this arm and those that it is synchronised with, while there are any
@@ -234,6 +235,7 @@ class Arm:
 
     def submit(self, moves: Sequence[Move], feed: Feed | None = None) -> list[MoveHandle]:
         """Queue as many of the moves as can be made. Raises if the first cannot. `feed` has more to follow them."""
+        self.proposed.emit(moves)
         try:
             accepted = self._accept(self.queue.append(moves))
         except RunError as error:
@@ -250,6 +252,7 @@ class Arm:
         for arm, move in zip(arms, moves, strict=True):
             arm.make_way()
             arm.advance(arm.queue.now_s)  # ends any move of no length, so that the synchronised ones come first
+            arm.proposed.emit([move])
             try:
                 paths.append(arm.queue.synchronised_path(move))
             except RunError as error:

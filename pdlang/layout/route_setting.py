@@ -1,0 +1,94 @@
+"""Find the moment of a program to which a route belongs: its frames, its speeds, and how the cell stands."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pdlang.cell.point_variables import plain
+from pdlang.errors import PdlError, UsageError, did_you_mean
+from pdlang.language.types import TARGET_KINDS
+from pdlang.layout.frame_values import differing_frames, frames_of_move
+from pdlang.layout.points import point_name
+from pdlang.layout.rehearsal import Rehearsal, Step
+from pdlang.layout.route_steps import End
+from pdlang.layout.router import Router
+from pdlang.layout.simulation import Simulation
+from pdlang.layout.unvisited import unvisited
+from pdlang.layout.visits import Visit
+from pdlang.robots.kinematics import Joints
+from pdlang.runtime.moves.programmed import values_in_force
+from pdlang.runtime.vm.values import copy
+
+_JUST_AFTER_S = 1e-6  # so that rounding cannot end a rehearsal before the instant
+_NODE_FIELDS = ("", ".$MAIN_POS", ".$MAIN_JNTP", ".$MAIN_XTND")
+
+
+class RouteSetting(NamedTuple):
+    router: Router
+    start: End
+    start_joints: Joints
+    goal: End
+
+
+def route_setting(simulation: Simulation, start: str, goal: str, margin_mm: float) -> RouteSetting:
+    """The simulation is left at the moment when the program leaves `start`, or at time 0 if it never goes there."""
+    simulation.restart()
+    rehearsal = Rehearsal(simulation).run()
+    start, goal = _known(rehearsal, start), _known(rehearsal, goal)
+    leaving, arriving = _passage(rehearsal.steps, start, goal)
+    visits = [
+        _use_of(rehearsal, name) if index is None else rehearsal.steps[index].visit
+        for name, index in ((start, leaving), (goal, arriving))
+    ]
+    arm_number = visits[0].arm
+    simulation.restart()
+    if leaving is None:
+        task = simulation.controller.first
+    else:
+        later = (step.start_s for step in rehearsal.steps[leaving + 1 :] if step.visit.arm == arm_number)
+        task = Rehearsal(simulation).run(next(later, math.inf) + _JUST_AFTER_S).steps[leaving].task
+    assert task
+    arm = simulation.arm(arm_number)
+    values = values_in_force(task, arm)
+    frames = differing_frames([frames_of_move(visit.move) for visit in visits], values)
+    ends = [End(*_written(simulation, name), own) for name, own in zip((start, goal), frames, strict=True)]
+    router = Router(arm, values, simulation.scene, margin_mm, task.arm_number)
+    return RouteSetting(router, ends[0], router.joints_at(ends[0], visits[0].joints or arm.queue.joints), ends[1])
+
+
+def _known(rehearsal: Rehearsal, name: str) -> str:
+    names = [point.name for point in rehearsal.names.taught.values()]
+    names += (each for visit in rehearsal.visits for each in visit.names)
+    if found := {each.upper(): each for each in names}.get(point_name("".join(name.split())).upper()):
+        return found
+    if name in rehearsal.simulation.controller.variables and rehearsal.error:
+        raise rehearsal.error
+    raise UsageError(f"the program has no taught point {name}", hint=did_you_mean(name, names))
+
+
+def _passage(steps: Sequence[Step], start: str, goal: str) -> tuple[int | None, int | None]:
+    """The step to the start after which the goal comes soonest, and that step to the goal."""
+    starts = [index for index, step in enumerate(steps) if start in step.visit.names]
+    starts = [index for index in starts if steps[index].visit.kind == "TO"] or starts
+    goals = [index for index, step in enumerate(steps) if goal in step.visit.names]
+    passages = [(goals[found] - index, index) for index in starts if (found := bisect_right(goals, index)) < len(goals)]
+    if passages:
+        gap, index = min(passages)
+        return index, index + gap
+    return next(iter(starts), None), next(iter(goals), None)
+
+
+def _use_of(rehearsal: Rehearsal, name: str) -> Visit:
+    rehearsal.simulation.restart()
+    return next(unvisited(rehearsal.simulation, [rehearsal.names.taught[name.upper()]], rehearsal.visits))
+
+
+def _written(simulation: Simulation, name: str) -> tuple[str, Any]:
+    """What to write after MOVE TO, and its value now."""
+    variables = simulation.controller.variables
+    for text in (name + field for field in _NODE_FIELDS):
+        reference = variables.reference(text) if text in variables else None
+        if reference and reference.type.kind in TARGET_KINDS and plain(reference.peek()) is not None:
+            return text, copy(reference.peek())
+    raise PdlError(f"{name} has no value yet when the route starts", hint="name a taught point")
