@@ -17,7 +17,7 @@ from pdlang.cli.main import parse
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their own tests follow these pages from start to end, and judge the results.
-FOLLOWED_ELSEWHERE = ("tutorial.md", "first-cell.md", "identify-dynamics.md", "vibration.md")
+FOLLOWED_ELSEWHERE = ("layout.md", "tutorial.md", "first-cell.md", "identify-dynamics.md", "vibration.md")
 # These wait for hardware, a browser or a client. Other tests supply those; here they are only parsed.
 NEEDS_A_PEER = re.compile(r"--backend hal|--io |--view|pick_server")
 
