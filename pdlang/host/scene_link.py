@@ -12,21 +12,20 @@ from pdlang.geometry.pose import MM
 from pdlang.host.arm_plans import ArmPlans
 from pdlang.host.collision_log import CollisionLog
 from pdlang.host.results import Result
+from pdlang.host.scene_loads import PartLoad
 from pdlang.host.scene_signals import SceneSignals
 from pdlang.motion.move import Move
 from pdlang.motion.queue import MotionQueue
-from pdlang.robots.payload import check_payload
 from pdlang.runtime.io.ports import Port
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.arm import Arm
-from pdlang.runtime.moves.settings import payload_of
 from pdlang.runtime.signals import Event, Signal
 from pdlang.runtime.vm.clock import TICK_S, tick_after
 from pdlang.scene.collision.tables import KERNELS
 from pdlang.scene.grippers import Gripper
 from pdlang.scene.layout import Layout
 from pdlang.scene.scene import Scene, Stretch
-from pdlang.scene.things import ArmFrame, Collision, Thing
+from pdlang.scene.things import Collision
 from pdlang.stream.stream import Stream
 from pdlang.stream.ticks import ArmTicks, Ticks
 
@@ -47,7 +46,7 @@ class SceneLink:
         self._machine, self._layout = machine, layout
         self._delivered: dict[str, bool] = {}
         self._has_sensors = bool(layout.of_kind("sensor", "watched zone"))
-        self._weighed: list[list[Thing]] = [[] for _ in machine.arms]  # the parts that each arm was last known to carry
+        self._loads = [PartLoad(arm) for arm in machine.arms]
         self._measured: list[Stretch] = []
         self._has_warned_of_base = False
         self._noted_misses: set[Gripper] = set()
@@ -73,7 +72,7 @@ class SceneLink:
             self._unsubscribers.append(ticks.subscribe(self._note_measured))
         if stream.sets_the_pace:  # it has only now said where it stands
             self.scene = self._new_scene()
-        for warning in self._layout.warnings if self.is_checking else ():
+        for warning in [*self._layout.warnings, *self.scene.warnings] if self.is_checking else ():
             self._machine.signals.diagnostics.emit(warning)
         self._has_started = True
         for signal in self._layout.encoders:
@@ -179,23 +178,12 @@ class SceneLink:
         return True
 
     def _weigh_parts(self) -> None:
-        for number, arm in enumerate(self._machine.arms):
-            if (carried := self.scene.space.riders_of(ArmFrame(number, "flange"))) == self._weighed[number]:
-                continue
-            self._weighed[number] = carried
-            before, arm.carried = arm.carried, self.scene.parts.load_on(number)
-            if arm.carried.mass > before.mass:
-                self._check_load(arm)
-
-    def _check_load(self, arm: Arm) -> None:
-        try:
-            check_payload(
-                arm.robot, payload_of(arm.variables.values).joined(arm.carried), self.scene.bases[arm.number - 1]
-            )
-        except RunError as error:
-            error.message = f"with {arm.carried.mass:g} kg of parts in its gripper, {error.message}"
-            error.place = self.plans.place(arm.number - 1, math.inf)
-            raise
+        for number, load in enumerate(self._loads):
+            try:
+                load.update(self.scene)
+            except RunError as error:
+                error.place = self.plans.place(number, math.inf)
+                raise
 
     @contextmanager
     def _faulting(self) -> Iterator[None]:
@@ -211,6 +199,8 @@ class SceneLink:
         clock, arms, scene = self._machine.clock, self._machine.arms, self.scene
         moving = [number for number, arm in enumerate(arms) if arm.motion.rest_s > clock.now_s]
         arriving = [number for number in moving if arms[number].queue.rest_s > clock.now_s]
+        for number in moving:
+            self._loads[number].note_motion()
         with self._faulting():
             self.catch_up()
             if moving or not stream.is_ideal:

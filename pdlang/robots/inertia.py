@@ -73,6 +73,12 @@ class Body(NamedTuple):
         """The same shape at another density."""
         return Body(self.mass * factor, self.centre, tuple(factor * moment for moment in self.inertia))
 
+    def lightened(self, mass: float) -> "Body":
+        """The same shape with this much less mass, down to none."""
+        if mass <= 0:
+            return self
+        return self.scaled(1 - mass / self.mass) if mass < self.mass else Body()
+
 
 class AxisDynamics(NamedTuple):
     """One axis and the link that it moves. All but the rotor is measured at the axis, behind the gear.

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from pdlang.geometry.algebra import Z_AXIS, Array, Vector, scale
+from pdlang.geometry.algebra import Z_AXIS, Array, scale
 from pdlang.geometry.pose import Pose
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
 from pdlang.scene.doors import Door
 from pdlang.scene.pairs import Pairs
-from pdlang.scene.seating import SEAT, comes_clear, shifted, way_out
+from pdlang.scene.seating import PLAY, SEAT, backed_off, comes_clear, free_core, shifted, way_out
 from pdlang.scene.space import Space
-from pdlang.scene.things import SOLID_KINDS, Thing
-from pdlang.shapes.solids import Sphere
+from pdlang.scene.things import SOLID_KINDS, ArmFrame, Thing
+from pdlang.shapes.solids import Shape, Sphere
 
 Pair = tuple[Thing, Thing]
 
@@ -35,8 +35,9 @@ class Handling(Protocol):
 
 
 class Contacts:
-    """While a part is in a contact that is meant, a stand-in is checked in its place: a copy that has backed off a
-    little. So a part that rests on the floor of a bin is still seen to hit its wall, or to be pressed through it.
+    """While a thing is in a contact that is meant, a stand-in is checked in its place: a copy that has backed off a
+    little, or else its core. So a part that rests on the floor of a bin is still seen to hit its wall, or to be pressed
+    through it.
 
     While both a gripper and a clamp hold a part, it is tethered: a bead on it must touch one on the clamp.
     """
@@ -57,6 +58,7 @@ class Contacts:
         self._stand_ins: dict[int, Pair] = {}  # by body: for which thing, and against which
         self._tethers: dict[int, Pair] = {}  # by body: for which part, and in which clamp
         self._just_placed: set[Thing] = set()  # at this instant
+        self._just_added: set[Thing] = set()  # of those, the parts that are new in the cell
         self.is_at_start = True  # an arm has just been mounted, so what its base touches is its floor
 
     def touching(self, thing: Thing) -> list[Thing]:
@@ -69,6 +71,7 @@ class Contacts:
                 self._part(thing, other)
             self._touching.pop(thing, None)
             self._pairs.forget(thing)
+            self._remove_stand_ins([body for body, pair in self._stand_ins.items() if thing in pair])
             for body in [body for body, (part, _) in self._tethers.items() if part is thing]:
                 del self._tethers[body]
                 self._space.world.remove_body(body)
@@ -81,7 +84,13 @@ class Contacts:
             for clamp in self._handling.clamps_holding(thing) if self._pairs.checks_collisions else ():
                 self._tether(thing, clamp)
 
+    def watch_new(self, part: Thing) -> None:
+        """It may appear on or among other things, but not within an arm."""
+        self._just_added.add(part)
+        self.watch([part])
+
     def end_instant(self) -> None:
+        self._just_added.clear()
         self._just_placed.clear()
         self.is_at_start = False
 
@@ -93,7 +102,7 @@ class Contacts:
         if stand_in := _among(self._stand_ins, event.bodies):
             if self._is_on_its_belt(*stand_in):
                 self._set_obstacle(*stand_in, event.touches)
-            elif event.touches:
+            elif event.touches and not self._reaches_into(*stand_in, event.t_s):
                 self._on_collision(stand_in, event)
             return
         a, b = self.pair_of(event.bodies)
@@ -128,7 +137,14 @@ class Contacts:
         a, b = self.pair_of(event.bodies)
         if b.kind not in SOLID_KINDS or self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
             return b.kind == "zone"
-        return bool(_among(self._stand_ins, event.bodies)) or not self._is_meant(a, b, event, coordinates)
+        if _among(self._stand_ins, event.bodies):
+            return not self._reaches_into(a, b, event.t_s)
+        return not self._is_meant(a, b, event, coordinates)
+
+    def is_mounting(self, bodies: tuple[int, int]) -> bool:
+        """Whether these are a base or a positioner and what it stands on, between which there can be no margin."""
+        pair = _among(self._stand_ins, bodies)
+        return pair is not None and self._is_mounted_on(*pair)
 
     def _rank(self, thing: Thing) -> tuple[bool, bool, bool, int, bool, int]:
         mount = self._space.mounts[thing]
@@ -146,14 +162,19 @@ class Contacts:
         elif self.is_at_start and self._is_mounted_on(a, b):
             space.world.set_rule(space.bodies[a], space.bodies[b], Rule.IGNORE)
             self._part(a, b)
+            if not space.mounts[a].is_on_moving_link:  # the floor and the walls may be one mesh
+                self._add_core(a, b)
         elif self._is_clamping(a, b, event.t_s) or self._is_gripping(a, b, event.t_s):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
+            self._watch_tool(a, b, event.t_s)
         elif self._was_put_there(a, b) or self._arrives(a, b, event, None) or self._runs_up_to(b, a):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
             if direction := way_out(space, a, b):
-                self._add_stand_in(a, b, direction)
+                self._add_stand_in(a, b, backed_off(space.pose_of(a), direction))
+            else:
+                self._add_core(a, b)
         else:
             self._on_collision((a, b), event)
 
@@ -162,14 +183,21 @@ class Contacts:
         for thing, other in ((a, b), (b, a)):
             self._touching[thing].pop(other, None)
             self._set_obstacle(thing, other, False)
-        for body in [body for body, pair in self._stand_ins.items() if pair in ((a, b), (b, a))]:
-            self._space.remove_copy(self._stand_ins.pop(body)[0], body)
+        self._remove_stand_ins([body for body, pair in self._stand_ins.items() if pair in ((a, b), (b, a))])
 
-    def _add_stand_in(self, thing: Thing, other: Thing, direction: Vector) -> None:
+    def _add_stand_in(self, thing: Thing, other: Thing, pose_in_world: Pose, shape: Shape | None = None) -> None:
         space = self._space
-        body = space.add_copy(thing, shifted(space.pose_of(thing), direction))
+        body = space.add_copy(thing, pose_in_world, shape)
         space.world.set_rule(body, space.bodies[other], Rule.CHECK)
         self._stand_ins[body] = thing, other
+
+    def _add_core(self, thing: Thing, other: Thing) -> None:
+        if core := free_core(self._space, thing, other):
+            self._add_stand_in(thing, other, self._space.pose_of(thing), core)
+
+    def _remove_stand_ins(self, bodies: list[int]) -> None:
+        for body in bodies:
+            self._space.remove_copy(self._stand_ins.pop(body)[0], body)
 
     def _tether(self, part: Thing, clamp: Thing) -> None:
         space, world = self._space, self._space.world
@@ -203,7 +231,7 @@ class Contacts:
         return any(
             part.kind == "part"
             and part in self._just_placed
-            and (self._space.mounts[other].arm is None or other.kind == "part" or not self.is_at_start)
+            and (not self._space.mounts[other].is_on_moving_link or other.kind == "part" or self._was_handled(part))
             for part, other in ((a, b), (b, a))
         )
 
@@ -225,16 +253,44 @@ class Contacts:
         for tool, part in ((a, b), (b, a)):
             arm = self._space.mounts[tool].arm
             if arm is not None and part.kind == "part" and tool.kind != "part" and self._space.is_on_flange(tool):
-                if part in self._just_placed and not self.is_at_start:
-                    return True
-                if any(self._handling.would_grip(arm, part, stop) for stop in self._handling.stops(arm, t_s)):
-                    return True
+                return self._was_handled(part) or bool(self._gripping_stops(arm, part, t_s))
         return False
+
+    def _was_handled(self, part: Thing) -> bool:
+        """Gripped or let go, at this instant."""
+        return part in self._just_placed and part not in self._just_added and not self.is_at_start
+
+    def _gripping_stops(self, arm: int, part: Thing, t_s: float) -> list[Array]:
+        return [stop for stop in self._handling.stops(arm, t_s) if self._handling.would_grip(arm, part, stop)]
+
+    def _arm_of_rigid_tool(self, tool: Thing, part: Thing) -> int | None:
+        """None for any other pair. A finger that moves is none, since it closes on the part."""
+        mounts, arm = self._space.mounts, self._space.mounts[tool].arm
+        if arm is None or part.kind != "part" or tool.kind not in ("body", "link"):
+            return None
+        return arm if mounts[tool].frame == mounts[ArmFrame(arm, "flange")].frame else None
+
+    def _watch_tool(self, tool: Thing, part: Thing, t_s: float) -> None:
+        """A tool that only touches a part where it grips, as a cup does, may not go through it on the way."""
+        space, arm = self._space, self._arm_of_rigid_tool(tool, part)
+        if arm is None:
+            return
+        stop = None if self._was_handled(part) else self._gripping_stops(arm, part, t_s)[0]
+        if direction := way_out(space, tool, part, stop, PLAY):
+            self._add_stand_in(tool, part, backed_off(space.pose_of(tool), direction))
+
+    def _reaches_into(self, tool: Thing, part: Thing, t_s: float) -> bool:
+        """Fingers that are drawn as one block, on a move that ends with them around the part."""
+        arm = self._arm_of_rigid_tool(tool, part)
+        stops = () if arm is None else self._gripping_stops(arm, part, t_s)
+        return any(not way_out(self._space, tool, part, stop, PLAY) for stop in stops)
 
     def _arrives(self, a: Thing, b: Thing, event: Event, coordinates: Array | None) -> bool:
         """A part that is being set down, or a gripper beside the part that it takes: the move ends all but here."""
         space, arm = self._space, self._space.mounts[a].moved_by
-        if arm is None or b.kind == "link" or space.mounts[b].arm == arm:
+        if arm is None or b in self._just_added:
+            return False
+        if b.kind == "link" or (space.mounts[b].arm == arm and space.mounts[b].is_on_moving_link):
             return False
         if a.kind != "part" and not (b.kind == "part" and space.is_on_flange(a) and self._handling.has_gripper(arm)):
             return False
@@ -263,7 +319,7 @@ class Contacts:
         space = self._space
         if conveyor := self._conveyor_of(part):
             if comes_clear(space, part, other, Z_AXIS):  # it slides over it
-                self._add_stand_in(part, other, Z_AXIS)
+                self._add_stand_in(part, other, shifted(space.pose_of(part), Z_AXIS))
             elif comes_clear(space, part, other, scale(conveyor.direction, -1.0)):
                 conveyor.set_obstacle(part, other, True)
 

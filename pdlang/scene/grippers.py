@@ -62,7 +62,8 @@ class Gripper:
         space, reach = self._space, self.table.reach * MM
         flange = space.pose_of(self.flange)
         point = flange.transform(self.point(tool_point))
-        poses = {part: space.pose_of(part) for part in self._parts.holders if space.mounts[part].arm != self.arm}
+        carried = space.riders_of(self.flange)
+        poses = {part: space.pose_of(part) for part in self._parts.holders if part not in carried}
         gaps = {
             part: distance_from_extent(part, poses[part], point) for part in _near(poses, point, reach + _NEAR_MISS)
         }

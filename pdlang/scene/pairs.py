@@ -76,7 +76,7 @@ class Pairs:
         is_of_a_moving_arm = other.arm is not None and other.moved_by is not None
         match region.kind:
             case "sink":
-                return solid.kind == "part" and other.arm is None
+                return solid.kind == "part" and not other.is_on_moving_link
             case "source":
                 return solid.kind == "part" or is_of_a_moving_arm
             case "sensor" if solid.kind == "part":

@@ -42,7 +42,7 @@ class Parts:
             elif support and support.kind != "sink" and fall <= SEAT and on is None:
                 on = support
         self._lay(part, on, pose_in_world)
-        self._contacts.watch([part])
+        self._contacts.watch_new(part)
 
     def take(self, part: Thing, holder: Hashable, frame: Carrier) -> None:
         self.holders[part][holder] = frame
@@ -89,7 +89,7 @@ class Parts:
     def _follow_holders(self, part: Thing) -> None:
         """It goes with the last gripper that took it, and with a clamp only if no gripper has it."""
         frames = list(self.holders[part].values())
-        on_arms = [frame for frame in frames if self._space.mounts[frame].arm is not None]
+        on_arms = [frame for frame in frames if self._space.mounts[frame].is_on_moving_link]
         self._move(part, (on_arms or frames)[-1], self._space.pose_of(part))
 
     def _move(self, part: Thing, on: Carrier, pose_in_world: Pose) -> None:
@@ -117,7 +117,7 @@ class Parts:
         supports = {
             body: thing
             for body, thing in space.things.items()
-            if thing not in stack and space.mounts[thing].arm is None
+            if thing not in stack and thing.kind != "link" and not space.mounts[thing].is_on_moving_link
             if thing.kind in SOLID_KINDS or thing in self.open_sinks
         }
         belts = [space.bodies[belt] for belt in self._conveyors]

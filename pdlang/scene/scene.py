@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pdlang.errors import Place
+from pdlang.errors import Diagnostic, Place
 from pdlang.geometry.algebra import Array, Vector, scale
 from pdlang.geometry.pose import MM, Pose
 from pdlang.robots.kinematics import Joints
@@ -21,6 +21,7 @@ from pdlang.scene.grippers import Clamp, Gripper
 from pdlang.scene.layout import Item, Layout
 from pdlang.scene.pairs import Pairs
 from pdlang.scene.parts import Parts
+from pdlang.scene.seating import stands_within
 from pdlang.scene.space import Space
 from pdlang.scene.supplies import Sink, Source, Tray
 from pdlang.scene.survey import Survey
@@ -138,6 +139,17 @@ class Scene:
     def is_moving(self) -> bool:
         """Whether a door or a part on a belt is."""
         return any(device.due_s < math.inf for device in self._movers)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """Of fixed bodies that stand within a base, where nothing can reach them."""
+        space, found = self.space, []
+        bases = [link for link, frame in self.layout.links.items() if not space.mounts[link].is_on_moving_link]
+        for item in self.layout.of_kind("body"):
+            if item.on is None and any(stands_within(space, item.thing, base) for base in bases):
+                hint = 'a tool needs on = "flange"; and lengths are in mm'
+                found.append(Diagnostic("warning", f"{item.thing.name} stands inside the base of the arm", hint=hint))
+        return found
 
     @property
     def part_positions(self) -> dict[str, list[float]]:

@@ -13,6 +13,7 @@ from pdlang.scene.arm_frames import auxiliary_axes
 from pdlang.scene.collision.world import WORLD, CollisionWorld
 from pdlang.scene.layout import Layout
 from pdlang.scene.things import ArmFrame, Carrier, Placement, Thing
+from pdlang.shapes.solids import Shape
 
 Travel = Callable[[Array], Array]  # of a door or a belt, at each of these times
 
@@ -25,6 +26,11 @@ class Mount(NamedTuple):
     arm: int | None = None  # the arm on whose links it rides
     link_body: int = 0  # the number of the rigid part of that arm, from 0 at its base
     moved_by: int | None = None  # the arm whose axes move it, which may be those of a positioner
+
+    @property
+    def is_on_moving_link(self) -> bool:
+        """Not so for what is on an arm's base, or on the carriage of its rail: parts may be put down there."""
+        return self.link_body > 0
 
     def at(self, pose: Pose) -> "Mount":
         return self._replace(pose=self.pose @ pose)
@@ -121,10 +127,10 @@ class Space:
         for body, offset in self._copies.get(thing, {}).items():
             self.world.move_body(body, mount.frame, mount.pose @ offset)
 
-    def add_copy(self, thing: Thing, pose_in_world: Pose) -> int:
-        """A body of the same shape that follows the thing, but is no thing itself."""
+    def add_copy(self, thing: Thing, pose_in_world: Pose, shape: Shape | None = None) -> int:
+        """A body, by default of the same shape, that follows the thing but is no thing itself."""
         mount, offset = self.mounts[thing], self.pose_of(thing).inverse() @ pose_in_world
-        body = self.world.add_body(thing.shape, mount.frame, mount.pose @ offset)
+        body = self.world.add_body(shape or thing.shape, mount.frame, mount.pose @ offset)
         self._copies[thing][body] = offset
         return body
 

@@ -17,7 +17,7 @@ _STEP = 0.01  # radians between the rows of a move, for an arm whose links do no
 class Survey:
     """It holds until the scene changes. Arms count from 0, and one that is not asked about stays where it is.
 
-    The margin is kept from the cell and from the other arm, but not between the links of one arm.
+    The margin is kept from the cell and from the other arm, but not between the links of one arm, or under a base.
     """
 
     def __init__(
@@ -34,23 +34,23 @@ class Survey:
     def _groups(self) -> list[tuple[Array, float]]:
         """The pairs that must not touch, by their margin. Sorting them costs as much as dozens of queries."""
         world, must_not_touch = self._space.world, self._must_not_touch
-        own = world.select(lambda *pair: must_not_touch(*pair) and self._is_within_an_arm(pair))
-        others = world.select(lambda *pair: must_not_touch(*pair) and not self._is_within_an_arm(pair))
+        own = world.select(lambda *pair: must_not_touch(*pair) and self._needs_no_margin(pair))
+        others = world.select(lambda *pair: must_not_touch(*pair) and not self._needs_no_margin(pair))
         return [(others, self._margin), (own, 0.0)]
 
     def _must_not_touch(self, body: int, other: int) -> bool:
         is_excused = self._excused and self._contacts.pair_of((body, other)) in self._excused
         return not is_excused and self._contacts.must_not_touch(body, other)
 
-    def _is_within_an_arm(self, bodies: tuple[int, int]) -> bool:
+    def _needs_no_margin(self, bodies: tuple[int, int]) -> bool:
         first, second = (self._space.mounts[thing].arm for thing in self._contacts.pair_of(bodies))
-        return first is not None and first == second
+        return (first is not None and first == second) or self._contacts.is_mounting(bodies)
 
     def contacts(self, arm: int, joints: Array) -> list[Pair]:
         world, [row] = self._space.world, self._rows(arm, joints[None])
         near = [bodies for bodies in world.contacts(row, self._margin) if self._must_not_touch(*bodies)]
         touching = world.contacts(row) if self._margin and near else near
-        return [self._contacts.pair_of(each) for each in near if each in touching or not self._is_within_an_arm(each)]
+        return [self._contacts.pair_of(each) for each in near if each in touching or not self._needs_no_margin(each)]
 
     def first_contact(self, arm: int, start: Array, end: Array) -> tuple[float, Pair] | None:
         """On a joint move: the share of the way, and the pair."""

@@ -21,7 +21,9 @@ def stated_load(arm: Arm) -> Load:
 
 
 def _with_parts(arm: Arm, payload: Body) -> Load:
-    return Load(*(payload.joined(arm.carried) if arm.carried.mass else payload), tuple(arm.hands))
+    """A WITH clause that raises $TOOL_MASS is taken to state the parts."""
+    parts = arm.carried.lightened(payload.mass - arm.variables.values["TOOL_MASS"])
+    return Load(*(payload.joined(parts) if parts.mass else payload), tuple(arm.hands))
 
 
 def loads_from(arm: Arm, start_s: float, end_s: float) -> tuple[ArmLoads, float]:

@@ -82,6 +82,13 @@ def test_a_part_that_is_too_heavy_is_an_error_at_the_grip():
     assert done.error.line == done.line_of("CLOSE")
 
 
+def test_a_part_that_the_program_adds_to_the_tool_mass_counts_once():
+    cell = cell_of(TABLE, part=BLANK | {"mass_kg": 4}, gripper=HAND)
+    assert play(cell, "$TOOL_MASS := 1", *PICK[:2], "$TOOL_MASS := 5", PICK[2], LIFT).result.status == "finished"
+    understated = play(cell, "$TOOL_MASS := 3", *PICK[:2], "$TOOL_MASS := 5", PICK[2], fails=True)
+    assert "the load of 7 kg" in understated.error.message
+
+
 def test_the_mass_of_a_part_joins_the_load_that_a_backend_is_given():
     loads = []
 
@@ -93,7 +100,8 @@ def test_the_mass_of_a_part_joins_the_load_that_a_backend_is_given():
             return pdlang.Feedback(block.positions)
 
     cell = cell_of(TABLE, part=BLANK | {"mass_kg": 1.0}, gripper=HAND) | {"payload": {"mass_kg": 1.0}}
-    play(cell, *PICK, LIFT, "OPEN HAND 1\nDELAY 10", backend=Scales)
+    stated = "MOVE RELATIVE VEC(0, 0, 10) IN BASE WITH $TOOL_MASS = 2\n$TOOL_MASS := 2\nDELAY 10\n$TOOL_MASS := 1"
+    play(cell, *PICK, LIFT, stated, "OPEN HAND 1\nDELAY 10", backend=Scales)
     assert [mass for mass, _ in itertools.groupby(each.mass for each in loads)] == [1, 2, 1]
     assert max(loads).centre == pytest.approx((0, 0, 0.16), abs=1e-5)
 
