@@ -1,13 +1,14 @@
 """Notice that a mesh file is cut off. trimesh would read what is left of an STL or OBJ file without a word."""
 
 import re
+from collections.abc import Iterable
 
 from pdlang.errors import counted
 
 _STL_HEADER_BYTES = 84  # the last four count the triangles
 _STL_TRIANGLE_BYTES = 50
 _OBJ_VERTEX = re.compile(r"^v ", re.MULTILINE)
-_OBJ_FACE = re.compile(r"^f (.*)", re.MULTILINE)
+_OBJ_ELEMENT = re.compile(r"^([flp]) (.*)", re.MULTILINE)  # a face, a line or a point
 _OBJ_CORNER = re.compile(r"(?<!\S)\d{1,9}")  # the first number of 7/1/3 is the vertex
 
 
@@ -43,15 +44,30 @@ def check_text_stl(text: str) -> None:
 
 
 def check_obj(text: str) -> None:
-    """OBJ has no mark for its end, so a cut shows only if it falls within a line."""
+    """OBJ has no mark for its end. But a cut leaves half a line, or vertices whose faces never came."""
     last = text[text.rfind("\n") + 1 :].split()
-    if not last or last[0].startswith("#"):
-        return
-    if last[0] in ("v", "vn", "f") and len(last) < 4:
+    if last and last[0] in ("v", "vn", "f") and len(last) < 4:
         raise CutOffError("its last line is incomplete")
-    used = {int(corner) for face in _OBJ_FACE.findall(text) for corner in _OBJ_CORNER.findall(face)}
-    if len(used) < len(_OBJ_VERTEX.findall(text)):
+    elements = _OBJ_ELEMENT.findall(text)
+    used = set(map(int, _OBJ_CORNER.findall(" ".join(corners for _, corners in elements))))
+    count = len(_OBJ_VERTEX.findall(text))
+    if not elements or len(used) >= count:
+        return
+    if last and not last[0].startswith("#"):
         raise CutOffError("its last line has no end, and some vertices belong to no face")
+    # A whole file may have a few loose vertices too.
+    ends_in_vertices = text.rfind("\nv ") > text.rfind("\nf ") and count not in used
+    if ends_in_vertices or _is_open(corners for key, corners in elements if key == "f"):
+        raise CutOffError("some vertices belong to no face, and its surface is not complete")
+
+
+def _is_open(faces: Iterable[str]) -> bool:
+    """Whether some edge has a face on one side only."""
+    edges: set[frozenset[str]] = set()
+    for face in faces:
+        corners = _OBJ_CORNER.findall(face)
+        edges ^= {frozenset(edge) for edge in zip(corners, corners[1:] + corners[:1], strict=True)}
+    return bool(edges)
 
 
 def check_step(data: bytes) -> None:

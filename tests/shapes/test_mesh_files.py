@@ -133,6 +133,14 @@ def test_a_cut_off_file_is_refused(saved, kind, share):
     assert "cut off" in refusal(saved(kind, data[: int(share * len(data))].rstrip()))
 
 
+def test_an_obj_cut_at_the_end_of_a_line_is_refused_but_a_loose_vertex_is_no_cut(saved):
+    lines = trimesh.creation.icosphere(1, 100).export(file_type="obj").encode().strip().splitlines(keepends=True)
+    whole = b"".join(lines) + b"\n"
+    assert "cut off" in refusal(saved("obj", b"".join(lines[:-50])))
+    assert "cut off" in refusal(saved("obj", whole + b"o second\nv 0 0 500\nv 0 9 500\n"))
+    assert len(read_mesh(saved("obj", whole.replace(b"\nf ", b"\nv 0 0 500\nf ", 1))).faces) == 80
+
+
 def test_an_obj_cut_between_faces_is_refused(saved):
     assert "belong to no face" in refusal(saved("obj", b"v 0 0 0\nv 99 0 0\nv 0 99 0\nv 0 0 99\nf 1 2 3"))
 
