@@ -23,9 +23,9 @@ class Encoder:
         self._readings: deque[tuple[float, float]] = deque(maxlen=_MOST_READINGS)
 
     def read(self, time_s: float, count: int) -> None:
-        """The port has changed. The first count only says where the counter stands."""
+        """The port has changed. At the start, a count only says where the counter stands."""
         half, readings = self._modulus // 2, self._readings
-        if self._count is not None:
+        if time_s > 0 and self._count is not None:
             self._total += (count - self._count + half) % self._modulus - half
         self._count, travel = count, self._total * self._per_count
         if readings and readings[-1][0] == time_s:

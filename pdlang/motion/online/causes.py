@@ -19,7 +19,9 @@ def error_of(state: Record, robot: Robot, subject: str) -> RunError:
         return MoveError(f"{subject} carries {robot.ranges[culprit].name} out of its range", sooner)
     if cause == BELT_LOST:
         message = f"the arm cannot follow {subject}: the tool is more than {MOST_LAG / MM:g} mm off its place"
-        return MoveError(message, "the belt changed its speed faster than the arm can: give it a longer `ramp_s`")
+        return MoveError(
+            message, "the belt changed its speed faster than the arm can: it needs a longer ramp (`ramp_s`)"
+        )
     limit = "speed" if cause == TOO_FAST else "acceleration"
     message = f"the arm cannot follow {subject}: axis {culprit + 1} would pass its {limit} limit"
     if near := robot.near_singularities(state["joints"][: len(robot.axes)].tolist()):

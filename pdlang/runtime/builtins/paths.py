@@ -58,6 +58,9 @@ def _running(
         if (yield from settle_last(arm)):
             return True
         arm.make_way()
+        if arm.tracker:  # the belt has run on since the nodes were read
+            for node_move in stretch:
+                node_move.move.frame = arm.tracker.carried(node_move.settings.frame)
         try:
             feed = PathFeed(arm, [node_move.move for node_move in stretch])
         except RunError as error:

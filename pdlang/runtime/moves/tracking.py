@@ -215,7 +215,7 @@ class Tracking:
             return False
         if motion.state["worst_lag"] > _NOTED_LAG:
             message = f"the tool fell more than {_NOTED_LAG / MM:g} mm behind conveyor {self._belt}, and caught up"
-            hint = "the belt changed its speed faster than the arm can: give it a longer `ramp_s`"
+            hint = "the belt changed its speed faster than the arm can: it needs a longer ramp (`ramp_s`)"
             arm.interpreter.remarks.warn(message, hint, self._place(self._belt_task))
         return True
 

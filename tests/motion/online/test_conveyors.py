@@ -5,6 +5,7 @@ import pytest
 from support.checker import distance_to_polyline
 from support.motions import close
 from support.running import down, load
+from support.scenes import BELT, HAND, cell_of, place_of, play
 from support.tracking import DATA, belt_cell, between, from_the_belt, moved, on_belt, send, sensor_on
 
 import pdlang
@@ -178,3 +179,46 @@ def test_the_collision_check_sees_the_carried_arm():
     cell = belt_cell(speed=300) | {"body": [{"name": "post", "box": [600, 20, 400], "at": [700, 260, 1000]}]}
     done = load(f"{ON}; DELAY 1500", cell=cell).run(fails=True)
     assert done.result.collisions[0].bodies[1] == "post"
+
+
+def test_a_path_and_flying_moves_are_carried_along():
+    declarations = "TYPE corner = NODEDEF\n  $MAIN_POS\n  $MOVE_TYPE\nENDNODEDEF\nVAR way : PATH OF corner"
+    nodes = [
+        f"way.NODE[{n}].$MAIN_POS := {down(790 + 10 * n, 0, 940)}; way.NODE[{n}].$MOVE_TYPE := LINEAR" for n in (1, 2)
+    ]
+    flights = [f"MOVEFLY LINEAR TO {down(810, 10 * n, 940)} ADVANCE" for n in (1, 2)]
+    body = ["NODE_APP(way, 2)", *nodes, ON, "DELAY 300", "MOVE ALONG way", "$DOUT[2] := ON; DELAY 20; $DOUT[2] := OFF"]
+    done = on_belt("\n".join([*body, *flights, f"MOVE LINEAR TO {down(800, 20, 940)}", RIDE]), declarations)
+    assert close(from_the_belt(done)[between(done, "$DOUT[2]")], (810, 0, 940), 0.001)
+    assert close(from_the_belt(done)[between(done, "$DOUT[1]")], (800, 20, 940), 0.001)
+
+
+def test_a_handler_may_end_the_tracking():
+    handler = f"CONDITION[1]:\n  WHEN $CONV_SHIFT[1] > 30 DO leave\nENDCONDITION\nENABLE CONDITION[1]"
+    assert 30 < moved(on_belt(f"{handler}\n{ON}; DELAY 900", f"ROUTINE leave\nBEGIN\n  {OFF}\nEND leave"))[1] < 33
+
+
+def test_an_arm_that_is_mounted_askew_follows_the_belt_in_the_world():
+    body = f"{ON}; DELAY 300; here := ARM_POS; WRITE (here.X, here.Y)\n" * 2
+    done = load(body, HERE, cell=belt_cell() | {"base": [0, 0, 0, 0, 0, 30]}).run()
+    x, y, later_x, later_y = map(float, done.out.split())
+    assert close((later_x - x, later_y - y), (0, 30))
+
+
+def test_a_part_is_taken_from_a_running_belt_and_set_down_on_it_again():
+    box = {"name": "box", "box": [40, 40, 40], "at": [800, -100, 420]}
+    cell = cell_of(conveyor=BELT, part=box, gripper=HAND)
+    pick = (800, -100, 440), "CLOSE HAND 1", (800, -100, 470), (830, -100, 470), (830, -100, 440), "OPEN HAND 1"
+    done = play(cell, ON, (800, -100, 470), *pick, (830, -100, 470), OFF)
+    assert close(place_of(done, "box"), (830, -100 + 100 * done.result.time_s, 420), 0.01)
+
+
+def test_an_encoder_is_followed_on_a_ramp(write, tmp_path, monkeypatch):
+    """It starts at 9,000, counts 10 to the mm, and speeds up by 400 mm/s in each second."""
+    counting = "$WORD[1] := 9000\nFOR i := 1 TO 150 DO\n  DELAY 4; $WORD[1] := 9000 + ROUND(0.032 * i * i)\nENDFOR"
+    write("belt", counting, "VAR i : INTEGER", "NOHOLD")
+    monkeypatch.chdir(tmp_path)
+    cell = belt_cell(speed=None, encoder="WORD[1]", counts_per_mm=10) | {"plants": ["belt"]}
+    done = load(f"{ON}; DELAY 600", cell=cell).run()
+    counted = done.t < 0.6
+    assert close(done.xyz[counted, 1], 200 * done.t[counted] ** 2, 0.3)
