@@ -164,3 +164,11 @@ def test_the_trace_does_not_depend_on_who_watches():
     with KERNELS.kept_plain():
         watched.run()
     assert close(watched.q, alone.run().q, 1e-9)
+
+
+def test_a_move_that_the_offset_pushes_past_a_range_stops_inside_it():
+    end = pdlang.load_robot("gantry").axes[0].high * 1000
+    cell = {"robot": "gantry", "start": [end - 100, 100, 100]}
+    done = with_sensor(sensor_on(11), send(30), WAIT, f"MOVE TO {{{end}}}", cell=cell, fails=True)
+    assert done.error.message == "the sensor's offset carries axis 1 out of its range"
+    assert close(done.q[-1, 0], end, 2)
