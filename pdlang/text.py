@@ -107,7 +107,8 @@ def decode_toml(source: Source, layout: type[Table]) -> Table:
     except tomllib.TOMLDecodeError as error:
         where = re.search(r"line (\d+), column (\d+)", str(error))
         place = Place(source, int(where[1]), int(where[2])) if where else source.place_at(len(source.text.rstrip()))
-        raise PdlError(f"this is not valid TOML: {error}", place) from None
+        hint = "write a path with /, or in single quotes" if "Unescaped '\\'" in str(error) else ""
+        raise PdlError(f"this is not valid TOML: {error}", place, hint) from None
     return convert_document(document, layout, source)
 
 
@@ -118,7 +119,18 @@ def convert_document(document: dict[str, Any], layout: type[Table], source: Sour
     except msgspec.ValidationError as error:
         message = str(error).replace("Object contains unknown field", "unknown key")
         message = message.replace("Object missing required field", "missing key").replace("`$.", "`")
-        raise PdlError(message, place_of_key(source, *_path_of_mistake(document, layout, str(error)))) from None
+        path = _path_of_mistake(document, layout, str(error))
+        raise PdlError(message, place_of_key(source, *path), _hint(message, path, layout)) from None
+
+
+def _hint(message: str, path: KeyPath, layout: type) -> str:
+    """For the two mistakes that TOML itself invites."""
+    if message.startswith("Expected `array`, got `object`") and len(path) == 1:
+        return f"there may be several, so write [[{path[0]}]] with double brackets"
+    top_keys = [field.encode_name for field in msgspec.structs.fields(layout)]
+    if message.startswith("unknown key") and len(path) > 1 and path[-1] in top_keys:
+        return f"a key belongs to the table above it: move `{path[-1]}` above the first table"
+    return ""
 
 
 def _path_of_mistake(document: dict[str, Any], layout: type, complaint: str) -> KeyPath:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from pdlang.errors import BlockedError, Diagnostic
@@ -15,15 +16,16 @@ _MOST_GUESSES = 5000
 _RESUME_HINT = "after LOCK it needs UNLOCK and RESUME; after HOLD it needs START, as from --press START"
 
 
-def blockage(machine: Machine) -> BlockedError:
-    reports = [_waiting(machine, task) for task in machine.interpreter.tasks if not task.is_plant]
+def blockage(machine: Machine, drivers: Mapping[str, str] | None = None) -> BlockedError:
+    """`drivers` names the thing of the cell that drives each input."""
+    reports = [_waiting(machine, task, drivers or {}) for task in machine.interpreter.tasks if not task.is_plant]
     first, *others = reports or [Diagnostic("error", "the arm is stopped with moves to make", hint=_RESUME_HINT)]
     error = BlockedError(first.message, first.place, first.hint)
     error.stack, error.related = first.stack, others
     return error
 
 
-def _waiting(machine: Machine, task: Task) -> Diagnostic:
+def _waiting(machine: Machine, task: Task, drivers: Mapping[str, str]) -> Diagnostic:
     wait, stack = task.wait, task.call_stack()
     what, hint = wait.what if wait else "", ""
     if task.is_paused:
@@ -37,6 +39,8 @@ def _waiting(machine: Machine, task: Task) -> Diagnostic:
         later = f"@{math.floor(machine.clock.now_s) + 1}" if wait.watch.condition.triggers else ""
         options = (f"--set '{bank.name(index)}={_spelt(level)}{later}'" for (bank, index), level in levels)
         hint = f"this would end the wait: {' '.join(options)}"
+        ports = (bank.name(index) for (bank, index), _ in levels)
+        hint = "\n".join([*(f"in the cell, {drivers[port]} drives {port}" for port in ports if port in drivers), hint])
     place = stack[0].place if stack else task.program.unit.main.place
     message = f"{task.name} waits for {what}, and nothing in this run can end the wait"
     return Diagnostic("error", message, place, hint, stack)

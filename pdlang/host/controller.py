@@ -279,7 +279,8 @@ class Controller:
             try:
                 until_s = self.time_s + (math.inf if duration is None else duration)
                 result.status = self._run_until(runner, until_s, to_the_end=True)
-                result.error = blockage(self.machine) if result.status == "blocked" else None
+                drivers = runner.scene.scene.layout.inputs if runner.scene else None
+                result.error = blockage(self.machine, drivers) if result.status == "blocked" else None
             finally:
                 self._come_to_rest(runner, result)
         if result.error:

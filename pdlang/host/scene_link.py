@@ -163,6 +163,7 @@ class SceneLink:
             self.catch_up()
             self.scene.switch(event.name, event.value in (True, "closed"))
             self._weigh_parts()
+        self._note_misses()
 
     def _deliver_inputs(self) -> bool:
         """Only changes are passed on, so that a test may overrule a sensor. A real input is left to its wire."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from pdlang.geometry.algebra import Z_AXIS, Array, scale
-from pdlang.geometry.pose import Pose
+from pdlang.geometry.pose import MM, Pose
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
 from pdlang.scene.doors import Door
@@ -19,6 +19,7 @@ from pdlang.shapes.solids import Shape, Sphere
 Pair = tuple[Thing, Thing]
 
 _BEAD = Sphere(SEAT / 2)
+_BEAD_OFFSET = 50 * MM  # at most, from the middle of its part towards a corner, so that a twist moves it too
 
 
 class Handling(Protocol):
@@ -203,10 +204,9 @@ class Contacts:
         space, world = self._space, self._space.world
         frames = {space.mounts[part].frame, space.mounts[space.placements[clamp].on].frame}
         if len(frames) == 2:
-            centre = space.pose_of(part) @ Pose(tuple(part.shape.bounds.mean(axis=0).tolist()))
-            first, second = (
-                world.add_body(_BEAD, frame, world.frame_pose(frame).inverse() @ centre) for frame in frames
-            )
+            low, high = part.shape.bounds
+            spot = space.pose_of(part) @ Pose(tuple(high.clip(max=(low + high) / 2 + _BEAD_OFFSET).tolist()))
+            first, second = (world.add_body(_BEAD, frame, world.frame_pose(frame).inverse() @ spot) for frame in frames)
             world.set_rule(first, second, Rule.CHECK)
             self._tethers[first] = self._tethers[second] = part, clamp
 

@@ -98,3 +98,18 @@ def test_a_cell_without_things_imports_no_geometry():
     code = "import pdlang, sys; pdlang.Controller(cell={}).run(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not [name for name in modules if name.startswith(("pdlang.shapes", "pdlang.scene.things", "trimesh"))]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("[gripper]\nhand = 1", "write [[gripper]]"),
+        (BODY + "base = [0, 0, 0, 0, 0, 0]", "move `base` above the first table"),
+        ('[[body]]\nmesh = "cad\\mill.stl"', "write a path with /"),
+    ],
+)
+def test_the_mistakes_that_toml_invites_get_a_hint(tmp_path, text, hint):
+    (path := tmp_path / "cell.toml").write_text(text)
+    with pytest.raises(pdlang.PdlError) as caught:
+        pdlang.Controller(cell=path)
+    assert hint in caught.value.hint

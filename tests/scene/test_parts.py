@@ -42,6 +42,13 @@ def test_a_gripper_has_a_reach(above, is_taken):
     assert [each.message for each in done.diagnostics] == notes
 
 
+def test_a_wait_for_a_part_that_was_missed_points_to_the_gripper():
+    missing = (800, -200, 460), "CLOSE HAND 1", "WAIT FOR $DIN[2]"
+    done = play(cell_of(TABLE, part=BLANK, gripper=HAND), *missing, fails=True)
+    assert done.diagnostics[0].place.line == done.line_of("CLOSE")
+    assert done.error.hint.startswith("in the cell, gripper 1 drives $DIN[2]")
+
+
 def test_a_gripper_takes_its_time_and_keeps_its_part_when_relaxed():
     cell = cell_of(TABLE, part=BLANK, gripper=HAND | {"time_s": 0.25})
     done = play(cell, *PICK, "WAIT FOR $DIN[2]\nRELAX HAND 1\nDELAY 500\nOPEN HAND 1\nWAIT FOR NOT $DIN[2]")

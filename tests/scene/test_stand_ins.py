@@ -93,3 +93,11 @@ def test_a_tool_that_is_on_nothing_or_a_body_in_metres_gets_a_warning(stray):
     pedestal = {"name": "pedestal", "cylinder": [50, 500], "at": [0, 0, -250]}
     done = play(cell_of(stray | {"name": "stray"}, pedestal), (800, 0, 500))
     assert [each.message for each in done.diagnostics] == ["stray stands inside the base of the arm"]
+
+
+def test_a_clamped_part_that_the_gripper_still_holds_cannot_be_turned_about_its_middle():
+    vice = {"name": "vice", "on": "aux1", "box": [60, 60, 20], "at": [0, 0, 90], "close_output": "DOUT[4]"}
+    cell = with_axis(TURNTABLE, clamp=vice | {"time_s": 0.1}, part=BLANK | {"at": [800, 0, 420]}, gripper=HAND)
+    held = (800, 0, 470), (800, 0, 440), "CLOSE HAND 1", "$DOUT[4] := ON", "DELAY 200"
+    [hit] = play(cell, *held, "MOVE JOINT TO {,,,,,,90}", fails=True).result.collisions
+    assert (hit.bodies, hit.kind) == (("blank", "vice"), "clamp")
