@@ -39,7 +39,8 @@ from .host.scene_view import Nearest, SceneView
 from .layout.placement import BaseSearch
 from .layout.reach import PointReach, ReachTable
 from .layout.robot_choice import RobotVerdict
-from .layout.router import NoRouteError, Route
+from .layout.route_steps import NoRouteError
+from .layout.router import Route
 from .layout.study import LayoutStudy
 from .layout.trials import Trial
 from .recording.summary import SummaryFile

@@ -4,35 +4,33 @@ A point is often nearer to something than the margin, as a gripper is to its par
 in a straight line. Between those lines it is made of joint moves. The whole is planned with its blends, and checked.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, product
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pdlang.errors import PdlError, RunError, UsageError
-from pdlang.geometry.algebra import X_AXIS, Y_AXIS, Z_AXIS, Array, Vector, add, rotate, scale
-from pdlang.geometry.pose import MM, Pose
+from pdlang.errors import RunError, UsageError
+from pdlang.geometry.algebra import Array
+from pdlang.geometry.pose import MM
+from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.layout.free_paths import JointSpace, free_path
-from pdlang.layout.route_steps import End, RouteStep
+from pdlang.layout.retreats import Retreats
+from pdlang.layout.route_steps import End, NoRouteError, RouteStep, StepPlanner, setpoints
 from pdlang.motion.move import Trajectory
 from pdlang.motion.path.targets import joint_target
-from pdlang.motion.queue import MotionQueue
 from pdlang.robots.kinematics import Joints
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.vm.clock import TICK_S
 from pdlang.scene.collision.tables import KERNELS
-from pdlang.scene.contacts import Pair
 from pdlang.scene.scene import Scene
-from pdlang.scene.survey import Survey
 
 DEFAULT_MARGIN_MM = 20.0
 DEFAULT_TIME_LIMIT_S = 10.0
 
 _MOST_MARGIN_MM = 10_000
-_RETREATS_MM = (20, 40, 60, 80, 100, 150, 200, 300, 400, 600)
-_ROOM_TO_TURN = 10 * MM  # beyond the margin, at the end of a retreat; without it, most ways on would be barred
 _SAME_JOINTS = 1e-3  # radians or metres
 
 
@@ -48,10 +46,6 @@ class _Corner(NamedTuple):
 _CORNERS = (_Corner(), _Corner(0.15), _Corner(0.35), _Corner(0, True, 50), _Corner(0, True, 20), _Corner(0, False))
 
 
-class NoRouteError(PdlError):
-    """There is no route, or none was found in time."""
-
-
 @dataclass(frozen=True)
 class Route:
     """As text, it is PDL2 to put in place of the move to its goal."""
@@ -62,6 +56,7 @@ class Route:
     vias: list[list[float]]  # joints, in degrees and mm
     time_s: float
     margin_mm: float | None  # None if the cell has nothing to avoid
+    steps: list[RouteStep] = field(repr=False)  # what the statements were written from
 
     def __str__(self) -> str:
         margin = "with nothing to avoid" if self.margin_mm is None else f"with a margin of {self.margin_mm:g} mm"
@@ -72,40 +67,34 @@ class Route:
         return {"statements": self.statements, "vias": self.vias, "time_s": self.time_s, "margin_mm": self.margin_mm}
 
 
-class _Retreat(NamedTuple):
-    """A straight line from a point to where the margin holds."""
-
-    step: RouteStep
-    joints: Joints
-
-
 class Router:
     """It moves nothing. `values` are the $variables in force, and `own_arm` is that of the program."""
 
     def __init__(self, arm: Arm, values: dict[str, Any], scene: Scene | None, margin_mm: float, own_arm: int) -> None:
         if not 0 <= margin_mm <= _MOST_MARGIN_MM:
             raise UsageError(f"the margin must be from 0 to {_MOST_MARGIN_MM:,} mm, not {margin_mm:g}")
-        self._arm, self._values, self._scene, self._margin_mm = arm, values, scene, margin_mm
+        self._planner, self._scene, self._margin_mm = StepPlanner(arm, values), scene, margin_mm
         self._robot, self._index = arm.robot, arm.number - 1
         self._named_arm = None if arm.number == own_arm else arm.number
         if scene:
-            self._survey = scene.survey(margin_mm * MM)
+            self._survey = scene.survey(margin_mm * MM).for_travel(self._index)
 
     def joints_at(self, end: End, coming_from: Joints) -> Joints:
         try:
-            move = RouteStep(Trajectory.JOINT, end).move(self._arm, self._values, coming_from)
+            move = self._planner.move(RouteStep(Trajectory.JOINT, end), coming_from)
             return joint_target(self._robot, coming_from, move)
         except RunError as error:
             raise NoRouteError(f"{end.name}: {error.message}", hint=error.hint) from None
 
     def route(self, start: End, start_joints: Joints, goal: End, time_limit_s: float = DEFAULT_TIME_LIMIT_S) -> Route:
-        if not 0 < time_limit_s < np.inf:
+        if not 0 < time_limit_s < math.inf:
             raise UsageError(f"the time limit must be above 0 seconds, not {time_limit_s:g}")
         goal_joints = self.joints_at(goal, start_joints)
         steps, vias = [RouteStep(Trajectory.JOINT, goal)], []
-        if self._scene:
+        if self._scene and math.dist(start_joints, goal_joints) > STANDSTILL:
             KERNELS.compile()  # a search would soon need it, and the wait must not count against the time limit
-            leaving, entering = self._retreat(start, start_joints), self._retreat(goal, goal_joints)
+            retreats = Retreats(self._planner, self._scene, self._survey, self._margin_mm)
+            leaving, entering = retreats.out_of(start, start_joints), retreats.out_of(goal, goal_joints)
             first, last = leaving.joints if leaving else start_joints, entering.joints if entering else goal_joints
             space = JointSpace(self._robot, np.array(first), np.array(last))
             path = free_path(space, lambda *ends: self._survey.is_clear(self._index, *ends), time_limit_s)
@@ -116,30 +105,15 @@ class Router:
             vias = [step.target for step in steps[:-1] if isinstance(step.target, list)]
             steps = [leaving.step, *steps] if leaving else steps
             steps += [RouteStep(Trajectory.LINEAR, goal)] if entering else []
-        time_s = round(self._planned(start_joints, steps).rest_s, 6)
+        time_s = round(self._planner.planned(start_joints, steps).rest_s, 6)
         statements = [step.text(self._named_arm) for step in steps]
-        return Route(start.name, goal.name, statements, vias, time_s, self._margin_mm if self._scene else None)
+        return Route(start.name, goal.name, statements, vias, time_s, self._margin_mm if self._scene else None, steps)
 
     def _no_route(self, start: End, goal: End, space: JointSpace, time_limit_s: float) -> NoRouteError:
         found = self._survey.first_contact(self._index, space.start, space.goal)
         barred = f"; on the straight way, {found[1][0].name} meets {found[1][1].name}" if found else ""
         message = f"no route from {start.name} to {goal.name} was found in {time_limit_s:g} s{barred}"
         return NoRouteError(message, hint="try a smaller margin or a longer time, or teach a point on the way")
-
-    # Running it
-
-    def _planned(self, start: Joints, steps: Sequence[RouteStep]) -> MotionQueue:
-        """Just as a program would plan it. Raises if a move cannot be made."""
-        queue = MotionQueue(self._robot, start)
-        queue.time_law = self._arm.queue.time_law
-        moves = [step.move(self._arm, self._values, start) for step in steps]
-        while moves:
-            del moves[: len(queue.append(moves))]
-        return queue
-
-    @staticmethod
-    def _setpoints(queue: MotionQueue) -> Array:
-        return queue.sample(np.append(np.arange(0, queue.rest_s, TICK_S), queue.rest_s)).positions
 
     def _blended(self, space: JointSpace, path: list[Array], arrival: RouteStep) -> list[RouteStep]:
         """The steps along a path whose straight moves are clear, with blends as large as keep the margin."""
@@ -148,8 +122,8 @@ class Router:
             path, choices = [*path, path[-1]], [*choices, len(_CORNERS) - 1]
         while True:
             corners = [self._corner(space, path[n : n + 3], _CORNERS[choice]) for n, choice in enumerate(choices)]
-            queue = self._planned(start, steps := [*corners, arrival])
-            found = self._survey.first_contact_along(self._index, self._setpoints(queue))
+            queue = self._planner.planned(start, steps := [*corners, arrival])
+            found = self._survey.first_contact_along(self._index, setpoints(queue))
             if found is None:
                 return steps
             row, (mover, other) = found
@@ -164,7 +138,7 @@ class Router:
     def _arrives(self, via: Array, arrival: RouteStep, goal: Array) -> bool:
         """A move to a POSITION leaves a rail or a spare axis where it is, and may take the nearest turns."""
         try:
-            end = self._planned(tuple(via.tolist()), [arrival]).end_joints
+            end = self._planner.planned(tuple(via.tolist()), [arrival]).end_joints
         except RunError:
             return False
         return bool(np.abs(end - goal).max() < _SAME_JOINTS)
@@ -174,67 +148,3 @@ class Router:
         if corner.push and space.holds(pushed := space.rounded(via + corner.push * (via - (before + after) / 2))):
             via = pushed
         return RouteStep.to_joints(self._robot, via)._replace(flies=corner.flies, fly_percent=corner.fly_percent)
-
-    # Its two ends
-
-    def _retreat(self, end: End, joints: Joints) -> _Retreat | None:
-        """None if the point itself keeps the margin."""
-        assert self._scene
-        near = self._survey.contacts(self._index, np.array(joints))
-        if not near:
-            return None
-        exact = self._scene.survey()
-        touching = exact.contacts(self._index, np.array(joints))
-        for mover, other in touching:
-            if "part" not in (mover.kind, other.kind):  # a gripper may touch its part, and that its support
-                raise NoRouteError(f"at {end.name}, {mover.name} touches {other.name}")
-        surveys = exact.without(touching), self._survey.without(near)
-        for room in (_ROOM_TO_TURN, 0.0):
-            roomy = self._scene.survey(self._margin_mm * MM + room)
-            for line in self._lines(end, joints):
-                for step, there in line:
-                    if roomy.contacts(self._index, np.array(there)):
-                        continue
-                    if found := self._clear_retreat(joints, step, surveys):
-                        return found
-                    break
-        raise self._too_near(end, joints, near)
-
-    def _clear_retreat(self, joints: Joints, step: RouteStep, surveys: Sequence[Survey]) -> _Retreat | None:
-        try:
-            queue = self._planned(joints, [step])
-        except RunError:
-            return None
-        rows = self._setpoints(queue)
-        is_clear = not any(survey.first_contact_along(self._index, rows) for survey in surveys)
-        return _Retreat(step, queue.end_joints) if is_clear else None
-
-    def _lines(self, end: End, joints: Joints) -> Iterator[Iterator[tuple[RouteStep, Joints]]]:
-        """Back along the tool, straight up, and then sideways. Each gives its places from the nearest on."""
-        robot, frames = self._robot, RouteStep(Trajectory.JOINT, end).move(self._arm, self._values, joints).style.frames
-        flange = robot.flange(joints)
-        tool = flange if frames.remote else flange @ frames.tool
-
-        def along(direction: Vector, is_back: bool = False) -> Iterator[tuple[RouteStep, Joints]]:
-            for length_mm in _RETREATS_MM:
-                shifted = Pose(add(flange.position, scale(direction, length_mm * MM)), flange.rotation)
-                try:
-                    there = robot.reach(shifted, robot.configuration(joints), joints, count_turns=False)
-                except RunError:
-                    return
-                near = RouteStep(Trajectory.LINEAR, end, length_mm)
-                yield near if is_back else RouteStep.to_joints(robot, there, Trajectory.LINEAR), there
-
-        yield along(rotate(tool.rotation, scale(Z_AXIS, -1.0)), is_back=not frames.remote)
-        yield along(rotate(frames.base_in_world.inverse().rotation, Z_AXIS))
-        for axis, sign in product((X_AXIS, Y_AXIS), (1.0, -1.0)):
-            yield along(rotate(tool.rotation, scale(axis, sign)))
-
-    def _too_near(self, end: End, joints: Joints, near: Sequence[Pair]) -> NoRouteError:
-        assert self._scene
-        space, there = self._scene.space, self._scene.coordinates({self._index: joints})
-        gap, mover, other = min(
-            (space.world.distance(space.bodies[a], space.bodies[b], there).distance, a.name, b.name) for a, b in near
-        )
-        message = f"at {end.name}, {mover} is {gap / MM:.0f} mm from {other}, and no straight move gains the margin"
-        return NoRouteError(message, hint=f"give a smaller margin than {self._margin_mm:g} mm, or another point")

@@ -16,6 +16,7 @@ from pdlang.layout.simulation import Base, Scenario, Simulation
 from pdlang.layout.visits import Visit, all_flags
 from pdlang.motion.move import Trajectory
 from pdlang.robots.configuration import Configuration
+from pdlang.robots.ik.model import NUMERICAL
 from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.robots.robot import RangeError, Robot
 from pdlang.stream.ticks import Ticks
@@ -151,7 +152,7 @@ def fixed_targets(robot: Robot, visits: Iterable[Visit], visits_elsewhere: Itera
 
     There are none for an arm whose joints for a pose depend on where it comes from.
     """
-    if robot.carried_axes or robot.kinematics.places_only or robot.kinematics.method != "closed form":
+    if robot.carried_axes or robot.kinematics.places_only or robot.kinematics.family == NUMERICAL:
         return []
     elsewhere = _targets(robot, visits_elsewhere)
     targets = [target for key, target in _targets(robot, visits).items() if key in elsewhere]

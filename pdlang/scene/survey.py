@@ -3,54 +3,82 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from pdlang.geometry.algebra import Array
 from pdlang.scene.contacts import Contacts, Pair
 from pdlang.scene.space import Space
+from pdlang.scene.things import SOLID_KINDS
 
 _STEP = 0.01  # radians between the rows of a move, for an arm whose links do not turn in proportion to its axes
 
 
+@dataclass(frozen=True, eq=False)
 class Survey:
     """It holds until the scene changes. Arms count from 0, and one that is not asked about stays where it is.
 
     The margin is kept from the cell and from the other arm, but not between the links of one arm, or under a base.
     """
 
-    def __init__(
-        self, space: Space, contacts: Contacts, joints: Sequence[Array], margin: float, excused: Iterable[Pair] = ()
-    ) -> None:
-        self._space, self._contacts, self._joints, self._margin = space, contacts, joints, margin
-        self._excused = frozenset(excused)
+    _space: Space
+    _contacts: Contacts
+    _joints: Sequence[Array]
+    _margin: float
+    _excused: frozenset[Pair] = frozenset()
+    _travelling: int | None = None
 
     def without(self, pairs: Iterable[Pair]) -> "Survey":
         """One in which these pairs may touch."""
-        return Survey(self._space, self._contacts, self._joints, self._margin, [*self._excused, *pairs])
+        return replace(self, _excused=self._excused.union(pairs))
+
+    def for_travel(self, arm: int) -> "Survey":
+        """One for an arm that is to go elsewhere, where a contact that is meant just now would be a collision.
+
+        Only its links and what they carry keep the margin. Pairs that it does not move are left out.
+        """
+        return replace(self, _travelling=arm)
 
     @cached_property
     def _groups(self) -> list[tuple[Array, float]]:
         """The pairs that must not touch, by their margin. Sorting them costs as much as dozens of queries."""
-        world, must_not_touch = self._space.world, self._must_not_touch
-        own = world.select(lambda *pair: must_not_touch(*pair) and self._needs_no_margin(pair))
-        others = world.select(lambda *pair: must_not_touch(*pair) and not self._needs_no_margin(pair))
-        return [(others, self._margin), (own, 0.0)]
+        margin_of = cache(self._margin_of)
 
-    def _must_not_touch(self, body: int, other: int) -> bool:
-        is_excused = self._excused and self._contacts.pair_of((body, other)) in self._excused
-        return not is_excused and self._contacts.must_not_touch(body, other)
+        def group(margin: float) -> tuple[Array, float]:
+            return self._space.world.select(lambda *bodies: margin_of(bodies) == margin), margin
 
-    def _needs_no_margin(self, bodies: tuple[int, int]) -> bool:
-        first, second = (self._space.mounts[thing].arm for thing in self._contacts.pair_of(bodies))
-        return (first is not None and first == second) or self._contacts.is_mounting(bodies)
+        return [group(margin) for margin in dict.fromkeys([self._margin, 0.0])]
+
+    def _margin_of(self, bodies: tuple[int, int]) -> float | None:
+        """None for a pair that may touch."""
+        pair, arm = self._contacts.pair_of(bodies), self._travelling
+        first, second = (self._space.mounts[thing] for thing in pair)
+        must_not_touch = self._contacts.must_not_touch(*bodies)
+        keeps_margin = (first.arm is None or first.arm != second.arm) and not self._contacts.is_mounting(bodies)
+        if arm is not None:
+            is_carried = any(mount.arm == arm and mount.link_body > 0 for mount in (first, second))
+            must_not_touch = must_not_touch and arm in (first.moved_by, second.moved_by)
+            must_not_touch = must_not_touch or (is_carried and self._touch_now(bodies))
+            keeps_margin = keeps_margin and is_carried
+        if pair in self._excused or not must_not_touch:
+            return None
+        return self._margin if keeps_margin else 0.0
+
+    def _touch_now(self, bodies: tuple[int, int]) -> bool:
+        """For two solid things. A stand-in is no thing."""
+        first, second = map(self._space.things.get, bodies)
+        if not (first and second and first.kind in SOLID_KINDS and second.kind in SOLID_KINDS):
+            return False
+        return second in self._contacts.touching(first)
 
     def contacts(self, arm: int, joints: Array) -> list[Pair]:
         world, [row] = self._space.world, self._rows(arm, joints[None])
-        near = [bodies for bodies in world.contacts(row, self._margin) if self._must_not_touch(*bodies)]
-        touching = world.contacts(row) if self._margin and near else near
-        return [self._contacts.pair_of(each) for each in near if each in touching or not self._needs_no_margin(each)]
+        margins = {bodies: self._margin_of(bodies) for bodies in world.contacts(row, self._margin)}
+        touching = world.contacts(row) if self._margin and 0.0 in margins.values() else margins
+        near = (bodies for bodies, margin in margins.items() if margin or (margin == 0 and bodies in touching))
+        return list(map(self._contacts.pair_of, near))
 
     def first_contact(self, arm: int, start: Array, end: Array) -> tuple[float, Pair] | None:
         """On a joint move: the share of the way, and the pair."""
