@@ -1,38 +1,23 @@
 """What touches what, and what follows: an input, a part that stops on its belt, a meant contact, a collision."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping
 
 from pdlang.geometry.algebra import Z_AXIS, Array, scale
 from pdlang.geometry.pose import MM, Pose
 from pdlang.scene.collision.world import Event, Rule
 from pdlang.scene.conveyors import Conveyor
-from pdlang.scene.doors import Door
+from pdlang.scene.intent import Handling, Intent
 from pdlang.scene.pairs import Pairs
-from pdlang.scene.seating import PLAY, SEAT, backed_off, comes_clear, free_core, shifted, way_out
+from pdlang.scene.seating import SEAT, backed_off, comes_clear, free_core, shifted, way_out
 from pdlang.scene.space import Space
-from pdlang.scene.things import SOLID_KINDS, ArmFrame, Thing
+from pdlang.scene.things import SOLID_KINDS, Thing
 from pdlang.shapes.solids import Shape, Sphere
 
 Pair = tuple[Thing, Thing]
 
 _BEAD = Sphere(SEAT / 2)
 _BEAD_OFFSET = 50 * MM  # at most, from the middle of its part towards a corner, so that a twist moves it too
-
-
-class Handling(Protocol):
-    """What the grippers, the clamps and the arms' plans say about a contact."""
-
-    def stops(self, arm: int, t_s: float) -> Sequence[Array]:
-        """The coordinates at which an arm is next to arrive."""
-
-    def has_gripper(self, arm: int) -> bool: ...
-
-    def would_grip(self, arm: int, part: Thing, coordinates: Array) -> bool: ...
-
-    def clamps_holding(self, part: Thing) -> Sequence[Thing]: ...
 
 
 class Contacts:
@@ -48,19 +33,16 @@ class Contacts:
         space: Space,
         pairs: Pairs,
         conveyors: Mapping[Thing, Conveyor],
-        doors: Mapping[Thing, Door],
+        intent: Intent,
         handling: Handling,
         on_collision: Callable[[Pair, Event], None],
     ) -> None:
-        self._space, self._pairs, self._conveyors, self._doors = space, pairs, conveyors, doors
+        self._space, self._pairs, self._conveyors, self._intent = space, pairs, conveyors, intent
         self._handling, self._on_collision = handling, on_collision
         self._touching: dict[Thing, dict[Thing, None]] = defaultdict(dict)
         self._meant: set[frozenset[Thing]] = set()  # of the pairs that touch
         self._stand_ins: dict[int, Pair] = {}  # by body: for which thing, and against which
         self._tethers: dict[int, Pair] = {}  # by body: for which part, and in which clamp
-        self._just_placed: set[Thing] = set()  # at this instant
-        self._just_added: set[Thing] = set()  # of those, the parts that are new in the cell
-        self.is_at_start = True  # an arm has just been mounted, so what its base touches is its floor
 
     def touching(self, thing: Thing) -> list[Thing]:
         return list(self._touching.get(thing, ()))
@@ -81,19 +63,14 @@ class Contacts:
         """Whatever they touch now was there before them."""
         for thing in things:
             self._pairs.watch(thing)
-            self._just_placed.add(thing)
+            self._intent.just_placed.add(thing)
             for clamp in self._handling.clamps_holding(thing) if self._pairs.checks_collisions else ():
                 self._tether(thing, clamp)
 
     def watch_new(self, part: Thing) -> None:
         """It may appear on or among other things, but not within an arm."""
-        self._just_added.add(part)
+        self._intent.just_added.add(part)
         self.watch([part])
-
-    def end_instant(self) -> None:
-        self._just_added.clear()
-        self._just_placed.clear()
-        self.is_at_start = False
 
     def hear(self, event: Event) -> None:
         if clamped := _among(self._tethers, event.bodies):
@@ -103,7 +80,7 @@ class Contacts:
         if stand_in := _among(self._stand_ins, event.bodies):
             if self._is_on_its_belt(*stand_in):
                 self._set_obstacle(*stand_in, event.touches)
-            elif event.touches and not self._reaches_into(*stand_in, event.t_s):
+            elif event.touches and not self._intent.reaches_into(*stand_in, event.t_s):
                 self._on_collision(stand_in, event)
             return
         a, b = self.pair_of(event.bodies)
@@ -139,13 +116,15 @@ class Contacts:
         if b.kind not in SOLID_KINDS or self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
             return b.kind == "zone"
         if _among(self._stand_ins, event.bodies):
-            return not self._reaches_into(a, b, event.t_s)
-        return not self._is_meant(a, b, event, coordinates)
+            return not self._intent.reaches_into(a, b, event.t_s)
+        if self._intent.is_clamping(a, b, event.t_s) or self._intent.is_gripping(a, b, event.t_s):
+            return False
+        return not (self._intent.arrives(a, b, event, coordinates) or self._runs_up_to(b, a, coordinates))
 
     def is_mounting(self, bodies: tuple[int, int]) -> bool:
         """Whether these are a base or a positioner and what it stands on, between which there can be no margin."""
         pair = _among(self._stand_ins, bodies)
-        return pair is not None and self._is_mounted_on(*pair)
+        return pair is not None and self._intent.is_mounted_on(*pair)
 
     def _rank(self, thing: Thing) -> tuple[bool, bool, bool, int, bool, int]:
         mount = self._space.mounts[thing]
@@ -160,16 +139,17 @@ class Contacts:
         elif self._is_on_its_belt(a, b) or self._is_on_its_belt(b, a):
             self._stop_on_belt(a, b)
             self._stop_on_belt(b, a)
-        elif self.is_at_start and self._is_mounted_on(a, b):
+        elif self._intent.is_at_start and self._intent.is_mounted_on(a, b):
             space.world.set_rule(space.bodies[a], space.bodies[b], Rule.IGNORE)
             self._part(a, b)
             if not space.mounts[a].is_on_moving_link:  # the floor and the walls may be one mesh
                 self._add_core(a, b)
-        elif self._is_clamping(a, b, event.t_s) or self._is_gripping(a, b, event.t_s):
+        elif self._intent.is_clamping(a, b, event.t_s) or self._intent.is_gripping(a, b, event.t_s):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
-            self._watch_tool(a, b, event.t_s)
-        elif self._was_put_there(a, b) or self._arrives(a, b, event, None) or self._runs_up_to(b, a):
+            if direction := self._intent.way_out_of_grip(a, b, event.t_s):
+                self._add_stand_in(a, b, backed_off(space.pose_of(a), direction))
+        elif self._intent.was_put_there(a, b) or self._intent.arrives(a, b, event, None) or self._runs_up_to(b, a):
             self._meant.add(frozenset((a, b)))
             self._stop_on_belt(b, a)
             if direction := way_out(space, a, b):
@@ -209,97 +189,6 @@ class Contacts:
             first, second = (world.add_body(_BEAD, frame, world.frame_pose(frame).inverse() @ spot) for frame in frames)
             world.set_rule(first, second, Rule.CHECK)
             self._tethers[first] = self._tethers[second] = part, clamp
-
-    # Contact that is meant
-
-    def _is_meant(self, a: Thing, b: Thing, event: Event, coordinates: Array) -> bool:
-        if self._is_clamping(a, b, event.t_s) or self._is_gripping(a, b, event.t_s):
-            return True
-        return self._arrives(a, b, event, coordinates) or self._runs_up_to(b, a, coordinates)
-
-    def _is_mounted_on(self, a: Thing, b: Thing) -> bool:
-        """A base on its floor or rail, a positioner on its stand, or a bracket across a joint of the arm."""
-        first, second = self._space.mounts[a], self._space.mounts[b]
-        if "part" in (a.kind, b.kind) or a.kind == b.kind == "link":
-            return False
-        if first.arm is not None and first.arm == second.arm:
-            return abs(first.link_body - second.link_body) <= 1
-        return first.link_body == second.link_body == 0
-
-    def _was_put_there(self, a: Thing, b: Thing) -> bool:
-        """A part that was gripped, let go or added while it touched the other."""
-        return any(
-            part.kind == "part"
-            and part in self._just_placed
-            and (not self._space.mounts[other].is_on_moving_link or other.kind == "part" or self._was_handled(part))
-            for part, other in ((a, b), (b, a))
-        )
-
-    def _is_clamping(self, a: Thing, b: Thing, t_s: float) -> bool:
-        """A jaw that closes on a part; or a clamp with no jaws, into which the move pushes a part while it is open."""
-        if {a.kind, b.kind} != {"part", "clamp"}:
-            return False
-        space, (clamp, part) = self._space, (a, b) if a.kind == "clamp" else (b, a)
-        door, arm = self._doors[clamp], space.mounts[part].arm
-        if part in self._just_placed or (door.table.moves and door.is_closing):
-            return True
-        stops = self._handling.stops(arm, t_s) if arm is not None and door.is_open and not door.table.moves else ()
-        return any(
-            space.world.distance(space.bodies[part], space.bodies[clamp], stop).distance <= SEAT for stop in stops
-        )
-
-    def _is_gripping(self, a: Thing, b: Thing, t_s: float) -> bool:
-        """A tool on the part that its gripper has reached, or is about to."""
-        for tool, part in ((a, b), (b, a)):
-            arm = self._space.mounts[tool].arm
-            if arm is not None and part.kind == "part" and tool.kind != "part" and self._space.is_on_flange(tool):
-                return self._was_handled(part) or bool(self._gripping_stops(arm, part, t_s))
-        return False
-
-    def _was_handled(self, part: Thing) -> bool:
-        """Gripped or let go, at this instant."""
-        return part in self._just_placed and part not in self._just_added and not self.is_at_start
-
-    def _gripping_stops(self, arm: int, part: Thing, t_s: float) -> list[Array]:
-        return [stop for stop in self._handling.stops(arm, t_s) if self._handling.would_grip(arm, part, stop)]
-
-    def _arm_of_rigid_tool(self, tool: Thing, part: Thing) -> int | None:
-        """None for any other pair. A finger that moves is none, since it closes on the part."""
-        mounts, arm = self._space.mounts, self._space.mounts[tool].arm
-        if arm is None or part.kind != "part" or tool.kind not in ("body", "link"):
-            return None
-        return arm if mounts[tool].frame == mounts[ArmFrame(arm, "flange")].frame else None
-
-    def _watch_tool(self, tool: Thing, part: Thing, t_s: float) -> None:
-        """A tool that only touches a part where it grips, as a cup does, may not go through it on the way."""
-        space, arm = self._space, self._arm_of_rigid_tool(tool, part)
-        if arm is None:
-            return
-        stop = None if self._was_handled(part) else self._gripping_stops(arm, part, t_s)[0]
-        if direction := way_out(space, tool, part, stop, PLAY):
-            self._add_stand_in(tool, part, backed_off(space.pose_of(tool), direction))
-
-    def _reaches_into(self, tool: Thing, part: Thing, t_s: float) -> bool:
-        """Fingers that are drawn as one block, on a move that ends with them around the part."""
-        arm = self._arm_of_rigid_tool(tool, part)
-        stops = () if arm is None else self._gripping_stops(arm, part, t_s)
-        return any(not way_out(self._space, tool, part, stop, PLAY) for stop in stops)
-
-    def _arrives(self, a: Thing, b: Thing, event: Event, coordinates: Array | None) -> bool:
-        """A part that is being set down, or a gripper beside the part that it takes: the move ends all but here."""
-        space, arm = self._space, self._space.mounts[a].moved_by
-        if arm is None or b in self._just_added:
-            return False
-        if b.kind == "link" or (space.mounts[b].arm == arm and space.mounts[b].is_on_moving_link):
-            return False
-        if a.kind != "part" and not (b.kind == "part" and space.is_on_flange(a) and self._handling.has_gripper(arm)):
-            return False
-        world, first, second = space.world, space.bodies[a], space.bodies[b]
-        on_a, on_b = (world.pose_of(body, coordinates).inverse().transform(event.point) for body in (first, second))
-        return any(
-            math.dist(world.pose_of(first, stop).transform(on_a), world.pose_of(second, stop).transform(on_b)) <= SEAT
-            for stop in self._handling.stops(arm, event.t_s)
-        )
 
     # Parts on belts
 

@@ -18,6 +18,7 @@ from pdlang.scene.contacts import Contacts, Pair
 from pdlang.scene.conveyors import Conveyor
 from pdlang.scene.doors import Door
 from pdlang.scene.grippers import Clamp, Gripper
+from pdlang.scene.intent import Intent
 from pdlang.scene.layout import Item, Layout
 from pdlang.scene.pairs import Pairs
 from pdlang.scene.parts import Parts
@@ -88,7 +89,8 @@ class Scene:
         self._add_fixtures()
         self._movers: list[Door | Conveyor] = [*self.doors.values(), *self.conveyors.values()]
         pairs = Pairs(layout, space, checks_collisions)
-        self._contacts = Contacts(space, pairs, self.conveyors, self.doors, self, self._collide)
+        self._intent = Intent(space, self.doors, self)
+        self._contacts = Contacts(space, pairs, self.conveyors, self._intent, self, self._collide)
         self.parts = Parts(space, self.conveyors, self._contacts)
         self.grippers = [Gripper(space, self.parts, table) for table in layout.grippers]
         self._clamps = {i.thing: Clamp(space, self.parts, self.doors[i.thing], i) for i in layout.of_kind("clamp")}
@@ -190,7 +192,7 @@ class Scene:
         self.bases[arm] = base
         space.world.move_frame(space.bases[arm], base)
         self._contacts.watch(things)
-        self._contacts.is_at_start = True
+        self._intent.is_at_start = True
         self._settle()
 
     def jump(self, joints: Sequence[Joints]) -> None:
@@ -257,7 +259,7 @@ class Scene:
         for end in ends:
             if end.update(levels):
                 self._hear_contacts()
-        self._contacts.end_instant()
+        self._intent.end_instant()
         self._note_clearance()
         self.inputs = self._read_inputs()
 
