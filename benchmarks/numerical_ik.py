@@ -8,6 +8,8 @@ import roboticstoolbox as rtb
 from measure import cpu_seconds, report
 
 import pdlang
+from pdlang.robots.ik.entries import solve_poses
+from pdlang.robots.ik.model import KERNELS
 from pdlang.robots.solvers.numerical import Numerical
 
 POSES = 1000
@@ -32,7 +34,7 @@ def compare(name):
     matrices = line.to_matrix()
 
     def ours():
-        return solver.follow(line, robot.home)
+        return solve_poses(solver.model, line, np.array(robot.home)[:, None].repeat(POSES, axis=1), is_one_path=True)
 
     def peer(method, damping):
         joints = [np.array(robot.home)]
@@ -55,5 +57,6 @@ def compare(name):
 
 
 if __name__ == "__main__":
+    KERNELS.compile()
     compare("ur5e")
     compare("iiwa7")

@@ -1,8 +1,27 @@
 """The frames that relate a program's positions to the flange of an arm."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from pdlang.geometry.algebra import Z_AXIS, Number
 from pdlang.geometry.pose import IDENTITY, Pose
+from pdlang.geometry.rotations import about
+
+MOST_CARRIER_LINKS = 4
+
+
+class CarrierLink(NamedTuple):
+    """One axis of a positioner, which moves about or along the Z of its origin; or the flange of another arm."""
+
+    origin: Pose  # in the frame of the link before it, or in the world
+    axis: int = -1  # its index among the joints; -1 if it is where its origin says
+    slides: bool = False
+
+    def frame_at(self, joints: Sequence[Number]) -> Pose:
+        if self.axis < 0:
+            return self.origin
+        value = joints[self.axis]
+        return self.origin @ (Pose((0.0, 0.0, value)) if self.slides else Pose(rotation=about(Z_AXIS, value)))
 
 
 class Frames(NamedTuple):
@@ -15,6 +34,16 @@ class Frames(NamedTuple):
     base_in_world: Pose = IDENTITY
     tool: Pose = IDENTITY
     remote: bool = False
+    carrier: tuple[CarrierLink, ...] = ()  # in cooperative motion; only `at` heeds it
+
+    def at(self, joints: Sequence[Number]) -> "Frames":
+        """For these joints: frames in which the carrier takes the place of the world."""
+        if not self.carrier:
+            return self
+        base = self.base_in_world
+        for link in self.carrier:
+            base = link.frame_at(joints).inverse() @ base
+        return Frames(base, self.tool, self.remote)
 
     def flange_at(self, pose: Pose) -> Pose:
         """The flange in the base frame."""

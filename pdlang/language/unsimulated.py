@@ -14,8 +14,7 @@ PROGRAM_COMMANDS = ("ML", "PG", "PA", "PD", "PP", "PU")  # of SYS_CALL
 
 # Settings that are simulated, but not with these values.
 UNSUPPORTED_CHOICES = {
-    "SPD_OPT": """SPD_AUX1 SPD_AUX2 SPD_AUX3 SPD_AUX4 SPD_AZI SPD_ELV SPD_EMAX SPD_FIRST SPD_SECOND SPD_THIRD SPD_ROLL
-        SPD_SPN""".split(),
+    "SPD_OPT": "SPD_AZI SPD_ELV SPD_EMAX SPD_FIRST SPD_SECOND SPD_THIRD SPD_ROLL SPD_SPN".split(),
     "ORNT_TYPE": ["RPY_WORLD", "SL_TRAJ", "SL_WORLD"],
 }
 

@@ -5,13 +5,17 @@ Lists here have one entry for each of the arms that move together. Those have on
 
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct
 
+from pdlang.kernels import Floats, Integers
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.blend_sizes import size_blends
 from pdlang.motion.path.blends import fit_blends
+from pdlang.motion.path.carrying import CarryingArm
 from pdlang.motion.path.path import Path
 from pdlang.motion.path.records import Segments
+from pdlang.motion.path.splines import Rows
 from pdlang.motion.timing.grid import BlendedPath, GriddedPath, gridded
 from pdlang.robots.ik.model import Model
 
@@ -22,6 +26,7 @@ class Unblended(Struct, frozen=True):
     model: Model
     limits: Limits
     path: Path
+    carrier: tuple[int, CarryingArm] | None = None  # the arm that moves its part, with its place in the list
 
 
 class Blended(Struct, frozen=True):
@@ -53,7 +58,7 @@ def with_first_blend_scaled(
 
 
 def _fitted(paths: Sequence[Unblended], records: Sequence[Segments], is_smooth: bool) -> list[Blended]:
-    fits = [fit_blends.run(each.model, own, each.path.rows) for each, own in zip(paths, records, strict=True)]
+    fits = [_fitted_blends(paths, records, index) for index in range(len(paths))]
     if len(paths) > 1 and len({first_before for _, first_before, *_ in fits}) > 1:  # one had to shrink, so all must
         _share_smallest_blend(records, even_none=True)
         return _fitted(paths, records, is_smooth)
@@ -62,6 +67,20 @@ def _fitted(paths: Sequence[Unblended], records: Sequence[Segments], is_smooth: 
         Blended(grid, first_before, befores.tolist(), shrunk.tolist())
         for grid, (_, first_before, befores, shrunk) in zip(gridded(blended, is_smooth), fits, strict=True)
     ]
+
+
+def _fitted_blends(
+    paths: Sequence[Unblended], records: Sequence[Segments], index: int
+) -> tuple[Rows, float, Floats, Integers]:
+    """As `fit_blends`. The blend of an arm whose part is carried depends on that of the carrying arm."""
+    own, rows = paths[index], paths[index].path.rows
+    if own.carrier:
+        carrying, arm = own.carrier
+        blend_rows = _fitted_blends(paths, records, carrying)[0][len(paths[carrying].path.rows) :]
+        if len(blend_rows):
+            rows = np.concatenate([rows, arm.flange_rows(blend_rows, rows.shape[1])])
+        records[index][1]["join"]["carrier_rows"] = len(own.path.rows), len(rows)
+    return fit_blends.run(own.model, records[index], rows)
 
 
 def _share_smallest_blend(records: Sequence[Segments], even_none: bool = False) -> None:

@@ -10,6 +10,7 @@ from pdlang.errors import RunError, UsageError
 from pdlang.geometry.algebra import Vector, rotate
 from pdlang.geometry.frames import WORLD, Frames, ReferenceFrame
 from pdlang.geometry.pose import IDENTITY, Pose
+from pdlang.motion.weave import Weave
 from pdlang.robots.configuration import Configuration
 from pdlang.robots.inertia import Body
 from pdlang.robots.kinematics import Joints
@@ -93,12 +94,15 @@ class Style(Struct, frozen=True, cache_hash=True):
     joint_turns: bool = True  # a joint move takes the turns of its target, not the nearest
     cartesian_turns: bool = False
     load: Body | None = None  # from a WITH clause, in place of the arm's own payload
+    pacing_axis: int = -1  # with `paced_by_axes`, the one axis that paces Cartesian moves; -1 for all
+    weave: Weave | None = None
 
 
 class Move(Struct, eq=False):
     """The target is `pose` or else `joints`. A joint that is None stays where it is.
 
     Beside a pose, `joints` gives only the auxiliary axes. `pose`, `via` and `turn` are given in `frame`.
+    Where the frames have a carrier, that takes the place of the world.
     """
 
     trajectory: Trajectory

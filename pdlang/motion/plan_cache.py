@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from pdlang.motion.blending import Blended
+from pdlang.motion.move import Move
 from pdlang.motion.path.packing import PackedMove
 from pdlang.motion.path.path import Path
 from pdlang.robots.kinematics import Joints
@@ -18,10 +19,13 @@ class CachedPlan(NamedTuple):
     blended: Blended
 
 
-def key_of(start: Joints, packed: Sequence[PackedMove]) -> Hashable | None:
+def key_of(start: Joints, moves: Sequence[Move], packed: Sequence[PackedMove]) -> Hashable | None:
     """All that the segments of these moves depend on; None if they are not worth keeping."""
     if len(packed) > _MOST_MOVES:
         return None
+    for move in moves:
+        if move.style.weave:  # its phase depends on all the moves before it
+            return None
     return *[(value * _STEPS_PER_RADIAN + 0.5) // 1 for value in start], *packed
 
 

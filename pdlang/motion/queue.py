@@ -10,10 +10,12 @@ from msgspec import Struct
 from pdlang.motion.axis_group import limits_of, shares_of
 from pdlang.motion.blending import Unblended, blend
 from pdlang.motion.joining import Joined, join_on, stop_instead_of_flying
-from pdlang.motion.move import Move, TimeLaw
+from pdlang.motion.move import Move, TimeLaw, Trajectory
+from pdlang.motion.path.carrying import CarryingArm
 from pdlang.motion.path.packing import pack
 from pdlang.motion.path.path import Path, PathSegment
-from pdlang.motion.path.planning import plan_path, waiting_path
+from pdlang.motion.path.planning import plan_carried_path, plan_path, waiting_path
+from pdlang.motion.path.splines import JOINTS
 from pdlang.motion.plan_cache import CachedPlan, PlanCache, key_of
 from pdlang.motion.queued import QueuedMove
 from pdlang.motion.timing.records import SLIVER
@@ -82,7 +84,8 @@ class MotionQueue(Timeline):
         robot, start, end = self.robot, self.end_joints, self._open_end
         if end and end.queued.is_synchronised:  # such a move blends only into another
             end = None
-        own_key = key_of(start, packed := pack(robot, moves))
+        packed = pack(robot, moves)
+        own_key = key_of(start, moves, packed)
         key = (own_key, end and end.key) if own_key and (end is None or end.key) else None
         cached = self._cache.get(key)
         path = cached.path if cached else plan_path(robot, start, moves, end.queued.segment if end else None, packed)
@@ -95,18 +98,26 @@ class MotionQueue(Timeline):
             [joined] = join_on([self], [self._end_coordinate], unblended, blended)
         return self._take(path, moves, end, joined, own_key)
 
-    def synchronised_path(self, move: Move) -> Path:
-        """For `append_synchronised`. Raises if the move cannot be made."""
-        end = self._open_end
-        return plan_path(self.robot, self.end_joints, [move], end.queued.segment if end else None)
+    def synchronised_path(self, move: Move, carrier: tuple[CarryingArm, Path] | None = None) -> Path:
+        """For `append_synchronised`. `carrier` is an arm that moves the part meanwhile. Raises if the move fails."""
+        after = self._open_end.queued.segment if self._open_end else None
+        if carrier is None or not carrier[1].ends[0] or move.trajectory is Trajectory.JOINT:
+            return plan_path(self.robot, self.end_joints, [move], after)
+        arm, path = carrier
+        rows = arm.flange_rows(path.rows[path.records[1]["first_row"] :], JOINTS + len(self.end_joints))
+        return plan_carried_path(self.robot, self.end_joints, move, after, rows)
 
     @staticmethod
     def append_synchronised(
-        queues: Sequence["MotionQueue"], moves: Sequence[Move], paths: Sequence[Path]
+        queues: Sequence["MotionQueue"],
+        moves: Sequence[Move],
+        paths: Sequence[Path],
+        carriers: Sequence[tuple[int, CarryingArm] | None],
     ) -> list[QueuedMove]:
         """Queue one move in each queue, so that all start and end together.
 
         The queues must be at rest, or hold only synchronised moves. Their overrides must stay equal.
+        `carriers` has, for a queue whose part another arm carries, the index of that one.
         """
         if not any(queue.moves for queue in queues):
             for queue in queues:
@@ -115,7 +126,8 @@ class MotionQueue(Timeline):
         if any(path.ends[0] for path in paths):
             paths = [path if path.ends[0] else waiting_path(path) for path in paths]
             unblended = [
-                Unblended(each.robot.model, each._limits, path) for each, path in zip(queues, paths, strict=True)
+                Unblended(each.robot.model, each._limits, path, carrier)
+                for each, path, carrier in zip(queues, paths, carriers, strict=True)
             ]
             blended = blend(unblended, queues[0].time_law is not TimeLaw.TRAPEZOID)
             joined = join_on(queues, [queue._end_coordinate for queue in queues], unblended, blended)

@@ -24,6 +24,7 @@ from pdlang.runtime.monitors.monitors import Monitors
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.belt_shifts import BeltShifts
 from pdlang.runtime.moves.tracking import describe_sensor
+from pdlang.runtime.moves.weaves import weave_table
 from pdlang.runtime.status import describe_arm, describe_controller
 from pdlang.runtime.stopwatch import Stopwatch
 from pdlang.runtime.unsimulated import UnsimulatedVariables
@@ -59,6 +60,9 @@ class Machine:
         self.belt_shifts = BeltShifts(interpreter)
         self.due = Due()  # as the last `work` has found
         interpreter.variables.on_change["GEN_OVR"] = self._update_overrides
+        interpreter.variables.values["WEAVE_TBL"] = weaves = weave_table()
+        for entry in weaves:
+            entry.on_change = self._withdraw_weaves
         describe_controller(interpreter, self.ports, self.unsimulated)
 
     def install_arms(self, arms: Sequence[tuple[Robot, Joints]]) -> None:
@@ -166,6 +170,12 @@ class Machine:
             for arm in self.arms:
                 arm.cancel_all()
         return fault
+
+    def _withdraw_weaves(self) -> None:
+        """Moves that were planned ahead may have used the entry that has just been written."""
+        for arm in self.arms:
+            if any(handle.is_ahead for handle in arm.handles):
+                arm.make_way()
 
     def _update_overrides(self) -> None:
         for arm in self.arms:

@@ -31,14 +31,14 @@ class FrameWatch:
         console.ended.subscribe(self._after_entry)
 
     def now(self, point: Point) -> str:
-        return "" if point.kind == "JOINTPOS" else frame_statements(self._machine.arm(point.arm).variables.values)
+        return "" if point.kind == "JOINTPOS" else frame_statements(self._machine.arm(point.arm).values_now)
 
     def not_in_force(self, point: Point) -> str:
         """Those of the frames in which the point was taught."""
         if not point.frames:
             return ""
         try:
-            frames, uframe = frames_of(self._machine.arm(point.arm).variables.values)
+            frames, uframe = frames_of(self._machine.arm(point.arm).values_now)
         except PdlError:  # a frame has no value
             return point.frames
         return other_frames(point.frames, frames, uframe)
@@ -57,7 +57,7 @@ class FrameWatch:
 
     def in_the_frames_in_force(self, point: Point) -> Point:
         """The point with the numbers that put the flange where it was when the point was taught."""
-        frames, uframe = frames_of(self._machine.arm(point.arm).variables.values)
+        frames, uframe = frames_of(self._machine.arm(point.arm).values_now)
         poses = {"BASE": frames.base_in_world, "TOOL": frames.tool, "UFRAME": uframe} | poses_in(point.frames)
         earlier = Frames(poses["BASE"], poses["TOOL"], REMOTE_TOOL in point.frames)
         position = point.value[0] if point.kind == "XTNDPOS" else point.value

@@ -175,7 +175,7 @@ def _leaping_axis(arm: Arm, move: Move) -> int | None:
     """An axis that would jump, or swing round while the tool stands almost still."""
     robot, start, frames = arm.robot, arm.queue.end_joints, move.style.frames
     poses = poses_on(attempt(robot, start, move).records, np.linspace(0, 1, _SAMPLES + 1)[1:])
-    steps = np.abs(np.diff(robot.follow(frames.flange_at(poses), start), prepend=np.array(start)[:, None]))
+    steps = np.abs(np.diff(robot.follow(frames.at(start).flange_at(poses), start), prepend=np.array(start)[:, None]))
     leaps = np.argwhere(steps.T > _LEAP)
     return int(leaps[0, 1]) if len(leaps) else None
 

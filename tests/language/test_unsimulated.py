@@ -32,7 +32,7 @@ def warnings_of(done):
 @pytest.mark.parametrize(
     "setting",
     [
-        "$WEAVE_NUM := 1",
+        "$WEAVE_TYPE := 1",
         "$CONV_DIST[1] := 0.2",
         "$SEAMTRACK := TRUE",
         "$SFRAME := POS(0, 0, 10, 0, 0, 0)",
@@ -56,7 +56,7 @@ def test_a_setting_stops_the_first_move_that_it_would_change(setting):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (f"{LINE} WITH $WEAVE_NUM = 1", "$WEAVE_NUM, set in the WITH"),
+        (f"{LINE} WITH $WEAVE_TYPE = 1", "$WEAVE_TYPE, set in the WITH"),
         (f"BIT_SET($GLOOP_ALONG_1D[20], 7)\n{JOINT}", "$GLOOP_ALONG_1D"),
         (f"$JERK[1] := 5\n$JERK[2] := 5\n$JERK[1] := 0\n{JOINT}", "demo.pdl:4"),
         (f"$SPD_OPT := SPD_FIRST\n{LINE}", "$SPD_OPT = SPD_FIRST"),
@@ -75,18 +75,18 @@ def test_a_run_refuses_what_a_dry_run_lists_and_check_foresees(body, words, chec
 
 
 def test_a_field_of_a_node_is_refused_too():
-    body = ONE_NODE + "seam.NODE[1].$WEAVE_NUM := {}\nMOVE ALONG seam"
-    assert "node 1: $WEAVE_NUM" in run(body.format(1), NODES.format("$WEAVE_NUM"), fails=True).error.message
-    run("$WEAVE_NUM := 1\n" + body.format(0), NODES.format("$WEAVE_NUM"))
+    body = ONE_NODE + "seam.NODE[1].$WEAVE_TYPE := {}\nMOVE ALONG seam"
+    assert "node 1: $WEAVE_TYPE" in run(body.format(1), NODES.format("$WEAVE_TYPE"), fails=True).error.message
+    run("$WEAVE_TYPE := 1\n" + body.format(0), NODES.format("$WEAVE_TYPE"))
 
 
 @pytest.mark.parametrize(
     "body",
     [
-        "$WEAVE_NUM := 0; $SEAMTRACK := FALSE; $CONV_DIST[1] := 0; $SLO[1] := OFF; $LIN_SPD_RT_OVR := 100",
+        "$WEAVE_TYPE := 0; $SEAMTRACK := FALSE; $CONV_DIST[1] := 0; $SLO[1] := OFF; $LIN_SPD_RT_OVR := 100",
         "$SFRAME := POS(0, 0, 0, 0, 0, 0); $SING_CARE := FALSE; $STRK_END_P[1] := $STRK_END_P[1]",
         "BIT_CLEAR($GLOOP_ALONG_1D[20], 7); BIT_SET($A_ALONG_1D[1], 4); $CNTRL_INIT := 0x400000",
-        f"$WEAVE_NUM := 1\n{JOINT}\n{LINE} WITH $WEAVE_NUM = 0\n$WEAVE_NUM := 0",
+        f"$WEAVE_TYPE := 1\n{JOINT}\n{LINE} WITH $WEAVE_TYPE = 0\n$WEAVE_TYPE := 0",
         "$JERK[1] := 5\nPOS_IN_RANGE(ARM_POS, $BIT[1])\n$JERK[1] := 0",
         "$IREG[1] := 7",
         "$SING_CARE := TRUE",
@@ -109,8 +109,8 @@ def test_each_arm_has_its_own_settings(tmp_path):
 
 def test_a_setting_from_the_host_stops_a_run_of_flying_moves():
     recording = load("MOVEFLY LINEAR AWAY 10 ADVANCE\n" * 30)
-    recording.controller.set("$WEAVE_NUM", 1, at_s=0.05)
-    assert "$WEAVE_NUM" in recording.run(fails=True).error.message
+    recording.controller.set("$WEAVE_TYPE", 1, at_s=0.05)
+    assert "$WEAVE_TYPE" in recording.run(fails=True).error.message
 
 
 @pytest.mark.parametrize("name", ["$ODO_METER", "$FOLL_ERR[1]", "$PROG_TIMER_X[1]", "$IR_TBL[1].IR_REACHED"])
@@ -138,7 +138,7 @@ def test_real_names_pass_the_check(check):
 @pytest.mark.parametrize(
     ("line", "hint"),
     [
-        ("$WEAVE_NUN := 1", "$WEAVE_NUM"),
+        ("$WEAVE_TYPO := 1", "$WEAVE_TYPE"),
         ("$WEAVE_TBL[1].WV_LEFT_AMPL := 1", "WV_LEFT_AMP"),
         ("n := WIN_YELOW", "WIN_YELLOW"),
         ("WIN_POPPUP('a')", "WIN_POPUP"),
@@ -169,7 +169,7 @@ def test_check_warns_of_what_a_run_refuses(check, line):
 
 
 def test_check_is_silent_about_what_runs(check):
-    body = "$WEAVE_NUM := 0\nn := $WEAVE_NUM\nSYS_CALL('ML/FULL', 'a')\nOPEN FILE n ('UD:a', 'w')\nDV_CNTRL(31, (n))"
+    body = "$WEAVE_TYPE := 0\nn := $WEAVE_TYPE\nSYS_CALL('ML/FULL', 'a')\nOPEN FILE n ('UD:a', 'w')\nDV_CNTRL(31, (n))"
     assert check(body + "\nSENSOR_TRK(TRUE, 1)\n$IREG[1] := $IREG[2]") == []
 
 
@@ -292,9 +292,9 @@ def test_a_caller_may_make_a_speed_count(check, tmp_path, call, warnings):
 @pytest.mark.parametrize(
     "statement",
     [
-        f"{LINE} WITH $WEAVE_NUM = 1",
+        f"{LINE} WITH $WEAVE_TYPE = 1",
         "$SLO[1] := ON",
-        "$WEAVE_TBL[2] += 1",
+        "$WEAVE_MODALITY_NOMOT[2] += 1",
         "WAIT FOR $BDI[1]",
         "$DOUT[1] := $MTR_CURR[1] > 1",
         "ARM_SOFT(ON)",
@@ -311,7 +311,7 @@ def test_a_setting_that_acts_on_the_move_under_way_stops_it(setting):
 
 
 def test_a_setting_for_later_moves_leaves_the_one_under_way_alone():
-    assert not run(f"{LINE} ADVANCE\nDELAY 10\n$WEAVE_NUM := 1").diagnostics
+    assert not run(f"{LINE} ADVANCE\nDELAY 10\n$WEAVE_TYPE := 1").diagnostics
 
 
 def test_reach_is_not_judged_by_ranges_that_the_program_has_changed():

@@ -89,7 +89,7 @@ def test_signatures(editor, opened, typed, parameter):
         ("$LIN|_SPD", "$LIN_SPD : REAL"),
         ("SPD_|ROT", "A value of $SPD_OPT."),
         ("SQ|RT", "The square root."),
-        ("$WEAVE|_TBL", "does not simulate"),
+        ("$WEAVE|_TYPE", "does not simulate"),
         ("].s|lot", "slot : POSITION"),
         ("DEL|AY", "Waits."),
     ],

@@ -68,7 +68,9 @@ def test_a_routine_that_takes_no_time_does_not_slow_the_arm():
 
 
 @pytest.mark.parametrize(
-    "setting", ["$LIN_SPD = 99", "$SPD_OPT = SPD_JNT, $LIN_SPD = 0.3", "$WEAVE_NUM = 1"], ids=["cap", "ignored", "stub"]
+    "setting",
+    ["$LIN_SPD = 99", "$SPD_OPT = SPD_JNT, $LIN_SPD = 0.3", "$WEAVE_TYPE = 1"],
+    ids=["cap", "ignored", "stub"],
 )
 @pytest.mark.parametrize("action", ["$DOUT[1] := ON", "$ARM_SPD_OVR := 90", "DEACTIVATE"])
 def test_a_remark_on_a_move_comes_at_its_line_and_only_if_it_is_issued(setting, action):

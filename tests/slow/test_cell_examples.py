@@ -26,6 +26,11 @@ def test_it_is_clear_on_a_simulated_arm_too():
     assert loaded("tending.pdl", backend="dynamic").run(cycles=2).collisions == []
 
 
+def test_the_pipe_is_welded_clear_of_the_chuck():
+    result = loaded("pipe_weld.pdl").run()
+    assert (result.status, result.collisions, result.clearance.mm) == ("finished", [], pytest.approx(5, abs=0.5))
+
+
 def test_palletising_repeats_exactly_and_keeps_its_memory_flat():
     controller = loaded("palletise.pdl")
     first = controller.run(cycles=40).summary()

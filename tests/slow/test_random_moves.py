@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.arms import arm
 from support.motions import LAWS
-from support.random_moves import Series
+from support.random_moves import ProcessSeries, Series
 
 from pdlang.robots.ik.model import KERNELS
 
@@ -24,27 +24,41 @@ def series_of(seed, law, moves=40):
     return Series(arm(ROBOTS[seed % len(ROBOTS)]), seed, law, moves)
 
 
-@pytest.mark.parametrize("law", LAWS)
-def test_random_moves_keep_every_limit_and_none_is_refused_in_vain(law):
+def process_series_of(seed, law, moves=40):
+    return ProcessSeries(arm(["comau-six", "comau-ns12", "ur10e"][seed % 3]), seed, law, moves)
+
+
+def faults_of(make, law, moves):
     KERNELS.compile()
     counts, worst, faults = Counter(), Counter(), []
     for seed in itertools.count(FIRST_SEED + LAWS.index(law), len(LAWS)):
-        series = series_of(seed, law)
+        series = make(seed, law)
         counts += series.counts
         worst |= Counter(series.worst)
         if series.faults:
             faults.append(f"seed {seed}, {series.robot.name}: {series.faults}")
             print(faults[-1], flush=True)
-        if counts["tried"] >= MOVES / len(LAWS):
+        if counts["tried"] >= moves:
             break
-    print(law, dict(counts), {name: round(float(share), 4) for name, share in worst.items()})
-    assert not faults
+    print(law, dict(counts), {name: round(float(share), 4) for name, share in worst.items()}, flush=True)
+    return faults
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_random_moves_keep_every_limit_and_none_is_refused_in_vain(law):
+    assert not faults_of(series_of, law, MOVES / len(LAWS))
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_weaves_on_a_positioner_keep_the_limits_of_the_axes(law):
+    assert not faults_of(process_series_of, law, MOVES / 10 / len(LAWS))
 
 
 @pytest.mark.parametrize("seed", range(0, len(ROBOTS), 2))
 def test_plain_and_compiled_kernels_give_the_same_bits(seed):
     KERNELS.compile()
-    compiled = series_of(seed, LAWS[seed % len(LAWS)], moves=12)
+    make = series_of if seed else process_series_of
+    compiled = make(seed, LAWS[seed % len(LAWS)], moves=12)
     with KERNELS.kept_plain():
-        plain = series_of(seed, LAWS[seed % len(LAWS)], moves=12)
+        plain = make(seed, LAWS[seed % len(LAWS)], moves=12)
     assert np.array_equal(plain.joints, compiled.joints)

@@ -9,11 +9,15 @@ import random
 from collections import Counter
 
 import numpy as np
+from msgspec.structs import replace
 
 from pdlang import TICK_S, Pose, RunError
-from pdlang.geometry.frames import Frames
+from pdlang.geometry.frames import CarrierLink, Frames
 from pdlang.motion.move import Corner, Fly, Move, Orientation, Speeds, Style, TimeLaw, Trajectory
 from pdlang.motion.queue import MotionQueue
+from pdlang.motion.weave import WaveShape, weave_of
+from pdlang.robots.draft import with_auxiliary
+from pdlang.robots.tables import AuxiliaryTable
 from support import judge
 
 # By how much a finite difference may pass a limit
@@ -38,7 +42,7 @@ class Series:
     def __init__(self, robot, seed, law, moves=40):
         self.robot, self.random, self.law = robot, random.Random(seed), TimeLaw(law)
         self.counts, self.worst, self.faults = Counter(), {}, []
-        self.frames = Frames(tool=self.random.choice(_TOOLS))
+        self.frames = self._frames()
         self.arm = judge.description(robot, self.frames.tool)
         self.low, self.high = np.array([(axis.low, axis.high) for axis in robot.axes]).T
         self.is_disturbed = self.random.random() < 0.3
@@ -72,12 +76,13 @@ class Series:
         """By the secant method on one axis. None if that finds nothing in range."""
         kinematics, joints = self.robot.kinematics, list(self._near(joints, 0.03))
         flag = self.random.choice(kinematics.flag_names)
-        free = [axis for axis in range(len(joints)) if axis not in kinematics.held_axes]
+        own = self.robot.arm_axes
+        free = [axis for axis in range(own) if axis not in kinematics.held_axes]
         axis = free[{"S": 1, "E": 2, "W": 4}[flag] if len(free) == 6 else 1]
-        before, side_before = joints[axis], kinematics.sides(joints)[flag]
+        before, side_before = joints[axis], kinematics.sides(joints[:own])[flag]
         joints[axis] += 0.1
         for _ in range(12):
-            side = kinematics.sides(joints)[flag]
+            side = kinematics.sides(joints[:own])[flag]
             if abs(side) < 1e-12 or side == side_before:
                 break
             before, side_before, joints[axis] = (
@@ -88,8 +93,11 @@ class Series:
         joints[axis] += self.random.choice((-1, 0, 1, 1, -1)) * 10 ** self.random.uniform(-8, -1.5)
         return tuple(joints) if abs(side) < 1e-12 and self._is_in_range(joints) else None
 
+    def _frames(self):
+        return Frames(tool=self.random.choice(_TOOLS))
+
     def _pose(self, joints):
-        return self.frames.pose_at(self.robot.flange(joints))
+        return self.frames.at(joints).pose_at(self.robot.flange(joints))
 
     def _style(self):
         limits, choice = self.robot.cartesian, self.random.choice
@@ -125,6 +133,8 @@ class Series:
                 move.pose = self._as_far_beyond(self._pose(start), move.pose)
             elif trajectory is Trajectory.JOINT and (self.robot.carried_axes or self.random.random() < 0.5):
                 move.pose, move.configuration, move.joints = None, None, joints
+            if move.pose and len(joints) > self.robot.arm_axes:
+                move.joints = (*[None] * self.robot.arm_axes, *joints[self.robot.arm_axes :])
             self.counts.update({"made up": 1, "singular": bool(singular)})
             moves.append(move)
         return moves
@@ -215,11 +225,14 @@ class Series:
         self.worst["axis acceleration"] = (acceleration / robot.accelerations).max()
         if self.law is TimeLaw.S_CURVE and not self.is_disturbed:  # a hold or an override need not keep it
             self.worst["axis jerk"] = (jerk / np.minimum(robot.accelerations / 0.05, robot.jerks)).max()
-        self.tool_shares = shares = judge.tool_rates(self.arm, joints, TICK_S) / self._tool_limits(lines)
-        self.worst["tool speed"], self.worst["tool acceleration"] = shares[:, :2].max(), shares[:, 2:].max()
+        self._judge_tool(joints, lines)
         self.faults += [
             f"{name} at {share:.4f} of its limit" for name, share in self.worst.items() if share > SLACK[name]
         ]
+
+    def _judge_tool(self, joints, lines):
+        self.tool_shares = shares = judge.tool_rates(self.arm, joints, TICK_S) / self._tool_limits(lines)
+        self.worst["tool speed"], self.worst["tool acceleration"] = shares[:, :2].max(), shares[:, 2:].max()
 
     def _tool_limits(self, lines):
         """By tick. None holds in a joint move or in a blend beside one, and a blend may have either move's speed."""
@@ -233,3 +246,37 @@ class Series:
         by_tick = limits[lines]
         by_tick[1:-1] = np.maximum(np.maximum(by_tick[:-2], by_tick[2:]), by_tick[1:-1])  # differences span ticks
         return by_tick
+
+
+class ProcessSeries(Series):
+    """On a positioner with two axes, and half of the moves with a weave. Only the axes are judged."""
+
+    def __init__(self, robot, seed, law, moves=40):
+        x, y, z = (1000 * np.array(robot.flange(robot.home).position)).tolist()
+        table = {"kind": "rotary", "range": (-400.0, 400.0), "speed": 120.0}
+        tilting = AuxiliaryTable(**table, at=(x, y, z - 200, 90.0, 90.0, 0.0))
+        turning = AuxiliaryTable(**table, at=(0.0, 0.0, 0.0, 180.0, 90.0, 90.0), on="aux1")
+        super().__init__(with_auxiliary(robot, [tilting, turning]), seed, law, moves)
+
+    def _frames(self):
+        axes = range(self.robot.arm_axes, len(self.robot.axes) - self.random.randrange(2))
+        return super()._frames()._replace(carrier=tuple(CarrierLink(self.robot.axes[i].joint.origin, i) for i in axes))
+
+    def _style(self):
+        style, choice = super()._style(), self.random.choice
+        if self.random.random() < 0.5:
+            return style
+        speed = choice((0.05, 0.15))
+        dwells_s = choice(((0, 0, 0), (0.05, 0, 0.02), (0.03, 0.03, 0.03)))
+        pace = choice(((0.02, 0.0), (0.0, 0.05)))
+        shape = WaveShape(
+            choice((0.0, 0.001, 0.004)), 0.002, dwells_s, choice((0.0, 0.7)), choice((True, False)), *pace
+        )
+        return replace(style, speeds=style.speeds._replace(linear=speed), weave=weave_of(shape, speed))
+
+    def _judge_refusal(self, move, error):
+        if move.trajectory is Trajectory.JOINT:
+            super()._judge_refusal(move, error)
+
+    def _judge_tool(self, joints, lines):
+        self.counts["weaving"] = sum(bool(queued.move.style.weave and queued.segment.length) for queued in self.made)

@@ -86,7 +86,7 @@ class Recording:
     @cached_property
     def flange(self):
         """Of the default arm, worked out from the joints alone."""
-        return comau_flange(SIX_LENGTHS, self.q)
+        return comau_flange(SIX_LENGTHS, self.q[:, :6])
 
     @property
     def xyz(self):

@@ -15,6 +15,7 @@ from pdlang.motion.path.primitives import MOST_TURNS
 from pdlang.motion.path.records import Segments
 from pdlang.motion.path.segments import plan_segments
 from pdlang.motion.path.splines import Rows, no_rows
+from pdlang.motion.path.weaving import MOST_WAVES
 from pdlang.robots.configuration_selection import wrong_flags, wrong_turn
 from pdlang.robots.kinematics import Joints
 from pdlang.robots.robot import RangeError, Robot
@@ -26,6 +27,11 @@ _SHAPE_ERRORS = {
     ),
     kinds.ARC_IS_STRAIGHT: ("the arc's start, VIA and end points lie on one line", "move the VIA point, or use LINEAR"),
     kinds.TOO_MANY_TURNS: (f"one move can turn the tool {MOST_TURNS} times at most", "the angle is in degrees"),
+    kinds.SWINGS_ALONG_TOOL: (
+        "the tool points along its path, so a weave has no direction",
+        "set $WEAVE_NUM to 0 for this move",
+    ),
+    kinds.TOO_MANY_WAVES: (f"one move can weave {MOST_WAVES:,} waves at most", "split the seam, or lengthen the wave"),
 }
 
 

@@ -12,10 +12,11 @@ from pdlang.geometry.scalars import distance
 from pdlang.geometry.tolerances import STANDSTILL, TINY
 from pdlang.kernels import Record
 from pdlang.motion.axis_group import Limits
-from pdlang.motion.path.primitives import have_same_frames, pose_at
+from pdlang.motion.path.frames import base_at, have_same_frames, pose_at
 from pdlang.motion.path.records import AUTOMATIC, LEAVING, OVERLAP, PASSING, Segments
-from pdlang.motion.path.sampling import blends_in_cartesian_space, fade, superpose_joints, superposed_pose
 from pdlang.motion.path.splines import JOINTS, POSITION, SHARE, Rows, derivative_of, polynomial_of, value_of
+from pdlang.motion.path.superposition import blends_in_cartesian_space, fade, superpose_joints, superposed_pose
+from pdlang.motion.path.weaving import weaves
 from pdlang.robots.ik.forward import flange_of
 from pdlang.robots.ik.model import KERNELS, Model
 
@@ -40,12 +41,13 @@ def size_blends(model: Model, limits: Limits, segments: Segments, rows: Rows) ->
         first, join = segments[second["join"]["previous"]], second["join"]
         if not (second["moves"] and first["flies_on"]) or second["primitive"]["stretch"]:
             continue
-        if first["is_stepped"] or second["is_stepped"]:
+        loses_the_wave = (weaves(first) or weaves(second)) and not blends_in_cartesian_space(first, second)
+        if first["is_stepped"] or second["is_stepped"] or loses_the_wave:
             join["shrank"] = True
             continue
         lengths = first["primitive"]["length"], second["primitive"]["length"]
-        arriving, arriving_effort = _end_rates(limits[0], rows, first["end_row"] - 1, 1.0)
-        leaving, leaving_effort = _end_rates(limits[0], rows, second["first_row"], 0.0)
+        arriving, arriving_effort = _end_rates(limits[0], rows, first["end_row"] - 1 - int(first["leads_out"]), 1.0)
+        leaving, leaving_effort = _end_rates(limits[0], rows, second["first_row"] + int(second["leads_in"]), 0.0)
         if first["request"]["corner"] != OVERLAP and min(lengths) > STANDSTILL:
             radius = _radius(model[0], first, second, rows)
             before, after = radius / lengths[0], radius / lengths[1]
@@ -94,8 +96,8 @@ def _ramp(segment: Record, axis_effort: float, share: float) -> tuple[float, flo
 def _radius(arm: Record, first: Record, second: Record, rows: Rows) -> float:
     """How far before and after its corner a blend of FLY_CART reaches."""
     request, lengths = first["request"], (first["primitive"]["length"], second["primitive"]["length"])
-    arriving = scale(_tangent(rows, first["end_row"] - 1, 1.0), 1 / lengths[0])
-    leaving = scale(_tangent(rows, second["first_row"], 0.0), 1 / lengths[1])
+    arriving = scale(_tangent(rows, first["end_row"] - 1 - int(first["leads_out"]), 1.0), 1 / lengths[0])
+    leaving = scale(_tangent(rows, second["first_row"] + int(second["leads_in"]), 0.0), 1 / lengths[1])
     turn, room = max(distance(arriving, leaving), TINY), min(lengths) / 2
     if request["corner"] == AUTOMATIC:
         wanted = _radius_that_keeps_speed(first, second, min(turn, _RIGHT_ANGLE_TURN))
@@ -168,4 +170,4 @@ def _tool_in_blend(arm: Record, first: Record, second: Record, rows: Rows, radiu
         return superposed_pose(first["primitive"], second["primitive"], leaving, entering)[0]
     joints = np.empty(arm["axes"])
     superpose_joints(first, second, rows, leaving, entering, joints)
-    return pose_at(first["style"], flange_of(arm, joints))[0]
+    return pose_at(first["style"], base_at(first["style"], joints), flange_of(arm, joints))[0]

@@ -8,6 +8,7 @@ from pdlang.motion.path.fitting import fit
 from pdlang.motion.path.hermite import stretched
 from pdlang.motion.path.records import PLANNED, Segments
 from pdlang.motion.path.splines import JOINTS, SHARE, Rows, bend_to_meet, end_of, polynomial_of, row_at, value_of
+from pdlang.motion.path.weaving import LEAD_SHARE
 from pdlang.robots.ik.model import KERNELS, Model
 
 _SHRINKING = (0.25, 0.25, 0.25, 0.0)  # what is kept of a blend each time that the arm cannot follow it
@@ -28,6 +29,8 @@ def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, floa
         first, join = segments[second["join"]["previous"]], second["join"]
         join["first_row"] = join["end_row"] = count
         for kept_share in _SHRINKING:
+            if (first["leads_out"] or second["leads_in"]) and min(join["before"], join["after"]) < 2 * LEAD_SHARE:
+                join["before"] = join["after"] = 0.0
             if not join["before"]:
                 break
             rows, end_row = fit(arm, segments, index, True, np.empty(0), rows, count)

@@ -15,15 +15,18 @@ from pdlang.geometry.pose import DEGREE, MM
 from pdlang.geometry.scalars import Transform, distance, length, store_transform, transform, vector
 from pdlang.geometry.tolerances import STANDSTILL
 from pdlang.kernels import Record
+from pdlang.motion.path.frames import have_same_frames
 from pdlang.motion.path.hermite import End, parabola, quintic, stretched
-from pdlang.motion.path.primitives import have_same_frames, pose_on
-from pdlang.motion.path.records import AUTOMATIC, BY_POSE, CURVE_DEGREE, OVERLAP, STOP, WITHIN
+from pdlang.motion.path.primitives import pose_on
+from pdlang.motion.path.records import AUTOMATIC, BY_POSE, CURVE_DEGREE, MOST_CURVED_AXES, OVERLAP, STOP, WITHIN
+from pdlang.motion.path.weaving import have_same_weave
 
 LONGEST_MOVE = 10 * MM
 FEWEST_MOVES = 8
 USUAL_TOLERANCE = 0.1 * MM  # where the program states none
 ORIENTATION_TOLERANCE = 0.5 * DEGREE
 
+_AXIS_TOLERANCE = 0.002  # radians or metres, of an auxiliary axis; the tool keeps to its curve wherever that is
 _SHORTEST_MOVE = 0.001 * MM
 _MOST_ROTATION = 10 * DEGREE  # of one move
 _GENTLE_TURN = 2 * math.sin(30 * DEGREE / 2)  # between unit tangents, as in blend_sizes.py
@@ -34,48 +37,59 @@ _FIXED = 1e12  # the weight of a point that must not move
 _REWEIGHTINGS = 12
 _BAND = 4  # points in a third difference
 
-# The columns of a table of points. The first seven are the pose.
-_SPAN = 7  # the length of the move to the next point
-_TOLERANCE = 8
-_INDEX = 9  # of the segment that leads to the point
+# The columns of a table of points. The first seven are the pose, and the auxiliary axes follow.
+_AXES = 7
+_SPAN = _AXES + MOST_CURVED_AXES  # the length of the move to the next point
+_TOLERANCE = _SPAN + 1
+_INDEX = _SPAN + 2  # of the segment that leads to the point
 
 
-def lay_curve(segments: Array, first: int, end: int, start: Transform) -> int:
+def lay_curve(arm: Record, segments: Array, first: int, end: int, start: Transform) -> int:
     """Give the primitives of a run that begins with segment `first` their curve. Returns the index after the run.
 
     That is `first` if no run begins there. Moves of no length within a run get no curve.
     """
     while True:
-        points = _points_of_run(segments, first, end, start)
+        points = _points_of_run(arm, segments, first, end, start)
         if len(points) <= FEWEST_MOVES:
             return first
         smooth, reach = points.copy(), _reach(segments[first]["style"], points)
-        _smooth(points, smooth, reach, 0, 3)
-        _smooth(points, smooth, reach, 3, 7)
-        if _join_points(segments, points, smooth):
+        _smooth(points, smooth, reach, 0, 3, 0.0)
+        _smooth(points, smooth, reach, 3, _AXES, ORIENTATION_TOLERANCE / 2)  # a quaternion moves by half the angle
+        axes = _moved_axes(arm, points)
+        for channel in range(_AXES, _AXES + axes):
+            _smooth(points, smooth, reach, channel, channel + 1, _AXIS_TOLERANCE)
+        if _join_points(segments, points, smooth, axes):
             return int(points[-1, _INDEX]) + 1
 
 
-def _points_of_run(segments: Array, first: int, end: int, start: Transform) -> Array:
+def _points_of_run(arm: Record, segments: Array, first: int, end: int, start: Transform) -> Array:
     """Counted first, since most moves begin no run, and a table for all that follow them would be wasted."""
     nowhere = np.empty((0, _INDEX + 1))
-    count = _walk_run(segments, first, end, start, nowhere)
+    count = _walk_run(arm, segments, first, end, start, nowhere)
     if count <= FEWEST_MOVES:
         return nowhere
     points = np.empty((count, _INDEX + 1))
-    _walk_run(segments, first, end, start, points)
+    _walk_run(arm, segments, first, end, start, points)
     return points
 
 
-def _walk_run(segments: Array, first: int, end: int, start: Transform, points: Array) -> int:
+def _walk_run(arm: Record, segments: Array, first: int, end: int, start: Transform, points: Array) -> int:
     """Count the points of the run, and write them if there is room."""
     count, here, direction, span, tolerance = 1, start, (0.0, 0.0, 0.0), 0.0, 0.0
+    auxiliary_axes, style = min(arm["axes"] - arm["arm_axes"], MOST_CURVED_AXES), segments[first]["style"]
     if len(points):
         _write_point(points, 0, start, 0.0, first)
+        for number in range(auxiliary_axes):
+            points[0, _AXES + number] = segments[first]["start"][arm["arm_axes"] + number]
     for index in range(first, end):
         segment = segments[index]
         request = segment["request"]
-        if not (_is_plain_line(request) and have_same_frames(segment["style"], segments[first]["style"])):
+        if not (
+            _is_plain_line(arm, request)
+            and have_same_frames(segment["style"], style)
+            and have_same_weave(segment["style"], style)
+        ):
             break
         position, rotation = transform(request["pose"])
         change = multiply(conjugate(here[1]), rotation)
@@ -93,15 +107,34 @@ def _walk_run(segments: Array, first: int, end: int, start: Transform, points: A
             if len(points):
                 points[count - 1, _SPAN] = step
                 _write_point(points, count, here, tolerance, index)
+                for number in range(auxiliary_axes):
+                    stated = request["joints"][arm["arm_axes"] + number] if request["has_joints"] else math.nan
+                    points[count, _AXES + number] = points[count - 1, _AXES + number] if math.isnan(stated) else stated
             count += 1
+        elif request["has_joints"]:
+            break  # its auxiliary axes may move
         if request["corner"] == STOP:
             break
     return count
 
 
-def _is_plain_line(request: Record) -> bool:
-    has_extras = request["has_via"] or request["has_turn"] or request["has_joints"]
+def _is_plain_line(arm: Record, request: Record) -> bool:
+    if request["has_joints"]:
+        for axis in range(arm["axes"]):
+            if not (math.isnan(request["joints"][axis]) or 0 <= axis - arm["arm_axes"] < MOST_CURVED_AXES):
+                return False
+    has_extras = request["has_via"] or request["has_turn"]
     return bool(request["way"] == BY_POSE and request["has_pose"] == 1 and has_extras == 0)
+
+
+def _moved_axes(arm: Record, points: Array) -> int:
+    """How many auxiliary axes need a curve: all, or none if they stand still."""
+    count = min(arm["axes"] - arm["arm_axes"], MOST_CURVED_AXES)
+    for number in range(len(points)):
+        for channel in range(_AXES, _AXES + count):
+            if points[number, channel] != points[0, channel]:
+                return int(count)
+    return 0
 
 
 def _tolerance(request: Record) -> float:
@@ -132,8 +165,8 @@ def _reach(style: Record, points: Array) -> float:
     return float(min(max(style["linear_speed"] * _SMOOTHING_S, _LEAST_REACH * mean_span), _MOST_REACH * mean_span))
 
 
-def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_channel: int) -> None:
-    """Move the positions, or the quaternions, by half their tolerance at most if the weights can achieve it."""
+def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_channel: int, tolerance: float) -> None:
+    """Move some channels by half their tolerance at most, if the weights can achieve it. 0 is that of each point."""
     count, channels = len(points), end_channel - first_channel
     penalty, pull = _roughness(points, reach, first_channel, end_channel)
     weights, band, shifts = np.empty(count), np.empty((count, _BAND)), np.empty((count, channels))
@@ -147,8 +180,7 @@ def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_
             shift_sq = 0.0
             for channel in range(channels):
                 shift_sq += shifts[number, channel] * shifts[number, channel]
-            # A quaternion moves by half the angle.
-            allowed = (points[number, _TOLERANCE] if first_channel == 0 else ORIENTATION_TOLERANCE / 2) / 2
+            allowed = (tolerance or points[number, _TOLERANCE]) / 2
             if shift_sq > allowed * allowed:
                 weights[number] = min(weights[number] * 3 * shift_sq / max(allowed * allowed, 1e-30), _FIXED)
                 is_settled = False
@@ -208,18 +240,18 @@ def _solve_banded(penalty: Array, weights: Array, pull: Array, band: Array, shif
             shifts[row, channel] *= band[row, 0]
 
 
-def _join_points(segments: Array, points: Array, smooth: Array) -> bool:
+def _join_points(segments: Array, points: Array, smooth: Array, axes: int) -> bool:
     """Write the curves. Where one strays too far from its line, mark a corner instead, and return False."""
     is_within = True
     for number in range(len(points) - 1):
         segment = segments[int(points[number + 1, _INDEX])]
         primitive = segment["primitive"]
-        for channel in range(7):
+        for channel in range(_AXES + axes):
             first, last = _end_at(smooth, number, channel), _end_at(smooth, number + 1, channel)
             coefficients = quintic(stretched(first, smooth[number, _SPAN]), stretched(last, smooth[number, _SPAN]))
             for order in range(CURVE_DEGREE + 1):
                 primitive["curve"][channel, order] = coefficients[order]
-        primitive["is_curve"] = True
+        primitive["is_curve"], primitive["curves_axes"] = True, axes > 0
         start, end = pose_on(primitive, 0.0), pose_on(primitive, 1.0)
         store_transform(primitive["start"], start)
         store_transform(primitive["end"], end)

@@ -4,6 +4,8 @@ Each row interpolates at Chebyshev-Lobatto nodes, and its highest Chebyshev coef
 Approximation Theory and Approximation Practice). The rows are fitted in order, so that each seeds the next.
 """
 
+import math
+
 import numpy as np
 
 from pdlang.geometry.algebra import Array
@@ -27,6 +29,7 @@ from pdlang.motion.path.splines import (
     with_room,
     write_row,
 )
+from pdlang.motion.path.weaving import LEAD_SHARE, next_edge_in_blend, next_edge_on, weaves
 from pdlang.robots.ik.inverse import branch_of
 from pdlang.robots.ik.model import NUMERICAL
 
@@ -37,7 +40,7 @@ _ABSOLUTE_ERROR = 2e-10
 _NARROWEST = 1e-12
 _NARROWEST_FOR_NEWTON = 1e-3  # in a wider row, the numerical solver may have failed only for want of a nearer seed
 _MOST_ROWS = 500  # of a spline; beside a singularity one needs about 150
-_MORE_FOR_EACH_PART = 16  # a tool that turns many times needs more
+_MORE_FOR_EACH_PART = 16  # a tool that weaves, or that turns many times, needs more
 _MOST_WAITING = 128  # rows that have been split off, and wait for their turn
 
 # What the values at the nodes add to the Chebyshev coefficients of orders 3, 5 and 6
@@ -59,13 +62,20 @@ def fit(
     """
     segment = segments[index]
     previous = segments[segment["join"]["previous"]] if is_blend else segment
-    parts = half_turns((previous["primitive"]["angle"] + segment["primitive"]["angle"]) / 2)
+    parts = half_turns((previous["primitive"]["angle"] + segment["primitive"]["angle"]) / 2 + _carrier_turn(segment))
     samples, ends = np.empty((DEGREE + 1, rows.shape[1])), np.empty(_MOST_WAITING)
     copy_values(samples[0, JOINTS:], seed, len(seed))
-    first_row, branch, start, first_node = count, 0 if is_blend else branch_of(arm, seed), 0.0, 0
+    first_row, branch, first_node, most_rows = count, 0 if is_blend else branch_of(arm, seed), 0, _MOST_ROWS
+    start = LEAD_SHARE if segment["leads_in"] and not is_blend else 0.0
+    end = 1 - LEAD_SHARE if segment["leads_out"] and not is_blend else 1.0
     segment["failure"] = PLANNED
-    for part in range(1, parts + 1):
-        waiting, ends[0] = 1, part / parts
+    while start < end:
+        waiting, ends[0], most_rows = 1, (math.floor(start * parts) + 1) / parts, most_rows + _MORE_FOR_EACH_PART
+        if weaves(previous) or weaves(segment):
+            ends[0] = min(
+                ends[0], next_edge_in_blend(previous, segment, start) if is_blend else next_edge_on(segment, start)
+            )
+        ends[0] = end if ends[0] > end - LEAD_SHARE / 2 else ends[0]
         while waiting:
             width, splits = ends[waiting - 1] - start, 1
             for node in range(first_node, DEGREE + 1):
@@ -74,7 +84,7 @@ def fit(
                 if is_blend:
                     is_reached = sample_blend(arm, previous, segment, rows, share, samples[node])
                 else:
-                    is_reached = sample_segment(arm, segment, share, branch, samples[node])
+                    is_reached = sample_segment(arm, segment, rows, share, branch, samples[node])
                 if not is_reached:
                     if arm["family"] != NUMERICAL or width < _NARROWEST_FOR_NEWTON or node == 0:
                         segment["failure"], segment["failed_share"] = OUT_OF_REACH, share
@@ -84,7 +94,7 @@ def fit(
             first_node = 1
             if splits == 1:
                 excess, travel, axis = _fitting_error(samples)
-                is_crowded = count - first_row + waiting > _MOST_ROWS + _MORE_FOR_EACH_PART * parts
+                is_crowded = count - first_row + waiting > most_rows
                 if excess > 1 and (is_crowded or (width < _NARROWEST and travel > LARGEST_JUMP)):
                     segment["failure"], segment["failed_share"], segment["culprit"] = AXIS_JUMPS, start, axis
                     return rows, count
@@ -116,6 +126,16 @@ def check_ranges(arm: Record, segment: Record, rows: Rows, first_row: int, end_r
                 is_worse = segment["culprit"] == limit and abs(value) > abs(segment["worst_value"])
                 if not low <= value <= high and (segment["failure"] == PLANNED or is_worse):
                     segment["failure"], segment["culprit"], segment["worst_value"] = OUT_OF_RANGE, limit, value
+
+
+def _carrier_turn(segment: Record) -> float:
+    """How far the frame of the poses may turn in the world. A few rows of a carrying arm make a radian."""
+    style, angle = segment["style"], (segment["carrier_rows"][1] - segment["carrier_rows"][0]) / 4
+    for link in range(style["carrier_links"]):
+        axis = style["carrier_axes"][link]
+        if axis >= 0 and not style["carrier_slides"][link]:
+            angle += abs(segment["end"][axis] - segment["start"][axis])
+    return float(angle)
 
 
 def _seed_node(arm: Record, samples: Array, node: int) -> None:

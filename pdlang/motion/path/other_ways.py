@@ -27,6 +27,7 @@ _JUST_AFTER_THE_START = 0.01  # a share of the way, by which a stretched elbow h
 _SWINGING_WIDTH = 0.02  # only beside a singularity does a spline need a row as narrow as this
 _WITHIN_A_STEP = 0.04  # the sine of an angle; from further off, no step within the tolerance reaches another branch
 _FIRST_STEPS = (0.06, 0.037, 0.022)  # each puts the later steps at other places, so that one straddles the singularity
+_CAUTIOUS_STEPS = (0.01, 0.002)  # these follow an early swing, so that only a later one is stepped over
 _ROUGH_SHARES = np.linspace(0, 1, 33)
 
 
@@ -70,11 +71,11 @@ def _other_ways(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iter
     if robot.kinematics.ties_orientation:
         with suppress(ReachError):
             yield attempt(robot, start, move, end=steered_target(robot, start, move), way=STEERED)
-    if move.pose and robot.kinematics.held_axes:
+    if move.pose and robot.kinematics.held_axes and not move.style.frames.carrier:
         flanges = move.style.frames.flange_at(poses_on(plain.records, _ROUGH_SHARES))
         for joints in with_spare_axis_moved(robot, flanges, start, move.joints_from(start)):
             yield attempt(robot, start, replace(move, joints=joints))
-    if _has_target_in_reach(robot, start, move, plain):
+    if not move.style.weave and _has_target_in_reach(robot, start, move, plain):
         for failed in (plain, *others):
             yield from _in_steps(robot, start, failed)
 
@@ -89,10 +90,11 @@ def _other_branches(robot: Robot, start: Joints, move: Move, plain: Attempt) -> 
         return
     with suppress(ReachError):
         if "E" in singular_flags(robot, start):  # a stretched elbow can bend either way
-            soon = style.frames.flange_at(_pose_on(plain, _JUST_AFTER_THE_START))
+            soon = style.frames.at(start).flange_at(_pose_on(plain, _JUST_AFTER_THE_START))
             yield attempt(robot, start, move, seed=robot.reach(soon, wanted, start, count_turns=False))
         if style.cartesian_turns and style.orientation is not Orientation.WRIST_JOINTS:
-            for spins in spins_into_turn(robot, start, style.frames.flange_at(_pose_on(plain, 1.0)), wanted, spin):
+            flange = style.frames.at(move.joints_from(start)).flange_at(_pose_on(plain, 1.0))
+            for spins in spins_into_turn(robot, start, flange, wanted, spin):
                 yield attempt(robot, start, move, extra_spins=spins)
 
 
@@ -114,6 +116,7 @@ def _in_steps(robot: Robot, start: Joints, failed: Attempt) -> Iterator[Attempt]
         return
     no_nudge, *others = nudges(robot)
     tries = [(no_nudge, step, carries_on) for carries_on in (True, False) for step in _FIRST_STEPS]
+    tries += [(no_nudge, step, False) for step in _CAUTIOUS_STEPS]
     for nudge, step, carries_on in tries + [(nudge, _FIRST_STEPS[-1], True) for nudge in others if starts_near]:
         records = failed.records.copy()
         records[1]["is_stepped"] = True
@@ -142,7 +145,7 @@ def _has_target_in_reach(robot: Robot, start: Joints, move: Move, plain: Attempt
     kinematics, joints = robot.kinematics, move.joints_from(start)
     if kinematics.family == NUMERICAL:
         return True
-    flange = robot.mount(joints).inverse() @ move.style.frames.flange_at(_pose_on(plain, 1.0))
+    flange = robot.mount(joints).inverse() @ move.style.frames.at(joints).flange_at(_pose_on(plain, 1.0))
     for flags in ("", "S", "W", "SW"):  # the other elbow reaches as far
         with suppress(ReachError):
             return bool(kinematics.solve(flange, flags, joints[: robot.arm_axes]))

@@ -1,5 +1,6 @@
 """Moves as bytes, laid out as the records that the kernels read. The bytes also serve as keys of the plan cache."""
 
+import hashlib
 import math
 import struct
 from collections.abc import Sequence
@@ -81,8 +82,25 @@ def _packed_style(style: Style) -> bytes:
     poses = pose_row(frames.base_in_world), pose_row(frames.tool)
     choices = frames.remote, style.paced_by_axes, style.check_flags, style.joint_turns, style.cartesian_turns
     packed = np.zeros(1, STYLE)  # so that the padding is the same each time
-    packed[0] = *style.speeds, *poses, style.orientation, *choices, speeds
+    own, links = packed[0], frames.carrier
+    for name, value in zip(STYLE.names or (), (*style.speeds, *poses, style.orientation, *choices), strict=False):
+        own[name] = value
+    own["pacing_axis"], own["axis_speeds"], own["carrier_links"] = style.pacing_axis, speeds, len(links)
+    for index, link in enumerate(links):
+        own["carrier_axes"][index], own["carrier_slides"][index] = link.axis, link.slides
+        own["carrier_origins"][index] = pose_row(link.origin)
+    # An arm that carries the frame is the same carrier wherever it has got to.
+    own["frames_identity"] = _identity((frames[:3], [link if link.axis >= 0 else "arm" for link in links]))
+    if weave := style.weave:
+        pieces = np.zeros(own["weave"]["pieces"].shape)
+        pieces[: len(weave.pieces)] = weave.pieces
+        own["weave"] = _identity(weave), *weave[:3], len(weave.pieces), pieces
     return packed.tobytes()
+
+
+def _identity(values: object) -> int:
+    """Kernels compare this in place of all the values."""
+    return int.from_bytes(hashlib.sha256(repr(values).replace("-0.0,", "0.0,").encode()).digest()[:7])
 
 
 @lru_cache(maxsize=256)

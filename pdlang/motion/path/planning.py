@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdlang.errors import RunError
-from pdlang.motion.move import Move
+from pdlang.motion.move import Move, MoveError
 from pdlang.motion.path.attempts import Attempt
 from pdlang.motion.path.other_ways import plan_alone
 from pdlang.motion.path.packing import PackedMove, pack, segments_of
 from pdlang.motion.path.path import Path, PathSegment
-from pdlang.motion.path.records import Segments
+from pdlang.motion.path.records import BY_POSE, NEEDS_ITS_END, Segments
 from pdlang.motion.path.segments import accept_rows, fit_again, plan_segments
 from pdlang.motion.path.splines import Rows, no_rows, with_room, write_straight_row
 from pdlang.robots.ik.model import KERNELS
@@ -55,6 +55,20 @@ def plan_path(
     return Path.linked(records[:done], rows[:count])
 
 
+def plan_carried_path(robot: Robot, start: Joints, move: Move, after: PathSegment | None, carrier_rows: Rows) -> Path:
+    """For a line or an arc on a part that another arm moves meanwhile. Only the plain way is tried."""
+    records, rows = _following(after, start, pack(robot, [move]))
+    if records[1]["request"]["way"] != BY_POSE:
+        raise MoveError("WRIST_JNT is not supported while another arm moves the part", "choose another $ORNT_TYPE")
+    records[1]["carrier_rows"], rows = (len(rows), len(rows) + len(carrier_rows)), np.concatenate([rows, carrier_rows])
+    _, rows, count = plan_segments.run(robot.model, records, 1, 2, _NO_SEED, rows, len(rows))
+    if records[1]["failure"] == NEEDS_ITS_END:
+        robot.check_range(move.joints_from(start))
+    if records[1]["failure"]:
+        raise Attempt(records, rows).error(robot, start, move)
+    return Path.linked(records, rows[:count])
+
+
 def segments_from(robot: Robot, start: Joints, moves: Sequence[Move]) -> list[PathSegment]:
     """As `plan_path`, for whoever only asks where moves would lead."""
     return plan_path(robot, start, moves).segments(start, moves)
@@ -81,8 +95,11 @@ def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path
     if refits:
         curve, target = record["primitive"]["curve"], record["request"]["pose"].copy()
         target[3:] *= np.sign(target[3:] @ record["primitive"]["end"][3:])
-        curve[:, 3] += target - curve.sum(axis=1)  # a cubic term leaves its start as smooth as it is
-        record["primitive"]["end"] = target
+        target = np.concatenate([target, segment.move.joints_from(segment.start)[robot.arm_axes :]])[: len(curve)]
+        curve[: len(target), 3] += target - curve[: len(target)].sum(
+            axis=1
+        )  # a cubic term leaves its start as smooth as it is
+        record["primitive"]["end"] = target[:7]
         if not accept_rows.run(robot.model, records, rows := fit_again.run(robot.model, records, rows)):
             return None
     return Path.linked(records, rows)

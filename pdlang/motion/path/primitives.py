@@ -20,9 +20,7 @@ from pdlang.geometry.algebra import (
 )
 from pdlang.geometry.scalars import (
     Transform,
-    compose,
     distance,
-    invert,
     length,
     rotation_vector,
     store_transform,
@@ -32,7 +30,7 @@ from pdlang.geometry.scalars import (
     vector,
     wrapped,
 )
-from pdlang.geometry.tolerances import COLLINEAR, POLE, STANDSTILL
+from pdlang.geometry.tolerances import COLLINEAR, POLE, STANDSTILL, TINY
 from pdlang.kernels import Record
 from pdlang.motion.path.records import (
     ARC_IS_STRAIGHT,
@@ -46,32 +44,12 @@ from pdlang.motion.path.records import (
 MOST_TURNS = 100
 
 
-def flange_at(style: Record, pose: Transform) -> Transform:
-    """As Frames.flange_at."""
-    tool = transform(style["tool"])
-    in_world = compose(tool, invert(pose)) if style["is_remote"] else compose(pose, invert(tool))
-    return compose(invert(transform(style["base_in_world"])), in_world)
-
-
-def pose_at(style: Record, flange: Transform) -> Transform:
-    """As Frames.pose_at."""
-    in_world = compose(transform(style["base_in_world"]), flange)
-    return compose(invert(in_world) if style["is_remote"] else in_world, transform(style["tool"]))
-
-
-def have_same_frames(style: Record, other: Record) -> bool:
-    for part in range(7):
-        if style["tool"][part] != other["tool"][part] or style["base_in_world"][part] != other["base_in_world"][part]:
-            return False
-    return bool(style["is_remote"] == other["is_remote"])
-
-
 def make_primitive(segment: Record, start: Transform, end: Transform) -> int:
     """The line or arc of a move. Returns why there is none, or PLANNED."""
     primitive, request = segment["primitive"], segment["request"]
     store_transform(primitive["start"], start)
     store_transform(primitive["end"], end)
-    primitive["is_curve"], primitive["stretch"] = False, 0.0
+    primitive["is_curve"], primitive["curves_axes"], primitive["stretch"] = False, False, 0.0
     if request["has_via"]:
         failure = _make_arc(primitive, start[0], vector(request["via"]), end[0])
         if failure != PLANNED:
@@ -114,6 +92,24 @@ def pose_on(primitive: Record, share: float) -> Transform:
     return position, rotation
 
 
+def direction_on(primitive: Record, share: float) -> Vector:
+    """The unit tangent of a primitive that has a length."""
+    if primitive["is_curve"]:
+        curve = primitive["curve"]
+        tangent = _quintic_slope(curve, 0, share), _quintic_slope(curve, 1, share), _quintic_slope(curve, 2, share)
+    elif primitive["sweep"]:
+        onward, radius, angle = vector(primitive["onward"]), vector(primitive["radius"]), primitive["sweep"] * share
+        tangent = subtract(scale(onward, math.cos(angle)), scale(radius, math.sin(angle)))
+    else:
+        tangent = vector(primitive["chord"])
+    return scale(tangent, 1 / max(length(tangent), TINY))
+
+
+def carried_axis_on(primitive: Record, number: int, share: float) -> float:
+    """An auxiliary axis on a curve that moves them too."""
+    return _quintic(primitive["curve"], 7 + number, share)
+
+
 def half_turns(angle: float) -> int:
     """Into how many parts, a power of two, to cut a turn so that sampling it cannot skip a revolution."""
     parts = 1
@@ -135,6 +131,13 @@ def _quintic(curve: Array, channel: int, at: float) -> float:
     for order in range(4, -1, -1):
         value = value * at + curve[channel, order]
     return float(value)
+
+
+def _quintic_slope(curve: Array, channel: int, at: float) -> float:
+    slope = 0.0
+    for order in range(5, 0, -1):
+        slope = slope * at + order * curve[channel, order]
+    return float(slope)
 
 
 def _make_arc(primitive: Record, start: Vector, via: Vector, end: Vector) -> int:

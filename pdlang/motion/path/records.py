@@ -5,7 +5,9 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.frames import MOST_CARRIER_LINKS
 from pdlang.motion.move import Corner, Orientation
+from pdlang.motion.weave import MOST_PIECES
 from pdlang.robots.ik.model import MOST_AXES, record
 
 # How the joints of a path segment are found
@@ -24,8 +26,19 @@ PLANNED = 0
 NEEDS_ITS_END = 1  # Python must find the joints at its end, or say why there are none
 ARC_POINTS_COINCIDE, ARC_IS_STRAIGHT, TOO_MANY_TURNS = 2, 3, 4
 OUT_OF_REACH, AXIS_JUMPS, OUT_OF_RANGE, WRONG_CONFIGURATION = 5, 6, 7, 8
+SWINGS_ALONG_TOOL, TOO_MANY_WAVES = 9, 10
 
 NO_FLAGS = -1  # the move keeps the configuration that the arm has
+
+# As weave.Weave; a length of 0 is none
+WEAVE = record(
+    ("identity", np.int64),
+    ("length", float),
+    ("plane", float),
+    ("first_phase", float),
+    ("count", np.int64),
+    ("pieces", float, (MOST_PIECES, 7)),
+)
 
 STYLE = record(
     ("linear_speed", float),
@@ -42,7 +55,15 @@ STYLE = record(
     ("check_flags", bool),
     ("joint_turns", bool),
     ("cartesian_turns", bool),
+    ("pacing_axis", np.int64),  # the one that alone paces a Cartesian move, or -1
     ("axis_speeds", float, MOST_AXES),
+    ("frames_identity", np.int64),  # equal numbers stand for equal frames
+    # The links of the carrier, from the world outwards. Each moves about or along its Z, unless its axis is -1.
+    ("carrier_links", np.int64),
+    ("carrier_axes", np.int64, MOST_CARRIER_LINKS),
+    ("carrier_slides", np.int64, MOST_CARRIER_LINKS),
+    ("carrier_origins", float, (MOST_CARRIER_LINKS, 7)),
+    ("weave", WEAVE),
 )
 
 REQUEST = record(
@@ -67,6 +88,7 @@ REQUEST = record(
 )
 
 CURVE_DEGREE = 5
+MOST_CURVED_AXES = 4  # auxiliary ones
 
 # The line, arc or curve of the tool, with the way that it turns along it
 PRIMITIVE = record(
@@ -88,7 +110,8 @@ PRIMITIVE = record(
     # In place of all that, a part of a smooth curve: polynomials for the position and the quaternion
     ("is_curve", bool),
     ("stretch", float),  # its length over that of the part before it; 0 if a curve does not lead into it
-    ("curve", float, (7, CURVE_DEGREE + 1)),
+    ("curves_axes", bool),  # the auxiliary axes have polynomials too, after those
+    ("curve", float, (7 + MOST_CURVED_AXES, CURVE_DEGREE + 1)),
 )
 
 # What leads into a segment from the one before it
@@ -100,6 +123,7 @@ JOIN = record(
     ("shrank", bool),  # the blend is smaller than programmed
     ("first_row", np.int64),  # of the blend's spline
     ("end_row", np.int64),
+    ("carrier_rows", np.int64, 2),  # see `base_on_the_way`
 )
 
 SEGMENT = record(
@@ -114,6 +138,10 @@ SEGMENT = record(
     ("number", np.int64),  # of the segments that move, from 0; so its path coordinate
     ("first_row", np.int64),  # of its spline
     ("end_row", np.int64),
+    ("carrier_rows", np.int64, 2),
+    ("phase", float),  # of its weave, in waves, at its start
+    ("leads_in", bool),  # see weaving.py
+    ("leads_out", bool),
     ("axis_time_s", float),  # how long the slowest axis takes at its programmed speed, where the axes set the pace
     ("nominal_time_s", float),  # how long it takes at its programmed speed, with no time to speed up or brake
     ("exit_share", float),  # where a blend leaves it, or 1

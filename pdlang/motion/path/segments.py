@@ -9,8 +9,10 @@ from pdlang.geometry.scalars import Transform, copy_values, transform
 from pdlang.geometry.tolerances import SINGULAR, STANDSTILL
 from pdlang.kernels import Floats, Record
 from pdlang.motion.path.curves import lay_curve
-from pdlang.motion.path.fitting import LARGEST_JUMP, check_ranges, fit
-from pdlang.motion.path.primitives import flange_at, have_same_frames, make_primitive, pose_at, pose_on
+from pdlang.motion.path.fitting import LARGEST_JUMP, check_ranges
+from pdlang.motion.path.frames import base_at, base_on_the_way, flange_at, have_same_frames, pose_at
+from pdlang.motion.path.leads import choose_phase, fit_with_leads
+from pdlang.motion.path.primitives import make_primitive, pose_on
 from pdlang.motion.path.records import (
     AXIS_JUMPS,
     BY_POSE,
@@ -37,9 +39,18 @@ from pdlang.motion.path.splines import (
     write_straight_row,
 )
 from pdlang.robots.ik.forward import flags_of, flange_of, sides_of, singular_flags_of
-from pdlang.robots.ik.inverse import counts_the_elbow, is_in_range, joint_distance, joints_from, reach, turns_of
+from pdlang.robots.ik.inverse import (
+    counts_the_elbow,
+    is_in_range,
+    joint_distance,
+    joints_from,
+    reach,
+    turns_of,
+)
 from pdlang.robots.ik.model import KERNELS, Model
 from pdlang.robots.ik.newton import placing_volume
+
+_LARGEST_MISS = 1e-4  # radians, between the joints that a move asks for and those to which its positions lead
 
 
 @KERNELS.entry
@@ -63,12 +74,13 @@ def plan_segments(
                 write_straight_row(rows, count, segment["start"], segment["end"])
                 segment["end_row"] = count + 1
         else:
-            pose = _start_pose(arm, segments, index, last, start)
+            pose = _start_pose(arm, segments, rows, index, last, start)
             if index >= curve_end and not arm["ties_orientation"]:
-                curve_end = lay_curve(segments, index, end, pose)
+                curve_end = lay_curve(arm, segments, index, end, pose)
             if _shape(arm, segment, start, pose, index < curve_end) and segment["moves"]:
                 near = seed if len(seed) and index == first else start
-                rows, segment["end_row"] = fit(arm, segments, index, False, near, rows, count)
+                choose_phase(segments, index)
+                rows = fit_with_leads(arm, segments, index, index + 1 < curve_end, near, rows)
             _check_ends(arm, segment, rows)
             if segment["failure"] != PLANNED:
                 return index, rows, count
@@ -86,8 +98,9 @@ def plan_segments(
 def fit_again(model: Model, segments: Segments, rows: Rows) -> Rows:
     """The rows for segment 1, whose primitive has been changed. None at all if the arm cannot follow it."""
     start = joints_from(segments[1]["start"], model[0]["axes"])
-    rows, count = fit(model[0], segments, 1, False, start, rows[:0], 0)
-    return rows[: count if segments[1]["failure"] == PLANNED else 0]
+    segments[1]["first_row"] = 0
+    rows = fit_with_leads(model[0], segments, 1, False, start, rows[:0])
+    return rows[: segments[1]["end_row"] if segments[1]["failure"] == PLANNED else 0]
 
 
 @KERNELS.entry
@@ -153,7 +166,7 @@ def _find_joint_target(arm: Record, segment: Record, start: Array) -> bool:
     elif request["has_pose"]:
         keeps_flags = request["flags"] == NO_FLAGS
         flags = flags_of(sides_of(arm, start)) if keeps_flags else request["flags"]
-        flange = flange_at(style, transform(request["pose"]))
+        flange = flange_at(style, base_at(style, end), transform(request["pose"]))
         is_found = reach(arm, flange, flags, request["turns"], style["joint_turns"] and not keeps_flags, end)
     else:
         is_found = is_in_range(arm, end)
@@ -163,11 +176,12 @@ def _find_joint_target(arm: Record, segment: Record, start: Array) -> bool:
     return is_found
 
 
-def _start_pose(arm: Record, segments: Array, index: int, last: int, start: Array) -> Transform:
+def _start_pose(arm: Record, segments: Array, rows: Rows, index: int, last: int, start: Array) -> Transform:
     style = segments[index]["style"]
     if last >= 0 and have_same_frames(segments[last]["style"], style):
         return transform(segments[last]["primitive"]["end"])
-    return pose_at(style, flange_of(arm, start))
+    base = base_on_the_way(style, start, rows, segments[index]["carrier_rows"], 0.0)
+    return pose_at(style, base, flange_of(arm, start))
 
 
 def _shape(arm: Record, segment: Record, start: Array, pose: Transform, is_in_run: bool) -> bool:
@@ -179,7 +193,10 @@ def _shape(arm: Record, segment: Record, start: Array, pose: Transform, is_in_ru
     if request["has_pose"]:
         target = transform(request["pose"])
     else:
-        target, request["flags"] = pose_at(segment["style"], flange_of(arm, end)), flags_of(sides_of(arm, end))
+        target, request["flags"] = (
+            pose_at(segment["style"], base_at(segment["style"], end), flange_of(arm, end)),
+            flags_of(sides_of(arm, end)),
+        )
         for counter in range(3):
             request["turns"][counter] = turns_of(end[max(arm["turn_axes"][counter], 0)])
     segment["failure"] = make_primitive(segment, pose, target)
@@ -199,7 +216,7 @@ def _shape(arm: Record, segment: Record, start: Array, pose: Transform, is_in_ru
         segment["branch"] = math.copysign(1.0, at_start if abs(at_start) >= abs(at_end) else at_end)
     else:
         travel = max(travel, primitive["length"], primitive["angle"])
-    segment["moves"] = travel >= STANDSTILL
+    segment["moves"] = travel >= STANDSTILL or segment["carrier_rows"][1] > segment["carrier_rows"][0]
     return True
 
 
@@ -217,8 +234,11 @@ def _check_ends(arm: Record, segment: Record, rows: Rows) -> None:
     if segment["failure"] != PLANNED:
         return
     request, style = segment["request"], segment["style"]
-    if request["way"] != BY_POSITION:
-        copy_values(segment["end"], end, len(end))
+    for axis in range(len(end) if request["way"] == BY_POSITION and segment["moves"] else 0):
+        if abs(end[axis] - segment["end"][axis]) > _LARGEST_MISS:  # the position has left an axis free
+            segment["failure"], segment["failed_share"], segment["culprit"] = AXIS_JUMPS, 1.0, axis
+            return
+    copy_values(segment["end"], end, len(end))
     if request["way"] != BY_POSE or request["flags"] == NO_FLAGS:
         return
     if style["check_flags"]:
@@ -237,7 +257,8 @@ def _time_as_programmed(segment: Record, axes: int) -> None:
     style, primitive, is_joint_move = segment["style"], segment["primitive"], segment["request"]["way"] == IN_PROPORTION
     time_s = 0.0
     for axis in range(axes if is_joint_move or style["paced_by_axes"] else 0):
-        time_s = max(time_s, abs(segment["end"][axis] - segment["start"][axis]) / style["axis_speeds"][axis])
+        if is_joint_move or style["pacing_axis"] in (-1, axis):
+            time_s = max(time_s, abs(segment["end"][axis] - segment["start"][axis]) / style["axis_speeds"][axis])
     segment["axis_time_s"] = time_s
     tool_s = max(primitive["length"] / style["linear_speed"], primitive["angle"] / style["angular_speed"])
     segment["nominal_time_s"] = max(time_s, tool_s)

@@ -9,11 +9,12 @@ import numpy as np
 
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import DEGREE, MM
-from pdlang.geometry.scalars import copy_values, distance, length, store_transform, turn_onto
+from pdlang.geometry.scalars import Transform, copy_values, distance, length, store_transform, turn_onto
 from pdlang.geometry.tolerances import OFF_POSITION
 from pdlang.kernels import Floats, Record
+from pdlang.motion.path.frames import base_at, flange_at, pose_at
 from pdlang.motion.path.hermite import End, parabola, quintic, stretched
-from pdlang.motion.path.primitives import flange_at, pose_at, pose_on
+from pdlang.motion.path.primitives import pose_on
 from pdlang.motion.path.records import Segments
 from pdlang.motion.path.splines import DEGREE as ORDER
 from pdlang.motion.path.splines import JOINTS, NODES, POSITION, SHARE, STOPS, Rows, value_of, write_row
@@ -70,7 +71,7 @@ def _arrives(arm: Record, segment: Record, share: float, joints: Array) -> bool:
     for axis in range(len(joints)):
         if arm["is_carried"][axis]:
             joints[axis] = segment["start"][axis] + (segment["end"][axis] - segment["start"][axis]) * share
-    flange = flange_at(segment["style"], pose_on(segment["primitive"], share))
+    flange = flange_at(segment["style"], base_at(segment["style"], joints), pose_on(segment["primitive"], share))
     allowed = _ON_PATH if share < 1 else _ON_TARGET
     off_position, off_angle = converge(arm, from_foot(arm, flange, joints), joints, False, _NEWTON_STEPS, allowed)
     if arm["freedom"] < 6:
@@ -78,9 +79,13 @@ def _arrives(arm: Record, segment: Record, share: float, joints: Array) -> bool:
     return off_position + off_angle < allowed
 
 
+def _tool_at(arm: Record, style: Record, joints: Array) -> Transform:
+    return pose_at(style, base_at(style, joints), flange_of(arm, joints))
+
+
 def _miss(arm: Record, segment: Record, share: float, joints: Array) -> float:
     """How far the tool is from the path, as a share of the tolerance."""
-    reached, wanted = pose_at(segment["style"], flange_of(arm, joints)), pose_on(segment["primitive"], share)
+    reached, wanted = _tool_at(arm, segment["style"], joints), pose_on(segment["primitive"], share)
     angle = 0.0 if arm["places_only"] else length(turn_onto(reached[1], wanted[1]))
     return max(distance(reached[0], wanted[0]) / OFF_PATH, angle / OFF_ANGLE)
 
@@ -115,7 +120,7 @@ def _joined(arm: Record, segment: Record, points: Array, shares: Array) -> Rows:
                 samples[node, JOINTS + axis] = value_of(polynomial, float(NODES[node]))
         for node in range(ORDER + 1):
             joints = samples[node, JOINTS:]
-            store_transform(samples[node, POSITION:], pose_at(segment["style"], flange_of(arm, joints)))
+            store_transform(samples[node, POSITION:], _tool_at(arm, segment["style"], joints))
             if 0 < node < ORDER:
                 off_path = _miss(arm, segment, shares[row] + width * NODES[node], joints)
                 miss = max(miss, off_path if is_in_range(arm, joints) else 1.0)

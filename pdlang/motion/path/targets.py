@@ -17,7 +17,7 @@ def joint_target(robot: Robot, start: Joints, move: Move) -> Joints:
         return end
     count_turns = move.style.joint_turns and move.configuration is not None
     wanted = move.configuration or robot.configuration(start)
-    return robot.reach(move.style.frames.flange_at(target), wanted, end, count_turns)
+    return robot.reach(move.style.frames.at(end).flange_at(target), wanted, end, count_turns)
 
 
 def wrist_joint_target(robot: Robot, start: Joints, move: Move) -> Joints:
@@ -30,7 +30,7 @@ def wrist_joint_target(robot: Robot, start: Joints, move: Move) -> Joints:
         if wanted is None or not style.check_flags:
             wanted = (wanted or present)._replace(flags=present.flags)
         count_turns = style.cartesian_turns and move.configuration is not None
-        end = robot.reach(style.frames.flange_at(target), wanted, end, count_turns)
+        end = robot.reach(style.frames.at(end).flange_at(target), wanted, end, count_turns)
     if failure := wrong_flags(robot, robot.configuration(end), start, free="W" + singular_flags(robot, end)):
         raise failure
     return end
@@ -41,13 +41,13 @@ def steered_target(robot: Robot, start: Joints, move: Move) -> Joints:
     if target is None:
         return end
     wanted = move.configuration or robot.configuration(start)
-    return robot.reach(move.style.frames.flange_at(target), wanted, end, count_turns=False)
+    return robot.reach(move.style.frames.at(end).flange_at(target), wanted, end, count_turns=False)
 
 
 def check_enough_axes(robot: Robot, start: Joints, move: Move) -> None:
     """Raise if the arm has too few axes for the target of a Cartesian move."""
     frames, target, joints = move.style.frames, move.pose_in_world, move.joints_from(start)
-    flange = robot.flange(joints) if target is None else frames.flange_at(target)
+    flange = robot.flange(joints) if target is None else frames.at(joints).flange_at(target)
     robot.check_target(flange, joints, None if frames.remote else frames.tool)
 
 

@@ -18,7 +18,6 @@ from pdlang.geometry.tolerances import TINY
 from pdlang.kernels import Record
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.records import IN_PROPORTION, OVERLAP, STOP, Segments
-from pdlang.motion.path.sampling import fade_slope
 from pdlang.motion.path.splines import (
     JOINTS,
     POSITION,
@@ -29,6 +28,7 @@ from pdlang.motion.path.splines import (
     polynomial_of,
     value_of,
 )
+from pdlang.motion.path.superposition import fade_slope
 from pdlang.motion.timing.records import NOTED_SHARE, Grid
 from pdlang.motion.timing.subdivision import is_leaving, link_intervals
 from pdlang.robots.ik.model import KERNELS
@@ -211,23 +211,27 @@ def _programmed_slowness(
 ) -> Vector:
     """At the three points, the seconds per unit of the row's parameter that the programmed speed takes."""
     segment = segments[interval["segment"]]
-    join = segment["join"]
+    join, style = segment["join"], active["style"]
+    linear, angular = float(style["linear_speed"]), float(style["angular_speed"])
+    by_axes = 0.0 if interval["in_blend"] else float(segment["axis_time_s"] * row_share)
+    least = by_axes, by_axes, by_axes
     if interval["in_blend"] and not join["holds_speed"]:
-        # Such a blend takes as long as the two parts that it replaces.
-        leaving_s = float(join["before"] * segments[join["previous"]]["nominal_time_s"] * row_share)
+        # Such a blend takes as long as the two parts that it replaces, and is no faster than the faster of them.
+        previous = segments[join["previous"]]
+        leaving_s = float(join["before"] * previous["nominal_time_s"] * row_share)
         entering_s = float(join["after"] * segment["nominal_time_s"] * row_share)
         start, half = float(interval["start"]), float(interval["width"]) / 2
-        return (
+        least = (
             leaving_s * fade_slope(1 - start) + entering_s * fade_slope(start),
             leaving_s * fade_slope(1 - start - half) + entering_s * fade_slope(start + half),
             leaving_s * fade_slope(1 - start - 2 * half) + entering_s * fade_slope(start + 2 * half),
         )
-    by_axes = 0.0 if interval["in_blend"] else float(segment["axis_time_s"] * row_share)
-    linear, angular = 1 / float(active["style"]["linear_speed"]), 1 / float(active["style"]["angular_speed"])
+        linear = float(max(previous["style"]["linear_speed"], segment["style"]["linear_speed"]))
+        angular = float(max(previous["style"]["angular_speed"], segment["style"]["angular_speed"]))
     return (
-        max(table[_TRANSLATION, point] * linear, table[_ROTATION, point] * angular, by_axes),
-        max(table[_TRANSLATION, point + 1] * linear, table[_ROTATION, point + 1] * angular, by_axes),
-        max(table[_TRANSLATION, point + 2] * linear, table[_ROTATION, point + 2] * angular, by_axes),
+        max(table[_TRANSLATION, point] / linear, table[_ROTATION, point] / angular, least[0]),
+        max(table[_TRANSLATION, point + 1] / linear, table[_ROTATION, point + 1] / angular, least[1]),
+        max(table[_TRANSLATION, point + 2] / linear, table[_ROTATION, point + 2] / angular, least[2]),
     )
 
 

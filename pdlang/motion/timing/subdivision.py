@@ -16,6 +16,7 @@ from pdlang.robots.ik.model import KERNELS
 _CHANGE_PER_INTERVAL = 0.02  # of the joints' direction and rate along the path
 _INTERVALS_AT_FULL_LOAD = 8  # where curvature takes all of an axis's acceleration,
 _SHORTEST_WORTH_S = 0.004  # unless they would be over as soon as this
+_INTERVALS_OF_A_STEP = 16  # at least; the curvature of such a row rises and falls within it
 _MOST_INTERVALS = 32  # of one row
 
 
@@ -126,6 +127,6 @@ def _count(limits: Record, segments: Array, index: int, rows: Rows, row: int, sl
     for_load = _INTERVALS_AT_FULL_LOAD * math.sqrt(min(curvature / (row_s * row_s), 1.0))
     for_load = min(for_load, max(row_s, math.sqrt(curvature)) / _SHORTEST_WORTH_S)
     wanted = min(max(curvature / slopes.min() / _CHANGE_PER_INTERVAL, for_load), _MOST_INTERVALS)
-    count = max(math.ceil(wanted * width / row_width), 1)
+    count = max(math.ceil(wanted * width / row_width), _INTERVALS_OF_A_STEP if segment["is_stepped"] else 1)
     # The middle of a blend, where one segment's settings give way to the next's, must be an edge.
     return count + count % 2 if in_blend else count

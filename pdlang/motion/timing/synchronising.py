@@ -43,6 +43,7 @@ def share_strictest_bounds(grids: Sequence[Grid]) -> None:
             bound["offset"], bound["slope"] = low, 2 * (middle - low) / top
             bound["other_offset"], bound["other_slope"] = 2 * middle - high, 2 * (high - middle) / top
         _share_least([grid[f"{ramp}_share"] for grid in grids])
+    _share_least([grid["entry_ratio"] for grid in grids])  # where one has a kink, all stop
     for grid in grids:
         grid["max_speed_sq"], grid["max_speed_sq_slope"] = at_start, at_end - at_start
 

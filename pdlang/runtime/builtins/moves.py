@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from pdlang.errors import RunError
 from pdlang.language.compiler.output import MoveOrder
 from pdlang.runtime.builtins import machine_builtin
@@ -32,6 +34,9 @@ _STEPS_PER_EMPTY_MOVE = STEPS_PER_TICK // 4
 def move(machine: Machine, task: Task, order: MoveOrder) -> Frame:
     arm = machine.arm_of(task, order.arm)
     check_free(task, arm)
+    if arm.follower and not order.sync:  # it keeps its place on the part that this arm carries
+        staying = MoveOrder(order.place, "AWAY", order.fly, order.advance, "LINEAR", [0.0], arm.follower.number)
+        order = replace(order, sync=staying)
     if order.sync:
         yield from _move_synchronised(machine, task, order)
     elif order.kind == "ALONG":
@@ -59,7 +64,8 @@ def move_table(machine: Machine, task: Task, orders: Sequence[MoveOrder]) -> Fra
         if task.debugged:
             yield Step(order.place)
         try:
-            if task.debugged or index == len(orders) or not flies_into(order, orders[index]):
+            is_alone = task.debugged or index == len(orders) or not flies_into(order, orders[index])
+            if is_alone or machine.arm_of(task, order.arm).follower:
                 yield from move(machine, task, order)
             elif ahead := (yield from _start_flying(machine, task, orders, index - 1, window)):
                 yield from ahead.waiting()

@@ -40,6 +40,6 @@ class Latch:
         for arm, (captures, locks) in armed.items():
             if captures:
                 frames = {name: copy(arm.variables[name]) for name in ("BASE", "TOOL", "UFRAME")}
-                self._latched[arm] = Latched(arm.joints, arm.variables.values | frames)
+                self._latched[arm] = Latched(arm.joints, arm.values_now | frames)
             if locks:
                 arm.lock()

@@ -5,10 +5,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.frames import CarrierLink
 from pdlang.geometry.pose import Pose
 from pdlang.motion.move import Move
+from pdlang.motion.path.carrying import CarryingArm
+from pdlang.motion.path.path import Path
 from pdlang.motion.queue import MotionQueue
 from pdlang.motion.queued import QueuedMove
 from pdlang.robots.inertia import Body
@@ -16,7 +21,7 @@ from pdlang.robots.kinematics import Joints
 from pdlang.robots.payload import check_payload
 from pdlang.robots.robot import Robot
 from pdlang.runtime.moves.handles import MoveHandle, handle_of, note_failed_move
-from pdlang.runtime.moves.settings import MoveSettings, frames_of, payload_of, start_values
+from pdlang.runtime.moves.settings import CARRIER, MoveSettings, frames_of, payload_of, start_values
 from pdlang.runtime.moves.tracker import Tracker
 from pdlang.runtime.moves.triggers import PathTriggers
 from pdlang.runtime.signals import Event, MoveRecord, Signal
@@ -85,6 +90,8 @@ class Arm:
         self.proposed: Signal[Sequence[Move]] = Signal()  # before they are planned; a listener may still change them
         self.submitted: Signal[Sequence[MoveHandle]] = Signal()
         self.owner: Task | None = None  # the program that has attached it
+        self.carried_by: Arm | None = None  # under ARM_COOP, the arm on whose flange its user frame rides
+        self.follower: Arm | None = None  # and the other way round
         self.group: tuple[Arm, ...] = ()  # this arm and those that it is synchronised with, while there are any
         self.unsettled: tuple[MoveHandle, MoveSettings] | None = None  # an ADVANCE move that the next must wait for
         # A statement that waits with its move compares these, to learn whether a cancel has come meanwhile.
@@ -136,8 +143,18 @@ class Arm:
 
     def pose_at(self, joints: Sequence[float], values: dict[str, Any] | None = None) -> Pose:
         """The tool in the user frame. The frames are the arm's own, or those in `values`."""
-        frames, uframe = frames_of(values or self.variables.values)
-        return uframe.inverse() @ frames.pose_at(self.robot.flange(joints))
+        frames, uframe = frames_of(values or self.values_now)
+        return uframe.inverse() @ frames.at(joints).pose_at(self.robot.flange(joints))
+
+    @property
+    def values_now(self) -> dict[str, Any]:
+        """Its $variables, with a carrying arm where that is at this moment."""
+        other = self.carried_by
+        return self.variables.values | {CARRIER: other.as_carrier(other.joints)} if other else self.variables.values
+
+    def as_carrier(self, joints: Sequence[float]) -> tuple[CarrierLink]:
+        """Its flange in the world."""
+        return (CarrierLink(frames_of(self.variables.values)[0].base_in_world @ self.robot.flange(joints)),)
 
     def position_at(self, joints: Sequence[float], values: dict[str, Any] | None = None) -> Position:
         return Position.of(self.pose_at(joints, values), str(self.robot.configuration(joints)))
@@ -236,6 +253,8 @@ class Arm:
     def submit(self, moves: Sequence[Move], feed: Feed | None = None) -> list[MoveHandle]:
         """Queue as many of the moves as can be made. Raises if the first cannot. `feed` has more to follow them."""
         self.proposed.emit(moves)
+        if other := self.carried_by:  # a cancel may have left it elsewhere than when the moves were made
+            _set_carrier(moves, other.as_carrier(other.queue.end_joints))
         try:
             accepted = self._accept(self.queue.append(moves))
         except RunError as error:
@@ -248,13 +267,19 @@ class Arm:
     @staticmethod
     def submit_synchronised(arms: Sequence["Arm"], moves: Sequence[Move]) -> list[MoveHandle]:
         """One move for each arm, to start and end together. Raises, and queues none, if any cannot be made."""
-        paths = []
-        for arm, move in zip(arms, moves, strict=True):
+        paths: dict[Arm, Path] = {}
+        carriers: list[tuple[int, CarryingArm] | None] = [None] * len(arms)
+        for index in sorted(range(len(arms)), key=lambda index: arms[index].carried_by is not None):
+            arm, move, carrier = arms[index], moves[index], None
+            if (other := arm.carried_by) and other in paths and _is_on_an_arm(move):
+                carrying = CarryingArm(other.robot, frames_of(other.variables.values)[0].base_in_world)
+                carriers[index], carrier = (arms.index(other), carrying), (carrying, paths[other])
+                _set_carrier([move], other.as_carrier(paths[other].ends[0] or other.queue.end_joints))
             arm.make_way()
             arm.advance(arm.queue.now_s)  # ends any move of no length, so that the synchronised ones come first
             arm.proposed.emit([move])
             try:
-                paths.append(arm.queue.synchronised_path(move))
+                paths[arm] = arm.queue.synchronised_path(move, carrier)
             except RunError as error:
                 note_failed_move(error, arm.number, move)
                 error.message = f"arm {arm.number}: {error.message}"
@@ -262,7 +287,9 @@ class Arm:
         for arm in arms:
             arm.group = tuple(arms)
         arms[0].update_override()
-        queued_moves = MotionQueue.append_synchronised([arm.queue for arm in arms], moves, paths)
+        queued_moves = MotionQueue.append_synchronised(
+            [arm.queue for arm in arms], moves, [paths[arm] for arm in arms], carriers
+        )
         return [arm._accept([queued])[0] for arm, queued in zip(arms, queued_moves, strict=True)]
 
     def _accept(self, queued_moves: Sequence[QueuedMove]) -> list[MoveHandle]:
@@ -423,3 +450,14 @@ class Arm:
         """Also cancel the moves that are stored while the operator jogs, unless the operator cancels their own."""
         if self._set_aside and not any(handle.task is self.interpreter.current for handle in self.handles):
             self._deferred_cancels.append(cancel)
+
+
+def _is_on_an_arm(move: Move) -> bool:
+    return any(link.axis < 0 for link in move.style.frames.carrier)
+
+
+def _set_carrier(moves: Sequence[Move], carrier: tuple[CarrierLink]) -> None:
+    """For those of the moves whose frame another arm carries."""
+    for move in filter(_is_on_an_arm, moves):
+        if move.style.frames.carrier != carrier:
+            move.style = replace(move.style, frames=move.style.frames._replace(carrier=carrier))

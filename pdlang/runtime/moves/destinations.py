@@ -88,7 +88,9 @@ def make_move(
     if not math.hypot(*target.position, *((move.via and move.via_in_world) or ())) < _FARTHEST_MM * MM:
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
     if arm.robot.kinematics.places_only and move.configuration is None and move.turn is None:  # no orientation given
-        reached = with_reached_orientation(arm.robot, settings.style.frames, target, start.joints())
+        reached = with_reached_orientation(
+            arm.robot, settings.style.frames.at(move.joints_from(start.joints())), target, start.joints()
+        )
         move.pose = move.frame.frame_in_world.inverse() @ reached
     if settings.minds_singularities and trajectory is not Trajectory.JOINT:
         _check_singularities(move, start)
@@ -117,7 +119,7 @@ def _unaimed(move: Move) -> Move:
 
 
 def _pose_at(move: Move, robot: Robot, joints: Joints) -> Pose:
-    return move.frame.frame_in_world.inverse() @ move.style.frames.pose_at(robot.flange(joints))
+    return move.frame.frame_in_world.inverse() @ move.style.frames.at(joints).pose_at(robot.flange(joints))
 
 
 def _aim(move: Move, arm: Arm, settings: MoveSettings, target: Any) -> None:

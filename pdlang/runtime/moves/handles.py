@@ -38,7 +38,7 @@ def handle_of_move(move: Move) -> MoveHandle:
 
 
 def note_failed_move(error: RunError, arm: int, move: Move) -> None:
-    """Tell the error whose move it was, and where that was to go. With a remote tool, that is no place in the world."""
+    """Tell the error whose move it was, and where that was to go if that is a place in the world."""
     error.arm = arm
-    if (target := move.pose_in_world) and not move.style.frames.remote:
+    if (target := move.pose_in_world) and not (move.style.frames.remote or move.style.frames.carrier):
         error.target = target.position

@@ -20,7 +20,8 @@ from pdlang.language.unsimulated import (
 from pdlang.motion.move import Corner, Fly, Orientation, Speeds, Style, Trajectory
 from pdlang.robots.payload import check_payload
 from pdlang.runtime.moves.arm import Arm
-from pdlang.runtime.moves.settings import MoveSettings, Settling, frames_of, payload_of
+from pdlang.runtime.moves.settings import CARRIER, MoveSettings, Settling, frames_of, payload_of
+from pdlang.runtime.moves.weaves import weave_in_force
 from pdlang.runtime.unsimulated import IN_FORCE, Unsupported
 from pdlang.runtime.vm.stores import Store, check_allowed
 from pdlang.runtime.vm.task import Task
@@ -39,12 +40,14 @@ _CORNERS = {
     CONSTANTS["FLY_PASS"]: Corner.PASSING,
     CONSTANTS["FLY_FROM"]: Corner.LEAVING,
 }
+_PACING_AXES = {CONSTANTS[f"SPD_AUX{index + 1}"]: index for index in range(4)}
 _TOLERANCES = {CONSTANTS[name]: f"TOL_{name}" for name in ("COARSE", "FINE", "JNT_COARSE", "JNT_FINE")}
 _SCALARS = itemgetter(
     *"""PROG_SPD_OVR PROG_ACC_OVR PROG_DEC_OVR ARM_SPD_OVR ARM_ACC_OVR ARM_DEC_OVR SEG_OVR MOVE_TYPE SPD_OPT LIN_SPD
     ROT_SPD ORNT_TYPE FLY_TYPE FLY_PER FLY_TRAJ FLY_DIST STRESS_PER CNFG_CARE TURN_CARE JNT_MTURN TOOL_RMT
-    TERM_TYPE TOL_COARSE TOL_FINE TOL_JNT_COARSE TOL_JNT_FINE SING_CARE""".split(),
+    TERM_TYPE TOL_COARSE TOL_FINE TOL_JNT_COARSE TOL_JNT_FINE SING_CARE WEAVE_NUM WEAVE_MODALITY""".split(),
     IN_FORCE,
+    CARRIER,
 )
 _MOST_CACHED = 256
 _SLOWEST = 1e-9
@@ -54,6 +57,8 @@ _SPEED_UNITS = {"LIN_SPD": "m/s", "ROT_SPD": "rad/s"}
 def values_in_force(task: Task, arm: Arm, changes: Sequence[tuple[str, int | None, Any]] = ()) -> dict[str, Any]:
     """The values in force, with those of a WITH clause."""
     values = {**arm.variables.values, **task.variables.values, "SEG_OVR": 100}
+    if arm.carried_by:
+        values[CARRIER] = arm.carried_by.as_carrier(arm.carried_by.goal_joints)
     for spelling, index, value in changes:
         name = SYNONYMS.get(spelling, spelling)
         if name in unsimulated_variables():
@@ -88,6 +93,10 @@ def check_settings(arm: Arm, settings: MoveSettings, trajectory: Trajectory) -> 
         limit, unit = arm.variables[f"{name}_LIM"], _SPEED_UNITS[name]
         message = f"${name} is above this arm's limit of {limit:g} {unit}, which applies"
         arm.interpreter.remarks.warn(message, f"it is in {unit}")
+    if (error := settings.weave_error) and trajectory is not Trajectory.JOINT:
+        raise type(error)(error.message, error.hint)
+    if settings.style.frames.carrier and arm.tracker and arm.tracker.wanted_belt:
+        raise RunError("a belt cannot carry a frame that a positioner or another arm carries", "switch one of them off")
     if settings.unsupported:
         spared = (Effect.HAND, Effect.CARTESIAN) if trajectory is Trajectory.JOINT else (Effect.HAND,)
         arm.unsimulated.refuse(each for each in settings.unsupported if each.effect not in spared)
@@ -117,6 +126,8 @@ def move_settings(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         *(values["TOOL_MASS"], *values["TOOL_CNTR"], *values["TOOL_INERTIA"]),
         *(own["TOOL_MASS"], *own["TOOL_CNTR"], *own["TOOL_INERTIA"]),
     )
+    if number := values["WEAVE_NUM"]:
+        key += tuple(arm.interpreter.variables["WEAVE_TBL"][number - 1])
     if arm.last_settings and arm.last_settings[0] == key:  # comparing is far quicker than hashing
         return arm.last_settings[1]
     if (settings := arm.settings_cache.get(key)) is None:
@@ -154,6 +165,17 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
     for percent in values["JNT_OVR"]:
         check_allowed("JNT_OVR", percent)
     frames, uframe = frames_of(values)
+    if frames.carrier and frames.remote:
+        raise RunError("a remote tool cannot work in a frame that a positioner or another arm carries")
+    pacing_axis = arm.robot.arm_axes + _PACING_AXES[option] if option in _PACING_AXES else -1
+    if pacing_axis >= len(arm.robot.axes):
+        raise RunError(
+            f"$SPD_OPT is SPD_AUX{_PACING_AXES[option] + 1}, but {arm.robot.name} has no such auxiliary axis"
+        )
+    try:
+        weave, weave_error = weave_in_force(arm.interpreter.variables["WEAVE_TBL"], values, linear * speed), None
+    except RunError as error:  # a joint move does not mind
+        weave, weave_error = None, error
     load = payload_of(values)
     check_payload(arm.robot, load, frames.base_in_world)
     accelerations = limits.linear_acceleration, limits.angular_acceleration, share("ACC"), share("DEC")
@@ -162,7 +184,9 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         tuple(axis.speed * speed * own / 100 for axis, own in zip(arm.robot.axes, values["JNT_OVR"], strict=True)),
         frames,
         _ORIENTATIONS[values["ORNT_TYPE"]],
-        paced_by_axes=option == CONSTANTS["SPD_JNT"],
+        paced_by_axes=option == CONSTANTS["SPD_JNT"] or pacing_axis >= 0,
+        pacing_axis=pacing_axis,
+        weave=weave,
         check_flags=values["CNFG_CARE"],
         joint_turns=values["JNT_MTURN"],
         cartesian_turns=values["TURN_CARE"],
@@ -179,6 +203,7 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         unsupported,
         _speeds(arm, values),
         values["SING_CARE"],
+        weave_error,
         tuple(capped),
     )
 

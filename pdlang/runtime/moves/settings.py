@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from pdlang.errors import RunError
 from pdlang.geometry.frames import Frames, ReferenceFrame
 from pdlang.geometry.pose import MM, Pose
 from pdlang.motion.move import Fly, Style, Trajectory
@@ -9,6 +10,8 @@ from pdlang.robots.inertia import Body
 from pdlang.robots.robot import Robot
 from pdlang.runtime.unsimulated import Unsupported
 from pdlang.runtime.vm.values import JointPos, Position, complete
+
+CARRIER = "CARRIER"  # the entry, among the variables of an arm, with the links that carry its user frame
 
 
 class Settling(NamedTuple):
@@ -29,6 +32,7 @@ class MoveSettings(NamedTuple):
     unsupported: tuple[Unsupported, ...] = ()
     speeds: tuple[tuple[str, float, bool], ...] = ()  # those that were set: name, value, and whether it counts
     minds_singularities: bool = False
+    weave_error: RunError | None = None  # why a line or an arc cannot have the weave in force
     capped: tuple[str, ...] = ()  # the speeds that count, but are above the arm's limit
 
     @property
@@ -39,7 +43,7 @@ class MoveSettings(NamedTuple):
 def frames_of(values: dict[str, Any]) -> tuple[Frames, Pose]:
     """The frames of a move, and the user frame, from the values of $variables."""
     base, tool, uframe = (complete(values[name]).pose for name in ("BASE", "TOOL", "UFRAME"))
-    return Frames(base, tool, values["TOOL_RMT"]), uframe
+    return Frames(base, tool, values["TOOL_RMT"], values.get(CARRIER, ())), uframe
 
 
 def payload_of(values: dict[str, Any]) -> Body:
@@ -54,6 +58,7 @@ def start_values(robot: Robot) -> dict[str, Any]:
     return {
         **{name: Position([0.0] * 6 + [""]) for name in ("BASE", "TOOL", "UFRAME", "TOOL_CNTR")},
         **{name: JointPos(robot.to_display(robot.home)) for name in ("HOME", "CAL_SYS")},
+        CARRIER: (),
         "TOOL_INERTIA": [0.0] * 6,
         "JNT_OVR": [100] * count,
         "LIN_SPD": limits.linear_speed,

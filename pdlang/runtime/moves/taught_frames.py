@@ -2,18 +2,20 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pdlang.geometry.frames import Frames
+from pdlang.geometry.frames import CarrierLink, Frames
 from pdlang.geometry.pose import MM, Pose
+from pdlang.runtime.moves.settings import CARRIER
 
 FRAMES = ("TOOL", "UFRAME", "BASE")
 REMOTE_TOOL = "$TOOL_RMT := TRUE"
 
 _NUMBER = r"\s*(-?\d{1,15}(?:\.\d+)?)\s*"
 _SETTING = re.compile(rf"\$(TOOL|UFRAME|BASE) := POS\({','.join([_NUMBER] * 6)}\)")
+_COOPERATION = re.compile(r"AUX_COOP\(ON, \d{1,2}\)|ARM_COOP\(ON\)")
 # Both are above the error of the three decimals that the text has.
 _SAME_POSITION = 0.01 * MM
 _SAME_QUATERNION = 5e-5
@@ -28,7 +30,8 @@ def frame_statements(values: Mapping[str, Any]) -> str:
     """The frames among these $variables, as PDL2 statements. A frame without a value is left out."""
     names = (name for name in FRAMES if all(isinstance(number, float | int) for number in values[name][:6]))
     statements = [frame_statement(name, values[name]) for name in names]
-    return "; ".join([*statements, REMOTE_TOOL] if values["TOOL_RMT"] else statements)
+    carrier = _carrier_statement(values.get(CARRIER, ()))
+    return "; ".join([*statements, *[REMOTE_TOOL] * values["TOOL_RMT"], *[carrier] * bool(carrier)])
 
 
 def poses_in(statements: str) -> dict[str, Pose]:
@@ -48,7 +51,16 @@ def other_frames(statements: str, frames: Frames, uframe: Pose) -> str:
     differing = [text for text, name, pose in _parsed(statements) if not _is_same(pose, poses[name])]
     if (REMOTE_TOOL in statements) != is_remote:
         differing.append("$TOOL_RMT := FALSE" if is_remote else REMOTE_TOOL)
+    taught = found[0] if (found := _COOPERATION.search(statements)) else ""
+    if taught != (in_force := _carrier_statement(frames.carrier)):
+        differing.append(taught or in_force.replace("(ON", "(OFF"))
     return "; ".join(differing)
+
+
+def _carrier_statement(carrier: Sequence[CarrierLink]) -> str:
+    if not carrier:
+        return ""
+    return f"AUX_COOP(ON, {carrier[-1].axis + 1})" if carrier[-1].axis >= 0 else "ARM_COOP(ON)"
 
 
 @lru_cache(maxsize=256)

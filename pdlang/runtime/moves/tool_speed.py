@@ -12,13 +12,11 @@ _STEP_S = 1e-5  # of a central difference along the axes' velocities
 
 
 def tool_speed(arm: Arm, joints: Sequence[Number], velocities: Sequence[Number]) -> Number:
-    """In m/s, for one value of each axis or an array of them. The tool is that of the move in progress."""
+    """In m/s, for one value of each axis or an array of them. The frames are those of the move in progress."""
     moves = arm.queue.moves
     frames = moves[0].move.style.frames if moves else frames_of(arm.variables.values)[0]
-    before, after = (
-        frames.pose_at(arm.robot.flange([q + step_s * v for q, v in zip(joints, velocities, strict=True)])).position
-        for step_s in (-_STEP_S, _STEP_S)
-    )
+    postures = ([q + step_s * v for q, v in zip(joints, velocities, strict=True)] for step_s in (-_STEP_S, _STEP_S))
+    before, after = (frames.at(each).pose_at(arm.robot.flange(each)).position for each in postures)
     return sum((a - b) ** 2 for a, b in zip(after, before, strict=True)) ** 0.5 / (2 * _STEP_S)
 
 
