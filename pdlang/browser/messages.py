@@ -17,6 +17,7 @@ from pdlang.teach.workbench import Workbench
 _Number: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
 _Vector: TypeAlias = tuple[_Number, _Number, _Number]
 _Label: TypeAlias = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z")]
+_PointName: TypeAlias = Annotated[str, Meta(max_length=200, pattern=r"^\w[\w$.,\[\] ]*\Z")]
 _Axis: TypeAlias = Annotated[str, Meta(pattern=r"^(r?[xyz]|j[0-9]{1,2})\Z")]
 _Frame: TypeAlias = Literal["base", "tool", "user"]
 
@@ -98,7 +99,7 @@ class Delete(Order, frozen=True):
 
 
 class GoTo(Order, frozen=True):
-    label: _Label
+    label: _PointName
     is_linear: bool = False
 
     def command(self) -> PendantCommand:

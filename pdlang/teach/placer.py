@@ -24,6 +24,7 @@ from pdlang.teach.jobs import Job, Jobs
 from pdlang.teach.manual import Manual
 
 _SHORT_OF_OBSTACLE = 0.5  # degrees or mm, as for a jog
+_LEAST_STEP = 0.05  # degrees or mm
 _HALVINGS = 14  # of a way of 2 m, that leaves 0.1 mm
 _SPINS = (0, 90, -90, 180)  # degrees about a surface's normal, in the order in which they are tried
 
@@ -65,7 +66,7 @@ class Placer:
 
         def trial_at(share: float) -> Trial:
             rotation = multiply(about(axis, angle * share), start.rotation)
-            return self._near(Pose(add(start.position, scale(shift, share)), rotation))
+            return self._near(Pose(add(start.position, scale(shift, share)), rotation), explains=share == 1)
 
         return _as_far_as_possible(trial_at, max(norm(shift) / MM, abs(angle) / DEGREE))
 
@@ -135,7 +136,7 @@ class Placer:
 
     def _placing(self, joints: Joints) -> Frame:
         yield from self._manual.taking_over()
-        arm, link = self._jobs.arm, self._installation.scene
+        arm, link = self._jobs.arm, self._installation.set_up_scene()
         if arm.measured is None and arm.motion is arm.queue and not arm.queue.moves:
             if link:
                 link.catch_up()
@@ -165,12 +166,13 @@ class Placer:
             pose = with_reached_orientation(robot, self._frames, pose, self._joints)
         return self._frames.flange_at(pose)
 
-    def _near(self, pose: Pose) -> Trial:
+    def _near(self, pose: Pose, explains: bool = False) -> Trial:
         robot, flange = self._jobs.arm.robot, self._flange_for(pose)
         flanges = Pose(*(tuple(np.array([number]) for number in part) for part in flange))  # type: ignore[arg-type]
         joints = robot.solve_near(flanges, np.array(self._joints)[:, None])[:, 0]
-        if np.isnan(joints).any():  # the solver for one target can say why
-            return self._on_branch(flange, robot.configuration(self._joints).flags)
+        if np.isnan(joints).any():  # the solver for one target can say why, but may search for long
+            flags = robot.configuration(self._joints).flags
+            return self._on_branch(flange, flags) if explains else Trial(None, "the target is out of reach")
         try:
             robot.check_target(flange, joints.tolist(), self._frames.tool)
         except RunError as error:
@@ -196,7 +198,7 @@ class Placer:
             yield self._on_branch(flange, flags)
 
     def _judged(self, joints: Sequence[float]) -> Trial:
-        arm, link, wanted = self._jobs.arm, self._installation.scene, tuple(joints)
+        arm, link, wanted = self._jobs.arm, self._installation.set_up_scene(), tuple(joints)
         try:
             arm.robot.check_range(wanted)
         except RangeError as error:
@@ -224,4 +226,4 @@ def _as_far_as_possible(trial_at: Callable[[float], Trial], length: float) -> Tr
         middle = (good + bad) / 2
         good, bad = (good, middle) if trial_at(middle).obstacle else (middle, bad)
     share = good - _SHORT_OF_OBSTACLE / length
-    return trial._replace(nearest=trial_at(share).reached) if share > 0 else trial
+    return trial._replace(nearest=trial_at(share).reached) if share * length > _LEAST_STEP else trial

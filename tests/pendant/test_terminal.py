@@ -1,57 +1,17 @@
 """The pendant in a real pseudo-terminal, read through a terminal emulator."""
 
-import contextlib
 import json
-import os
-import re
 import signal
-import sys
 import time
 from pathlib import Path
 from urllib.request import urlopen
 
-import pexpect
-import pyte
 import pytest
 from support.running import command, program
+from support.terminal import Terminal
 
 UP, DOWN, RIGHT, LEFT = (f"\x1b[{letter}" for letter in "ABCD")
 CTRL_C, CTRL_D = "\x03", "\x04"
-
-
-class Terminal:
-    def __init__(self, *arguments):
-        unset = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "NO_COLOR")
-        env = {name: value for name, value in os.environ.items() if name not in unset}
-        env |= {"TERM": "xterm-256color", "XDG_STATE_HOME": str(Path("state").resolve())}
-        words = ["-m", "pdlang", "teach", *arguments]
-        self.child = pexpect.spawn(sys.executable, words, env=env, dimensions=(40, 100), encoding="utf-8")
-        self.screen = pyte.Screen(100, 40)
-        self.screen.write_process_input = self.child.send
-        self._stream = pyte.Stream(self.screen)
-        self.see("READY")
-
-    @property
-    def text(self):
-        return "\n".join(line.rstrip() for line in self.screen.display)
-
-    def see(self, pattern):
-        deadline = time.monotonic() + 60
-        while not (found := re.search(pattern, self.text)):
-            assert time.monotonic() < deadline, self.text
-            with contextlib.suppress(pexpect.TIMEOUT):
-                self._stream.feed(self.child.read_nonblocking(65536, 0.1))
-        return found
-
-    def type(self, keys, then):
-        self.child.send(keys)
-        return self.see(then)
-
-    def status(self):
-        self.child.expect(pexpect.EOF, timeout=60)
-        self.child.close()
-        assert "Traceback" not in self.child.before
-        return self.child.exitstatus
 
 
 @pytest.fixture

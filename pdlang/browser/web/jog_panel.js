@@ -87,7 +87,7 @@ class JogPanel {
 
   #jogButtons(axis) {
     return [[-1, "−"], [1, "+"]].map(([sign, label]) => {
-      const button = element("button", { className: "jog", ariaLabel: `Jog ${axis} ${label}` }, label);
+      const button = element("button", { className: "jog", ariaLabel: `Jog ${axis} ${sign > 0 ? "forwards" : "back"}` }, label);
       this.#commands.makeJogButton(button, () => ({ axis, sign, frame: this.#live.pendant.frame, amount: this.#step }));
       return button;
     });

@@ -1,0 +1,1 @@
+from support.chromium import browser, show  # noqa: F401
