@@ -72,8 +72,10 @@ def test_the_gizmo_drags_and_turns_the_tool_and_says_what_is_in_the_way(open_pen
     page.mouse.up()
     shows_position(page, *HOME)
 
-    page.mouse.move(*handle_pixel(page, "ring z", 0.4))
-    goal = handle_pixel(page, "ring z", 0.4 + 30 / 198)
+    page.mouse.move(*handle_pixel(page, "ring z"))  # where it is nearest to the camera
+    x, y, _ = np.array(page.evaluate("live.stage.camera.eye")) * 1000 - HOME
+    heading = math.atan2(y, x) + math.radians(30)
+    goal = pixel_of(page, *(HOME + 200 * np.array([math.cos(heading), math.sin(heading), 0])))
     page.mouse.down()
     page.keyboard.down("Shift")
     page.mouse.move(*goal)
@@ -135,7 +137,7 @@ def test_a_second_tab_the_prompt_and_a_reload_all_keep_in_step(open_pendant, bro
     assert (page.evaluate(view), page.inner_text("#program"), page.inner_text("#messages")) == before
     assert page.input_value("#new-point input") == "half typed"
     assert page.locator(".line.current.breakpoint").count() == page.locator(".lamp.lit").count() == 1
-    page.get_by_label("Jog z back").click()
+    page.get_by_label("Jog z back").press("Enter")
     shows_position(page, 797.07, 20, 825)
     page.click("#save")
     pendant.until(lambda now: not now.unsaved_points)
@@ -159,6 +161,14 @@ def test_a_slow_page_drops_stale_drags_and_teaches_after_the_last(open_pendant):
     assert pendant.joints[0] == pytest.approx(8)
     assert f"{position(pendant)[1]:.2f}"[:-1] in page.inner_text(".taught")
 
+    taught = page.inner_text(".taught")
+    held.clear()
+    page.get_by_label("X", exact=True).fill("5000")
+    page.get_by_label("Teach pick here").click()
+    held[0].continue_()
+    sign(page, "so pick is not taught")
+    assert ([message["do"] for message in sent[4:]], page.inner_text(".taught")) == (["position"], taught)
+
 
 @pytest.mark.parametrize("ending", ["let go", "closed", "frozen"])
 def test_a_held_jog_ends_with_the_press_or_the_page(open_pendant, ending):
@@ -177,6 +187,13 @@ def test_a_held_jog_ends_with_the_press_or_the_page(open_pendant, ending):
     pendant.until(lambda now: not now.is_busy)
     assert pendant.joints[0] < 60
     assert not any("stopped after" in str(reply) for reply in pendant.replies)
+
+
+def test_a_click_on_a_jog_button_is_one_step(open_pendant):
+    _, page = open_pendant(cell="")
+    page.evaluate("live.stage.draw = () => {}")
+    page.get_by_label("Jog x back").click()
+    shows_position(page, 787.07, 0, 1075)
 
 
 def test_the_second_arm_is_chosen_and_dragged(open_pendant):

@@ -12,6 +12,8 @@ from pdlang.pendant.reading import requests_in
 from pdlang.teach.service import TeachingService
 from pdlang.teach.service_thread import ServiceThread
 
+PATIENCE_S = 300  # kernels may have to be compiled
+
 
 class Served:
     def __init__(self, view, thread, service):
@@ -47,7 +49,7 @@ class Served:
 
     def until(self, holds):
         """`holds` is given the service's snapshot."""
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + PATIENCE_S
         while not holds(self.thread.snapshot):
             assert time.monotonic() < deadline, (self.thread.snapshot, self.replies)
             time.sleep(0.02)

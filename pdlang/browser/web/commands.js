@@ -81,7 +81,13 @@ class Commands {
     this.#isSending = true;
     while (this.#waiting.length) {
       const { message, resolve } = this.#waiting.shift(), answer = await this.#post(message);
-      this.#answered(answer, message);
+      if ((answer.refusal || answer.obstacle) && !message.onlyLooks && this.#waiting[0]?.message.do === "teach") {
+        // The user asked for it before they could see that the arm has not got there.
+        const { message: { label }, resolve: drop } = this.#waiting.shift();
+        answer.refusal = `${answer.refusal || answer.obstacle}, so ${label} is not taught`;
+        drop(null);
+      }
+      this.#answered(answer);
       resolve(answer);
     }
     this.#isSending = false;

@@ -32,7 +32,9 @@ class NumberField {
 
   show(text) {
     this.#text = text;
-    if (!this.#isEdited && this.node.value !== text) this.node.value = text;
+    if (this.#isEdited || this.node.value === text) return;
+    this.node.value = text;
+    if (document.activeElement === this.node) this.node.select(); // so that typing still replaces it
   }
 }
 
