@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdlang.geometry.algebra import NO_ROTATION, Array, Quaternion, Vector, dot, norm
+from pdlang.geometry.algebra import NO_ROTATION, ZERO, Array, Quaternion, Vector, dot, norm
 from pdlang.geometry.belt_motion import BeltMotion
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.scalars import rotation_vector, vector
@@ -15,6 +15,7 @@ from pdlang.motion.axis_group import limits_of
 from pdlang.motion.online.offsets import frame_axes, sensor_gaps, sensor_goal
 from pdlang.motion.online.poses import note_nominal, quaternion
 from pdlang.motion.online.records import BELT, KERNELS, SHIFT, STATE, TURN, States
+from pdlang.motion.online.seams import seam_directions
 from pdlang.motion.online.ticks import correct_joints, run_ticks
 from pdlang.motion.queue import MotionQueue
 from pdlang.motion.timing.profile import Samples
@@ -69,9 +70,10 @@ class CorrectedMotion:
         state["step"][: self._axes] = (speeds - accelerations * (back_s + tick_s / 2)) * tick_s
         last = joints - (speeds - accelerations * back_s / 2) * back_s if speeds.any() else joints
         state["joints"][: self._axes] = state["wanted"][: self._axes] = last
-        note_nominal(self._model[0], state, last)
+        note_nominal(self._model[0], state, last, ZERO)
         state["heading"] = 0.0
-        note_nominal(self._model[0], state, joints)
+        [seam] = seam_directions(queue, np.array([queue.now_s]), joints[None])
+        note_nominal(self._model[0], state, joints, vector(seam))
         state["nominal"][: self._axes] = last
 
     @property
@@ -126,7 +128,8 @@ class CorrectedMotion:
         parts: list[Array] = []
         while not parts or not states["is_still"][0]:
             parts.append(joints := np.empty_like(nominal))
-            run_ticks.run(self._model, self._limits, states, nominal, np.zeros(len(nominal) + 1), joints, False)
+            seams, travels = np.zeros((len(nominal), 3)), np.zeros(len(nominal) + 1)  # a held arm heeds neither
+            run_ticks.run(self._model, self._limits, states, nominal, seams, travels, joints, False)
             nominal = np.tile(nominal[-1], (_TAIL_TICKS, 1))
         tail = np.vstack(parts)
         return tail[: np.flatnonzero(np.diff(tail, axis=0).any(axis=1)).max(initial=-1) + 2]
@@ -175,8 +178,10 @@ class CorrectedMotion:
         KERNELS.expect((last - first) * _PLAIN_TICK_S)
         times = np.arange(first, last + 1) * self._tick_s
         nominal, travels = self._queue.sample(times[1:]), self._belt.travel_at(times)
-        joints = np.empty_like(nominal.positions)
-        count = run_ticks.run(self._model, self._limits, states, nominal.positions, travels, joints, stops_for_news)
+        joints, seams = np.empty_like(nominal.positions), seam_directions(self._queue, times[1:], nominal.positions)
+        count = run_ticks.run(
+            self._model, self._limits, states, nominal.positions, seams, travels, joints, stops_for_news
+        )
         lines = np.concatenate([before.lines, nominal.lines[:count]])
         return _Forecast(states, np.concatenate([before.joints, joints[:count]]), lines)
 
@@ -232,7 +237,7 @@ class CorrectedMotion:
             quaternion(state["turn"]) == NO_ROTATION and vector(state["pivot"]) != tool.position
         ):  # or the arm would jump
             heading, state["pivot"] = vector(state["heading"]), tool.position
-            note_nominal(self._model[0], state, state["nominal"][: self._axes].copy())
+            note_nominal(self._model[0], state, state["nominal"][: self._axes].copy(), ZERO)
             state["heading"] = heading
         state["frame"], state["fixed_frame"] = correction.frame, correction.fixed_frame
         state["data"], state["follows_sensor"] = (correction.shift, correction.turn), True
@@ -291,7 +296,7 @@ class CorrectedMotion:
             return
         moved, heading = joints - queue.end_joints, vector(state["heading"])
         queue.rest_at(tuple(joints.tolist()))
-        note_nominal(self._model[0], state, state["nominal"][: self._axes] + moved)
+        note_nominal(self._model[0], state, state["nominal"][: self._axes] + moved, ZERO)
         self._order(belt_origin=state["belt_origin"] + state["belt_shift"], belt_shift=0.0, heading=heading)
         if sensor_too:
             self._order(shift=0.0, turn=NO_ROTATION)

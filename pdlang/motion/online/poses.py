@@ -58,12 +58,14 @@ def corrected(state: Record, flange: Transform) -> Transform:
     return displaced(state, flange, shift, quaternion(state["turn"]))
 
 
-def note_nominal(arm: Record, state: Record, nominal: Array) -> Transform:
-    """Returns the nominal flange."""
+def note_nominal(arm: Record, state: Record, nominal: Array, seam: Vector) -> Transform:
+    """Returns the nominal flange. The direction of the seam, unless it is zero, is the heading."""
     flange = flange_of(arm, nominal)
     point = apply(flange, vector(state["pivot"]))
     travel = subtract(point, vector(state["point"]))
-    if dot(travel, travel) > _LEAST_TRAVEL * _LEAST_TRAVEL:
+    if length(seam):
+        store_vector(state["heading"], seam)
+    elif dot(travel, travel) > _LEAST_TRAVEL * _LEAST_TRAVEL:
         store_vector(state["heading"], scale(travel, 1 / length(travel)))
     store_vector(state["point"], point)
     store_quaternion(state["flange_rotation"], flange[1])

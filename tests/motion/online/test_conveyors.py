@@ -194,7 +194,7 @@ def test_a_path_and_flying_moves_are_carried_along():
 
 
 def test_a_handler_may_end_the_tracking():
-    handler = f"CONDITION[1]:\n  WHEN $CONV_SHIFT[1] > 30 DO leave\nENDCONDITION\nENABLE CONDITION[1]"
+    handler = "CONDITION[1]:\n  WHEN $CONV_SHIFT[1] > 30 DO leave\nENDCONDITION\nENABLE CONDITION[1]"
     assert 30 < moved(on_belt(f"{handler}\n{ON}; DELAY 900", f"ROUTINE leave\nBEGIN\n  {OFF}\nEND leave"))[1] < 33
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.checker import TICK_S, Limits, violations
+from support.checker import TICK_S, Limits, comau_flange, violations
 from support.motions import close
-from support.running import down, load
+from support.running import SIX_LENGTHS, down, load
 from support.tracking import DATA, OVER_THE_BELT, belt_cell, moved, send, sensor_on, with_sensor
 
 import pdlang
@@ -31,6 +31,26 @@ def test_the_weave_frame_lies_along_the_travel(kind):
         sensor_on(kind), f"MOVE LINEAR RELATIVE VEC(0, 40, 0) IN BASE ADVANCE {SLOWLY}", "DELAY 100", send(1, 3, 2)
     )
     assert close(moved(done), (3, 41, -2))
+
+
+def test_the_weave_frame_does_not_swing_with_a_weave():
+    wave = "$WEAVE_TBL[1].WV_LEFT_AMP := 2; $WEAVE_TBL[1].WV_RIGHT_AMP := 2; $WEAVE_TBL[1].WV_LENGTH_WAVE := 10"
+    start = f"{wave}; $WEAVE_MODALITY := 1; {sensor_on(12)}; MOVE LINEAR AWAY 1"
+    seam = "MOVE LINEAR RELATIVE VEC(0, 20, 0) IN BASE ADVANCE WITH $WEAVE_NUM = 1, $SPD_OPT = SPD_LIN, $LIN_SPD = 0.02"
+    plain, shifted = (with_sensor(start, seam, "DELAY 100", send(0, y)) for y in (0, 3))
+    rows = plain.during("RELATIVE")[200:]
+    assert close(shifted.xyz[rows] - plain.xyz[rows], (3, 0, 0))
+
+
+def test_on_a_positioner_the_weave_frame_lies_along_the_seam():
+    """The table turns a quarter while the tool goes along the part's X, which ends up as the world's Y."""
+    cell = {
+        "start": [*OVER_THE_BELT, 0],
+        "auxiliary": [{"kind": "rotary", "at": [800, 0, 500], "range": [-720, 720], "speed": 90}],
+    }
+    body = f"AUX_COOP(ON, 7); {sensor_on(12)}; x.POS := {down(20, 0, 450)}; x.AUX[1] := 90"
+    done = load(f"{body}\nMOVE LINEAR TO x ADVANCE\n{send(3)}", f"{DATA}\n  x : XTNDPOS", cell=cell).run()
+    assert close(comau_flange(SIX_LENGTHS, done.q[-1, :6])[0, :3, 3], (800, 23, 950), 0.02)
 
 
 def test_an_absolute_offset_turns_with_the_tool():
