@@ -128,7 +128,8 @@ def _judge(recording, steps_s):
             assert not (found := violations(np.arange(len(stopped)) * TICK_S, stopped, limits)), f"a tail: {found}"
         controller.run()
     except pdlang.RunError as error:
-        assert (gist := _GIVES_UP.search(error.message)), error.message
+        if not (gist := _GIVES_UP.search(error.message)):
+            raise
         gave_up = gist[0]
     joints = recording.q
     assert not (found := violations(recording.t, joints, limits, recording.start)), found

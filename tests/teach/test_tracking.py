@@ -11,7 +11,8 @@ def test_a_jog_during_a_hold_leaves_the_offset_in_force(teach):
 
 
 def test_the_arm_catches_up_with_the_belt_after_a_jog(teach):
-    body = "CONV_TRACK(CONV_INIT_ON, 1)\nDELAY 500\nMOVE LINEAR AWAY 20\nhere := ARM_POS; WRITE (here.Y - $CONV_SHIFT[1], NL)"
+    body = "CONV_TRACK(CONV_INIT_ON, 1)\nDELAY 500\nMOVE LINEAR AWAY 20\n"
+    body += "here := ARM_POS; WRITE (here.Y - $CONV_SHIFT[1], NL)"
     done = teach(":run 0.4 s\n:jog z -5\n:start", body, "VAR here : POSITION", cell=belt_cell())
     assert float(done.answers[-1]) == pytest.approx(0, abs=0.03)
 
