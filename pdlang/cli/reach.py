@@ -8,6 +8,8 @@ from pdlang.cli.studies import add_study_arguments, make_study, print_json, prin
 from pdlang.cli.terminal import say, show
 from pdlang.errors import counted
 
+_MOST_OTHER_TARGETS = 20  # of more, only those that fail are listed
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("programs", nargs="+", metavar="PROGRAM", help="a .pdl file; all of them start at once")
@@ -32,7 +34,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _print_points(table: pdlang.ReachTable) -> None:
     everything = [*table.points, *table.other_targets]
-    shown = [*table.points, *(each for each in table.other_targets if each.fails or not table.points)]
+    are_few = len(table.other_targets) <= _MOST_OTHER_TARGETS
+    shown = [*table.points, *(each for each in table.other_targets if each.fails or are_few)]
     if shown:
         print_table([("point", "line", "to a limit", "to a singularity", "clearance", "verdict"), *map(_cells, shown)])
     failing = sum(each.fails for each in everything)
@@ -53,8 +56,8 @@ def _cells(point: pdlang.PointReach) -> tuple[str, ...]:
         clearance = f"{point.clearance_mm:4.0f} mm, {point.nearest[1]}"
     verdict = "ok"
     if point.problem:
-        verdict = f"FAILS: {point.problem}" if point.fails else point.problem
-    if point.other_configuration is not None:
+        verdict = f"FAILS: {point.problem}" if point.fails else "-"
+    if point.fails and point.other_configuration is not None:
         verdict += f"; it would work with the configuration '{point.other_configuration}'"
     if point.remark:
         verdict += f" ({point.remark})"

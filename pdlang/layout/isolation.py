@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pdlang.devices.devices import HostDevices
 from pdlang.devices.keyboard import Keyboard
-from pdlang.devices.run_files import DISKS, RunFiles, device_and_path
+from pdlang.devices.run_files import RunFiles
 from pdlang.errors import RunError
+from pdlang.language.device_names import DISKS, device_and_path
 from pdlang.runtime.channels import END_OF_FILE, ByteChannel, DeviceError
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.refusals import RefusalError

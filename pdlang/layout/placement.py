@@ -55,11 +55,11 @@ class BaseSearch:
 
     @property
     def base(self) -> list[float] | None:
-        return self.best and list(self.best.base)
+        return list(self.best.base) if self.best else None
 
     @property
     def time_s(self) -> float | None:
-        return self.best and self.best.time_s
+        return self.best.time_s if self.best else None
 
     def summary(self) -> dict[str, Any]:
         """As `--json` prints it."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pdlang.cell.point_variables import plain
-from pdlang.errors import PdlError, UsageError, did_you_mean
+from pdlang.errors import Diagnostic, PdlError, UsageError, did_you_mean
 from pdlang.language.types import TARGET_KINDS
 from pdlang.layout.frame_values import differing_frames, frames_of_move
 from pdlang.layout.points import point_name
@@ -45,6 +45,9 @@ def route_setting(simulation: Simulation, start: str, goal: str, margin_mm: floa
     simulation.restart()
     if leaving is None:
         task = simulation.controller.first
+        message = f"the run does not come to {start}, so the cell counts as it stands at the start"
+        hint = f"it ends on line {error.line}: {error.message}" if (error := rehearsal.error) else ""
+        simulation.controller.diagnostics.emit(Diagnostic("note", message, hint=hint))
     else:
         later = (step.start_s for step in rehearsal.steps[leaving + 1 :] if step.visit.arm == arm_number)
         task = Rehearsal(simulation).run(next(later, math.inf) + _JUST_AFTER_S).steps[leaving].task

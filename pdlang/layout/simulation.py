@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -87,8 +86,11 @@ class Simulation:
 
     def run(self, cycles: int, duration_s: float = math.inf) -> Result:
         """A fault or a wait without end is in the result, and is not raised."""
-        with suppress(RunError, BlockedError):
+        try:
             self.controller.run(cycles, min(duration_s, self.longest_s))
+        except (RunError, BlockedError) as error:
+            if error is not self.controller.result.error:  # the run never began
+                raise
         return self.controller.result
 
     def time_of(self, result: Result) -> float:

@@ -70,12 +70,15 @@ class LayoutStudy:
         with self._simulation() as simulation:
             simulation.restart()
             rehearsal = Rehearsal(simulation, looks_around=True)
-            simulation.controller.diagnostics.subscribe(lambda found: rehearsal.has_strayed or self._tell(found))
+            simulation.controller.diagnostics.subscribe(
+                lambda found: None if rehearsal.has_strayed else self._tell(found)
+            )
             return reach_table(rehearsal.run())
 
     def robots(self) -> list[RobotVerdict]:
         """Each built-in arm in place of the first arm, the quickest first."""
-        with self._simulation():
+        with self._simulation() as simulation:
+            simulation.restart()  # a mistake in `prepare` is no arm's fault
             return compare_robots(self._scenario)
 
     def place(
@@ -123,7 +126,7 @@ class LayoutStudy:
         stop_telling = simulation.controller.diagnostics.subscribe(self._tell)
         simulation.load()
         stop_telling()
-        simulation.controller.diagnostics.subscribe(lambda found: found.place or self._tell(found))
+        simulation.controller.diagnostics.subscribe(lambda found: None if found.place else self._tell(found))
         with announcing_compilation(lambda message: self._tell(Diagnostic("note", message))):
             yield simulation
 

@@ -100,9 +100,9 @@ class Judge:
             unsubscribe()
         if failure := self._failure(base, result, watch):
             return failure
-        times_s = (round(each, 9) for each in (simulation.time_of(result), simulation.moving_time_of(result)))
+        time_s, moving_s = (round(each, 9) for each in (simulation.time_of(result), simulation.moving_time_of(result)))
         clearance_mm = result.clearance and round(result.clearance.mm, 2)
-        return Trial(base, *times_s, joint_margin=watch.least, clearance_mm=clearance_mm)
+        return Trial(base, time_s, moving_s, joint_margin=watch.least, clearance_mm=clearance_mm)
 
     def _failure(self, base: Base, result: Result, watch: "_MarginWatch") -> Trial | None:
         def failed(reason: Reason, message: str, file: str | None, line: int | None) -> Trial:
@@ -160,7 +160,7 @@ def fixed_targets(robot: Robot, visits: Iterable[Visit], visits_elsewhere: Itera
 
 
 def _targets(robot: Robot, visits: Iterable[Visit]) -> dict[tuple[object, ...], Target]:
-    targets = {}
+    targets: dict[tuple[object, ...], Target] = {}
     for visit in visits:
         move, frames = visit.move, visit.move.style.frames
         if move.pose_in_world and visit.kind != "VIA" and not visit.is_trapped:

@@ -33,7 +33,7 @@ def unvisited(simulation: Simulation, points: Sequence[TaughtPoint], visited: Se
         if point.name.upper() not in destinations:
             number = sibling.arm if sibling else point.variable.type.leaf.arm or point.unit.attributes.arm
             arm = simulation.controller.machine.arms[min(number, len(simulation.controller.machine.arms)) - 1]
-            yield _visit(arm, point, sibling and sibling.place, guess)
+            yield _visit(arm, point, sibling.place if sibling else None, guess)
 
 
 def _destinations(simulation: Simulation) -> dict[str, list[tuple[Place, Destination]]]:

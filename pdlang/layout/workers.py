@@ -3,9 +3,9 @@
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Protocol
 
+from pdlang.errors import PdlError
 from pdlang.layout.simulation import Base
 from pdlang.layout.trials import Demands, Judge, Trial
 from pdlang.robots.ik.model import KERNELS as PLANNER_KERNELS
@@ -37,7 +37,14 @@ def sharing(judge: Judge, workers: int | None) -> Iterator[Trials]:
 
     def trials(bases: Sequence[Base], cycles: int) -> Iterator[Trial | None]:
         size = 1 + len(bases) // (count * _CHUNKS_PER_WORKER)
-        yield from pool.map(partial(_work, cycles=cycles), bases, chunksize=size)
+        try:
+            # Not `map`: at Ctrl-C it cancels its futures, and the pool then fails to end its workers.
+            chunks = [pool.submit(_work, bases[first : first + size], cycles) for first in range(0, len(bases), size)]
+            for chunk in chunks:
+                yield from chunk.result()
+        except loky.BrokenProcessPool as error:
+            hint = "it may have run out of memory: ask for fewer workers"
+            raise PdlError("a process of the search has ended unexpectedly", hint=hint) from error
 
     try:
         yield trials
@@ -57,8 +64,8 @@ def _start(demands: Demands) -> None:
     _compile(_judge := Judge(demands))
 
 
-def _work(base: Base, cycles: int) -> Trial | None:
-    return _answer(_judge, base, cycles)
+def _work(bases: Sequence[Base], cycles: int) -> list[Trial | None]:
+    return [_answer(_judge, base, cycles) for base in bases]
 
 
 def _answer(judge: Judge, base: Base, cycles: int) -> Trial | None:

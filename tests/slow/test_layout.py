@@ -62,15 +62,20 @@ def test_each_end_keeps_its_own_frames(tmp_path):
     assert with_route(tmp_path, walled(), route, **points).clearance.mm >= 20
 
 
+def test_a_route_between_points_that_the_program_never_goes_to(tmp_path):
+    study, notes = study_of(tmp_path, "DELAY 1", cell=walled(), **BESIDE_THE_WALL), []
+    study.diagnostics.subscribe(notes.append)
+    assert with_route(tmp_path, walled(), study.route("A", "b"), **BESIDE_THE_WALL).clearance.mm >= 20
+    assert "does not come to a" in notes[-1].message
+
+
+def test_a_part_is_drawn_straight_out_of_its_chuck():
+    route = pdlang.LayoutStudy(ROOT / "programs/tending.pdl").route("chuck", "tray")
+    assert route.statements[0].startswith("MOVE LINEAR NEAR chuck BY")
+
+
 def test_why_there_is_no_route(tmp_path):
-    slab = {"name": "slab", "box": [4000, 10, 4000], "at": [2400, 0, 0]}
-    lid, back = (
-        {"name": "lid", "box": [4000, 4000, 10], "at": [0, 0, 1500]},
-        slab | {"name": "back", "at": [-2400, 0, 0]},
-    )
-    study = study_of(
-        tmp_path, CROSSING, cell=walled(lid, back), far=(5000, 0, 0), inside=(800, 0, 400), **BESIDE_THE_WALL
-    )
+    study = study_of(tmp_path, CROSSING, cell=walled(), far=(5000, 0, 0), inside=(800, 0, 400), **BESIDE_THE_WALL)
     for goal, margin, words in ("far", 20, "far: .*out of reach"), ("inside", 20, "touches wall"), ("b", 900, "margin"):
         with pytest.raises(pdlang.NoRouteError, match=words):
             study.route("a", goal, margin)
