@@ -24,6 +24,13 @@ class CarrierLink(NamedTuple):
         return self.origin @ (Pose((0.0, 0.0, value)) if self.slides else Pose(rotation=about(Z_AXIS, value)))
 
 
+def carrier_in_world(links: Sequence[CarrierLink], joints: Sequence[Number]) -> Pose:
+    pose = IDENTITY
+    for link in links:
+        pose = pose @ link.frame_at(joints)
+    return pose
+
+
 class Frames(NamedTuple):
     """Relates the flange to the pose that a Cartesian move interpolates.
 
@@ -36,14 +43,15 @@ class Frames(NamedTuple):
     remote: bool = False
     carrier: tuple[CarrierLink, ...] = ()  # in cooperative motion; only `at` heeds it
 
+    @property
+    def is_on_an_arm(self) -> bool:
+        return any(link.axis < 0 for link in self.carrier)
+
     def at(self, joints: Sequence[Number]) -> "Frames":
         """For these joints: frames in which the carrier takes the place of the world."""
         if not self.carrier:
             return self
-        base = self.base_in_world
-        for link in self.carrier:
-            base = link.frame_at(joints).inverse() @ base
-        return Frames(base, self.tool, self.remote)
+        return Frames(carrier_in_world(self.carrier, joints).inverse() @ self.base_in_world, self.tool, self.remote)
 
     def flange_at(self, pose: Pose) -> Pose:
         """The flange in the base frame."""

@@ -5,12 +5,14 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pdlang.errors import Call, Place, Source
+from pdlang.geometry.frames import CarrierLink, carrier_in_world
 from pdlang.geometry.pose import Pose
 from pdlang.host.controller import Controller
 from pdlang.language.port_names import port_names
 from pdlang.robots.robot import Robot
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.handles import handle_of
+from pdlang.runtime.moves.settings import CARRIER
 from pdlang.runtime.vm.values import KEEP, JointPos, Position, XtndPos, first_unset
 from pdlang.runtime.vm.values import Path as NodePath
 
@@ -60,9 +62,21 @@ class Onlooker:
         return tuple(self._machine.arms[arm].hands)
 
     def frames(self, arm: int) -> dict[str, Pose]:
-        """BASE, TOOL and UFRAME as the next move would take them, if they have values."""
-        values = self._machine.arms[arm].variables.values
-        return {name: values[name].pose for name in ("BASE", "TOOL", "UFRAME") if first_unset(values[name]) is None}
+        """BASE, TOOL and UFRAME as the next move would take them, if they have values.
+
+        While a positioner or another arm carries UFRAME, that is given in the world, and CARRIER is where that one is.
+        """
+        watched = self._machine.arms[arm]
+        values = watched.variables.values
+        frames = {name: values[name].pose for name in ("BASE", "TOOL", "UFRAME") if first_unset(values[name]) is None}
+        links = values[CARRIER]
+        if other := watched.carried_by:
+            base = self.frames(other.number - 1).get("BASE", Pose())
+            links = [CarrierLink(base @ other.robot.flange(self.joints(other.number - 1)))]
+        if links and "UFRAME" in frames:
+            frames[CARRIER] = carrier_in_world(links, self.joints(arm))
+            frames["UFRAME"] = frames[CARRIER] @ frames["UFRAME"]
+        return frames
 
     def note_calls(self) -> None:
         """From now on, `ArmTicks.stacks` has the calls that led to each move. That costs a little for each."""

@@ -34,5 +34,6 @@ def landmarks(
             choices = [frame @ point.pose for frame in frames]
         pose = min(choices, key=miss) if len(choices) > 1 else choices[0]
         placed.append({"kind": "point", "name": point.name, "pose": pose_numbers(pose)})
-    used = (frame for frame in frames if frame != Pose())
+    riding = [each["UFRAME"] for each in settings if "CARRIER" in each]  # it is shown once, where it was first
+    used = (frame for frame in frames if frame != Pose() and (frame not in riding or frame == riding[0]))
     return placed + [{"kind": "frame", "name": names.get(each, "$UFRAME"), "pose": pose_numbers(each)} for each in used]

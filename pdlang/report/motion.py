@@ -56,7 +56,9 @@ class Motion:
         self.by_line, self.by_chain = TickCounts(), TickCounts()
 
     def note_frames(self, frames: dict[str, Pose]) -> None:
-        if len(self._settings) < _MOST_SETTINGS and frames not in self._settings:
+        """A frame that rides on a part is elsewhere each time, and must leave room for the others."""
+        most = _MOST_SETTINGS // 2 if "CARRIER" in frames else _MOST_SETTINGS
+        if len(self._settings) < most and frames not in self._settings:
             self._settings.append(frames)
 
     def add(self, ticks: ArmTicks, places: dict[int, Place], stack: Sequence[Call], hand_is_closed: bool) -> None:
@@ -159,7 +161,8 @@ class Motion:
         speed, poses, begin = np.zeros(len(setpoints)), np.zeros((len(setpoints), 14)), 0
         for frames, group in groupby(stretches, key=lambda stretch: stretch[0]):
             end = begin + sum(count for _, count in group)
-            tool = frames.pose_at(self._robot.flange(list(joints[begin : end + 1].T)))
+            axes = list(joints[begin : end + 1].T)
+            tool = frames.at(axes).pose_at(self._robot.flange(axes))
             steps = np.diff(table(tool.position, end + 1 - begin), axis=0)
             speed[begin:end] = np.linalg.norm(steps, axis=1) / TICK_S
             poses[begin:end] = pose_numbers(frames.base_in_world) + pose_numbers(

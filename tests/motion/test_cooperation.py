@@ -2,31 +2,20 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 from support.checker import distance_to_polyline
 from support.motions import cartesian_fly, close
 from support.running import down, load, run
+from support.welding import TABLE, TWO_ARMS, UP, on_table, to
 
 import pdlang
 
-TABLE = {"kind": "rotary", "at": [850, 0, 500], "range": [-720, 720], "speed": 90}
 TILTING = [TABLE | {"at": [850, 0, 500, 90, 90, 0]}, TABLE | {"at": [0, 0, 0, 180, 90, 90], "on": "aux1"}]
 POINTS = "VAR x, v : XTNDPOS\ni : INTEGER"
 CORNERS = [(-50, -40, 50), (50, -40, 50), (50, 60, 50)]
 
 
-def on_table(done, rows):
-    turns = Rotation.from_euler("z", -done.q[rows, 6:7], degrees=True)
-    return turns.apply(done.xyz[rows] - TABLE["at"])
-
-
 def speeds(points):
     return np.linalg.norm(np.diff(points, axis=0), axis=1) / pdlang.TICK_S
-
-
-def to(verb, point, *axes, more=""):
-    auxiliary = "; ".join(f"x.AUX[{number}] := {value}" for number, value in enumerate(axes, 1))
-    return f"x.POS := {down(*point)}; {auxiliary}\n{verb} TO x {more}\n"
 
 
 @pytest.mark.parametrize("law", ["trapezoid", "s-curve"])
@@ -95,10 +84,6 @@ def test_the_table_sets_the_pace_under_spd_aux1_and_the_tool_stays_on_the_part()
 def test_what_cannot_cooperate_is_refused(statement, words):
     gun = {"kind": "linear", "range": [0, 100], "speed": 100}
     assert words in run(statement, cell={"auxiliary": [TABLE, gun]}, fails=True).error.message
-
-
-TWO_ARMS = {"arm2": {"base": [1700, 0, 0, 180, 0, 0]}}
-UP = "POS({}, {}, {}, 180, {}, 0, '')"
 
 
 def on_flange(body):

@@ -3,17 +3,12 @@
 import numpy as np
 import pytest
 from support.checker import distance_to_polyline
-from support.motions import cartesian_fly, chain, close, seconds
+from support.motions import chain, close, seconds
 from support.running import down, run
+from support.welding import weave
 
 SEAM = f"MOVE JOINT TO {down(800, -50)}\nMOVE LINEAR TO {down(800, 53)}"
 PATH = "TYPE stop = NODEDEF\n$MAIN_POS\n$WEAVE_NUM\nENDNODEDEF\nVAR bead : PATH OF stop\ni : INTEGER"
-
-
-def weave(modality=1, speed=0.02, **fields):
-    fields = {"LEFT_AMP": 3, "RIGHT_AMP": 3, "LENGTH_WAVE": 10} | fields
-    table = "; ".join(f"$WEAVE_TBL[2].WV_{name} := {value}" for name, value in fields.items())
-    return f"{table}; $WEAVE_MODALITY := {modality}; $WEAVE_NUM := 2; {cartesian_fly(speed, distance=1)}\n"
 
 
 def rises(offsets, level=1.5):

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdlang.geometry.algebra import NO_ROTATION, ZERO, Array, Quaternion, Vector, dot, norm
+from pdlang.geometry.algebra import NO_ROTATION, Array, Quaternion, Vector, dot, norm
 from pdlang.geometry.belt_motion import BeltMotion
 from pdlang.geometry.pose import Pose
 from pdlang.geometry.scalars import rotation_vector, vector
 from pdlang.kernels import Record
 from pdlang.motion.axis_group import limits_of
 from pdlang.motion.online.offsets import frame_axes, sensor_gaps, sensor_goal
-from pdlang.motion.online.poses import note_nominal, quaternion
+from pdlang.motion.online.poses import heed_guide, note_nominal, quaternion
 from pdlang.motion.online.records import BELT, KERNELS, SHIFT, STATE, TURN, States
-from pdlang.motion.online.seams import seam_directions
+from pdlang.motion.online.seams import guides_at, no_guides
 from pdlang.motion.online.ticks import correct_joints, run_ticks
 from pdlang.motion.queue import MotionQueue
 from pdlang.motion.timing.profile import Samples
@@ -36,6 +36,7 @@ class Correction(NamedTuple):
     turn: Vector
     frame: int  # as in records.py
     fixed_frame: Quaternion  # in the base frame
+    is_user_frame: bool
     is_relative: bool  # it adds to the last goal, and not to the origin
 
 
@@ -70,11 +71,11 @@ class CorrectedMotion:
         state["step"][: self._axes] = (speeds - accelerations * (back_s + tick_s / 2)) * tick_s
         last = joints - (speeds - accelerations * back_s / 2) * back_s if speeds.any() else joints
         state["joints"][: self._axes] = state["wanted"][: self._axes] = last
-        note_nominal(self._model[0], state, last, ZERO)
+        note_nominal(self._model[0], state, last)
         state["heading"] = 0.0
-        [seam] = seam_directions(queue, np.array([queue.now_s]), joints[None])
-        note_nominal(self._model[0], state, joints, vector(seam))
+        note_nominal(self._model[0], state, joints)
         state["nominal"][: self._axes] = last
+        heed_guide(state, guides_at(queue, np.array([queue.now_s]))[0])
 
     @property
     def state(self) -> Record:
@@ -128,8 +129,8 @@ class CorrectedMotion:
         parts: list[Array] = []
         while not parts or not states["is_still"][0]:
             parts.append(joints := np.empty_like(nominal))
-            seams, travels = np.zeros((len(nominal), 3)), np.zeros(len(nominal) + 1)  # a held arm heeds neither
-            run_ticks.run(self._model, self._limits, states, nominal, seams, travels, joints, False)
+            guides, travels = no_guides(len(nominal)), np.zeros(len(nominal) + 1)
+            run_ticks.run(self._model, self._limits, states, nominal, guides, travels, joints, False)
             nominal = np.tile(nominal[-1], (_TAIL_TICKS, 1))
         tail = np.vstack(parts)
         return tail[: np.flatnonzero(np.diff(tail, axis=0).any(axis=1)).max(initial=-1) + 2]
@@ -178,9 +179,9 @@ class CorrectedMotion:
         KERNELS.expect((last - first) * _PLAIN_TICK_S)
         times = np.arange(first, last + 1) * self._tick_s
         nominal, travels = self._queue.sample(times[1:]), self._belt.travel_at(times)
-        joints, seams = np.empty_like(nominal.positions), seam_directions(self._queue, times[1:], nominal.positions)
+        joints, guides = np.empty_like(nominal.positions), guides_at(self._queue, times[1:])
         count = run_ticks.run(
-            self._model, self._limits, states, nominal.positions, seams, travels, joints, stops_for_news
+            self._model, self._limits, states, nominal.positions, guides, travels, joints, stops_for_news
         )
         lines = np.concatenate([before.lines, nominal.lines[:count]])
         return _Forecast(states, np.concatenate([before.joints, joints[:count]]), lines)
@@ -237,9 +238,10 @@ class CorrectedMotion:
             quaternion(state["turn"]) == NO_ROTATION and vector(state["pivot"]) != tool.position
         ):  # or the arm would jump
             heading, state["pivot"] = vector(state["heading"]), tool.position
-            note_nominal(self._model[0], state, state["nominal"][: self._axes].copy(), ZERO)
+            note_nominal(self._model[0], state, state["nominal"][: self._axes].copy())
             state["heading"] = heading
         state["frame"], state["fixed_frame"] = correction.frame, correction.fixed_frame
+        state["is_user_frame"] = correction.is_user_frame
         state["data"], state["follows_sensor"] = (correction.shift, correction.turn), True
         shift, rotation = sensor_goal(state)
         check(norm(shift), norm(rotation_vector(rotation)))
@@ -256,6 +258,10 @@ class CorrectedMotion:
             self._order(follows_sensor=False)
 
     # The offsets
+
+    @property
+    def follows_belt(self) -> bool:
+        return bool(self.state["follows_belt"])
 
     @property
     def belt_stands(self) -> bool:
@@ -296,7 +302,7 @@ class CorrectedMotion:
             return
         moved, heading = joints - queue.end_joints, vector(state["heading"])
         queue.rest_at(tuple(joints.tolist()))
-        note_nominal(self._model[0], state, state["nominal"][: self._axes] + moved, ZERO)
+        note_nominal(self._model[0], state, state["nominal"][: self._axes] + moved)
         self._order(belt_origin=state["belt_origin"] + state["belt_shift"], belt_shift=0.0, heading=heading)
         if sensor_too:
             self._order(shift=0.0, turn=NO_ROTATION)

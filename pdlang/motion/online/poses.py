@@ -20,6 +20,7 @@ from pdlang.geometry.algebra import (
 )
 from pdlang.geometry.scalars import Transform, apply, copy_values, length, store_vector, turn, vector
 from pdlang.kernels import Record
+from pdlang.motion.online.records import HEADING, IS_GUIDED, USER_FRAME
 from pdlang.robots.ik.forward import flange_of
 from pdlang.robots.ik.inverse import follow, joint_distance, joints_from
 from pdlang.robots.ik.model import NUMERICAL
@@ -58,19 +59,26 @@ def corrected(state: Record, flange: Transform) -> Transform:
     return displaced(state, flange, shift, quaternion(state["turn"]))
 
 
-def note_nominal(arm: Record, state: Record, nominal: Array, seam: Vector) -> Transform:
-    """Returns the nominal flange. The direction of the seam, unless it is zero, is the heading."""
+def note_nominal(arm: Record, state: Record, nominal: Array) -> Transform:
+    """Returns the nominal flange."""
     flange = flange_of(arm, nominal)
     point = apply(flange, vector(state["pivot"]))
     travel = subtract(point, vector(state["point"]))
-    if length(seam):
-        store_vector(state["heading"], seam)
-    elif dot(travel, travel) > _LEAST_TRAVEL * _LEAST_TRAVEL:
+    if not state["is_guided"] and dot(travel, travel) > _LEAST_TRAVEL * _LEAST_TRAVEL:
         store_vector(state["heading"], scale(travel, 1 / length(travel)))
     store_vector(state["point"], point)
     store_quaternion(state["flange_rotation"], flange[1])
     copy_values(state["nominal"], nominal, len(nominal))
     return flange
+
+
+def heed_guide(state: Record, guide: Array) -> None:
+    flange, state["is_guided"] = quaternion(state["flange_rotation"]), guide[IS_GUIDED] > 0
+    heading, user_frame = vector(guide[HEADING:]), quaternion(guide[USER_FRAME:])
+    if length(heading):
+        store_vector(state["heading"], rotate(flange, scale(heading, 1 / length(heading))))
+    if state["is_user_frame"] and (user_frame[0] or length(vector(guide[USER_FRAME + 1 :]))):
+        store_quaternion(state["fixed_frame"], multiply(flange, user_frame))
 
 
 def solve_near(arm: Record, flange: Transform, branch: int, joints: Array) -> int:

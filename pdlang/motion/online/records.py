@@ -14,6 +14,9 @@ BELT, SHIFT, TURN = range(3)  # the offsets
 FIXED_FRAME, TOOL_FRAME, PATH_FRAME = range(3)  # in which a sensor gives its data
 # Why the arm has given up
 NO_CAUSE, OUT_OF_REACH, OUT_OF_RANGE, TOO_FAST, TOO_SUDDEN, BELT_LOST = range(6)
+# The columns of a tick's guide, which is in the flange's frame. A guided heading does not come from the nominal travel.
+# A heading or a quaternion of zeros leaves the last one in force.
+IS_GUIDED, HEADING, USER_FRAME, GUIDE_COLUMNS = 0, 1, 4, 8
 
 STATE = record(
     ("tick", np.int64),
@@ -36,6 +39,7 @@ STATE = record(
     ("data", float, (2, 3)),
     ("frame", np.int64),
     ("fixed_frame", float, 4),
+    ("is_user_frame", bool),  # the fixed frame turns with the part, if a positioner or another arm carries that
     ("spread_speeds", float, 3),
     ("spread_until", np.int64),  # a tick
     # The offsets
@@ -51,6 +55,7 @@ STATE = record(
     ("point", float, 3),
     ("flange_rotation", float, 4),
     ("heading", float, 3),  # in which the point last travelled
+    ("is_guided", bool),
     # The joints that the corrected pose asks for
     ("wanted", float, MOST_AXES),
     ("wanted_step", float, MOST_AXES),

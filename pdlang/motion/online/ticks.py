@@ -16,7 +16,16 @@ from pdlang.motion.online.monitor import (
     range_passed_by_stop,
 )
 from pdlang.motion.online.offsets import move_offsets, sensor_gaps
-from pdlang.motion.online.poses import NO_BRANCH, corrected, displaced, measure_rates, note_nominal, solve_near, turned
+from pdlang.motion.online.poses import (
+    NO_BRANCH,
+    corrected,
+    displaced,
+    heed_guide,
+    measure_rates,
+    note_nominal,
+    solve_near,
+    turned,
+)
 from pdlang.motion.online.records import (
     BELT,
     KERNELS,
@@ -46,7 +55,7 @@ def run_ticks(
     limits: Limits,
     states: States,
     nominal: Matrix,
-    seams: Matrix,
+    guides: Matrix,
     travels: Floats,
     joints: Matrix,
     stops_for_news: bool,
@@ -60,13 +69,14 @@ def run_ticks(
     for row in range(len(nominal)):
         before = _status(state)
         state["tick"] += 1
+        heed_guide(state, guides[row])
         if state["is_braking"]:
             brake(group, state)
             state["is_still"] = not braking_ticks(group, state, state["step"])
         elif state["has_begun"]:
-            _correct(arm, group, state, nominal[row], vector(seams[row]), (travels[row], travels[row + 1]), push, work)
+            _correct(arm, group, state, nominal[row], (travels[row], travels[row + 1]), push, work)
         else:
-            _pass_on(arm, group, state, nominal[row], vector(seams[row]))
+            _pass_on(arm, group, state, nominal[row])
         copy_values(joints[row], state["joints"], len(push))
         if stops_for_news and _status(state) & ~before:
             return row + 1
@@ -93,12 +103,12 @@ def _status(state: Record) -> int:
     return status
 
 
-def _pass_on(arm: Record, limits: Record, state: Record, nominal: Array, seam: Vector) -> None:
+def _pass_on(arm: Record, limits: Record, state: Record, nominal: Array) -> None:
     """The monitor can take over only once it knows the axes' speeds, and could stop them in its own way."""
     for axis in range(len(nominal)):
         state["step"][axis] = state["wanted_step"][axis] = nominal[axis] - state["joints"][axis]
         state["joints"][axis] = state["wanted"][axis] = nominal[axis]
-    flange = note_nominal(arm, state, nominal, seam)
+    flange = note_nominal(arm, state, nominal)
     state["passed_ticks"] += 1
     state["is_still"] = state["is_held"] and not braking_ticks(limits, state, state["step"])
     if state["passed_ticks"] >= 2 and state["may_begin"]:
@@ -111,21 +121,14 @@ def _pass_on(arm: Record, limits: Record, state: Record, nominal: Array, seam: V
 
 
 def _correct(
-    arm: Record,
-    limits: Record,
-    state: Record,
-    nominal: Array,
-    seam: Vector,
-    travels: tuple[float, float],
-    push: Array,
-    work: Array,
+    arm: Record, limits: Record, state: Record, nominal: Array, travels: tuple[float, float], push: Array, work: Array
 ) -> None:
     axes, tick_s, nominal_stands = len(nominal), state["tick_s"], True
     for axis in range(axes):
         nominal_stands = nominal_stands and nominal[axis] == state["nominal"][axis]
         work[axis] = nominal[axis] + (state["wanted"][axis] - state["nominal"][axis])
     has_stood, state["standing_ticks"] = state["standing_ticks"] >= 2, (state["standing_ticks"] + 1) * nominal_stands
-    nominal_flange = note_nominal(arm, state, nominal, seam)
+    nominal_flange = note_nominal(arm, state, nominal)
     offsets_stand = move_offsets(limits, state, travels, push)
     flange = corrected(state, nominal_flange)
     branch, cause, culprit = solve_near(arm, flange, state["branch"], work), OUT_OF_REACH, 0

@@ -66,6 +66,11 @@ class PathSegment(Struct, eq=False):
         return None if record["request"]["way"] == IN_PROPORTION else float(record["primitive"]["length"])
 
     @property
+    def nominal_time_s(self) -> float:
+        """At its programmed speed, with no time to speed up or brake."""
+        return float(self.record["nominal_time_s"])
+
+    @property
     def via_share(self) -> float:
         return float(self.record["primitive"]["via_share"])
 

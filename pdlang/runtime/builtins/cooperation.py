@@ -6,7 +6,9 @@ from pdlang.robots.robot import Robot
 from pdlang.runtime.builtins import machine_builtin
 from pdlang.runtime.machine import Machine
 from pdlang.runtime.moves.arm import Arm
+from pdlang.runtime.moves.arrival import wait_for_move
 from pdlang.runtime.moves.settings import CARRIER
+from pdlang.runtime.vm.requests import Wait
 from pdlang.runtime.vm.task import Task
 
 
@@ -23,7 +25,7 @@ def cooperate_with_positioner(
 @machine_builtin("ARM_COOP")
 def cooperate_with_arm(
     machine: Machine, task: Task, is_on: bool, carrying: int | None = None, working: int | None = None
-) -> None:
+) -> Wait | None:
     if len(machine.arms) < 2:
         raise RunError("ARM_COOP needs a second arm", "add [arm2] to the cell file")
     if working is None and carrying is not None:
@@ -39,6 +41,9 @@ def cooperate_with_arm(
     if is_on or arm.carried_by:
         other.make_way()
         _set_carrier(arm, (), other if is_on else None)
+    if is_on and other.queue.moves:  # the working arm cannot follow moves that were planned without it
+        return wait_for_move(other, other.handles[-1], until_start=False)
+    return None
 
 
 def _set_carrier(arm: Arm, links: tuple[CarrierLink, ...], other: Arm | None) -> None:

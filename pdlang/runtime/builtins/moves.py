@@ -35,6 +35,10 @@ def move(machine: Machine, task: Task, order: MoveOrder) -> Frame:
     arm = machine.arm_of(task, order.arm)
     check_free(task, arm)
     if arm.follower and not order.sync:  # it keeps its place on the part that this arm carries
+        if order.kind == "ALONG":
+            carrying = f"it carries the user frame of arm {arm.follower.number}"
+            hint = "move to the nodes one by one, or call ARM_COOP(OFF) first"
+            raise RefusalError(f"arm {arm.number} cannot move along a path while {carrying}", hint)
         staying = MoveOrder(order.place, "AWAY", order.fly, order.advance, "LINEAR", [0.0], arm.follower.number)
         order = replace(order, sync=staying)
     if order.sync:

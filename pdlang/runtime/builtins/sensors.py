@@ -73,11 +73,12 @@ def set_data(machine: Machine, task: Task, data: list[float], number: int | None
         return
     if kind < _FIRST_RELATIVE:
         raise RunError(f"$SENSOR_TYPE {kind} is not supported", "5 to 8 are relative, and 9 to 12 absolute")
-    name, (frames, uframe) = _FRAMES[(kind - _FIRST_RELATIVE) % len(_FRAMES)], frames_of(arm.variables.values)
-    base = (frames.at(arm.joints) if name == "user" else frames).base_in_world
-    fixed = multiply(conjugate(base.rotation), uframe.rotation if name == "user" else NO_ROTATION)
+    name, base = _FRAMES[(kind - _FIRST_RELATIVE) % len(_FRAMES)], frames_of(arm.variables.values)[0].base_in_world
+    fixed = multiply(conjugate(base.rotation), arm.user_frame_in_world.rotation if name == "user" else NO_ROTATION)
     frame = {"tool": TOOL_FRAME, "weave": PATH_FRAME}.get(name, FIXED_FRAME)
-    correction = Correction((x, y, z), (about_x, about_y, about_z), frame, fixed, kind < _FIRST_ABSOLUTE)
+    correction = Correction(
+        (x, y, z), (about_x, about_y, about_z), frame, fixed, name == "user", kind < _FIRST_ABSOLUTE
+    )
     tracking.correct(task, correction, arm.variables["SENSOR_TIME"] / 1000, partial(_check_limits, arm))
 
 

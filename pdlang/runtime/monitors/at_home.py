@@ -13,11 +13,11 @@ from pdlang.language.types import JOINTPOS, POSITION
 from pdlang.runtime.monitors.monitor import Monitor
 from pdlang.runtime.monitors.output import Output
 from pdlang.runtime.moves.arm import Arm
-from pdlang.runtime.moves.tool_speed import state_now
+from pdlang.runtime.moves.settings import CARRIER
 from pdlang.runtime.refusals import RefusalError
 from pdlang.runtime.vm.interpreter import Interpreter
 from pdlang.runtime.vm.tables import TableEntry
-from pdlang.runtime.vm.values import KEEP, Unset, assign, blank, first_unset, is_blank, offset
+from pdlang.runtime.vm.values import KEEP, Position, Unset, assign, blank, first_unset, is_blank, offset
 
 ENTRIES = 8
 
@@ -47,9 +47,10 @@ class HomeSignals:
         index = offset(self.table, number, "$ON_POS_TBL")
         entry = self.table[index]
         _check_entry(entry, number, arm)
-        for field, frame in (("OP_TOOL", "TOOL"), ("OP_UFRAME", "UFRAME")):
+        uframe = Position.of(arm.user_frame_in_world) if arm.values_now[CARRIER] else arm.variables["UFRAME"]
+        for field, frame in (("OP_TOOL", arm.variables["TOOL"]), ("OP_UFRAME", uframe)):
             if is_blank(entry.get(field)):
-                assign(entry.get(field), arm.variables[frame])
+                assign(entry.get(field), frame)
         self._retire(index)
         monitor = self._active[index] = _HomeMonitor(arm, self, index)
         self._monitors.append(monitor)
@@ -111,7 +112,7 @@ class _HomeMonitor(Monitor):
     def present(self) -> bool:
         """A measured arm is home only while its set-points are too, so the signal goes off before it leaves."""
         arm = self.arm
-        planned, _ = state_now(arm)
+        planned = arm.motion.sample(np.array([arm.queue.now_s])).positions[0].tolist()
         return bool(self._is_home(planned) and (arm.measured is None or self._is_home(arm.measured)))
 
     def forecast(self, times: Array) -> Array:

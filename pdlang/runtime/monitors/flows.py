@@ -1,18 +1,16 @@
 """Flow modulation: an analogue output that follows the speed of the tool or of an axis, as a glue gun needs."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pdlang.errors import RunError
-from pdlang.geometry.algebra import Array, Number
+from pdlang.geometry.algebra import Array
 from pdlang.language.arithmetic import MAXINT
 from pdlang.runtime.monitors.monitor import Monitor
 from pdlang.runtime.monitors.output import Output
 from pdlang.runtime.moves.arm import Arm
-from pdlang.runtime.moves.tool_speed import state_now, tool_speed
+from pdlang.runtime.moves.tool_speed import tool_speed
 from pdlang.runtime.refusals import RefusalError
 from pdlang.runtime.vm.tables import TableEntry
 from pdlang.runtime.vm.values import complete, offset
@@ -80,7 +78,7 @@ class _FlowMonitor(Monitor):
         queue = self.arm.queue
         if self.arm.interpreter.state.is_halted or (not queue.override and self.arm.motion.rest_s <= queue.now_s):
             return 0
-        return int(self._flow(*state_now(self.arm)))
+        return int(self._flow(np.array([queue.now_s]))[0])
 
     def forecast(self, times: Array) -> Array:
         queue = self.arm.queue
@@ -88,13 +86,15 @@ class _FlowMonitor(Monitor):
             return np.zeros_like(times)
         if queue.moves:  # the next move may have another tool
             times = times[: np.searchsorted(times, queue.end_time(queue.moves[0])) + 1]
-        samples = self.arm.motion.sample(times)
-        return np.asarray(self._flow(list(samples.positions.T), list(samples.velocities.T)))
+        return self._flow(times)
 
     def publish(self) -> None:
         self.port.set(self.value)
 
-    def _flow(self, joints: Sequence[Number], velocities: Sequence[Number]) -> Any:
-        speed = tool_speed(self.arm, joints, velocities) if self._axis is None else abs(velocities[self._axis])
+    def _flow(self, times: Array) -> Array:
+        if self._axis is None:
+            speed = np.atleast_1d(tool_speed(self.arm, times))
+        else:
+            speed = abs(self.arm.motion.sample(times).velocities[:, self._axis])
         flow = np.rint(speed * self._entry.get("FW_CNVRSN")).clip(self._least, self._most)
         return np.where(speed < self._slowest, self._least, np.where(speed > self._fastest, self._most, flow))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from msgspec.structs import replace
 
 from pdlang.errors import RunError
-from pdlang.geometry.algebra import Array
-from pdlang.geometry.frames import CarrierLink
+from pdlang.geometry.algebra import Array, Number
+from pdlang.geometry.frames import CarrierLink, carrier_in_world
 from pdlang.geometry.pose import Pose
 from pdlang.motion.move import Move
 from pdlang.motion.path.carrying import CarryingArm
@@ -31,7 +31,7 @@ from pdlang.runtime.vm.handlers import Armed
 from pdlang.runtime.vm.interpreter import Interpreter
 from pdlang.runtime.vm.stores import Store
 from pdlang.runtime.vm.task import Task
-from pdlang.runtime.vm.values import Position
+from pdlang.runtime.vm.values import Position, complete
 
 if TYPE_CHECKING:  # a run that tracks nothing starts sooner without
     from pdlang.motion.online.corrected import CorrectedMotion
@@ -152,7 +152,13 @@ class Arm:
         other = self.carried_by
         return self.variables.values | {CARRIER: other.as_carrier(other.joints)} if other else self.variables.values
 
-    def as_carrier(self, joints: Sequence[float]) -> tuple[CarrierLink]:
+    @property
+    def user_frame_in_world(self) -> Pose:
+        """Where $UFRAME is at this moment, on whatever carries it."""
+        uframe, links = complete(self.variables["UFRAME"]).pose, self.values_now[CARRIER]
+        return carrier_in_world(links, self.joints) @ uframe if links else uframe
+
+    def as_carrier(self, joints: Sequence[Number]) -> tuple[CarrierLink]:
         """Its flange in the world."""
         return (CarrierLink(frames_of(self.variables.values)[0].base_in_world @ self.robot.flange(joints)),)
 
@@ -271,7 +277,7 @@ class Arm:
         carriers: list[tuple[int, CarryingArm] | None] = [None] * len(arms)
         for index in sorted(range(len(arms)), key=lambda index: arms[index].carried_by is not None):
             arm, move, carrier = arms[index], moves[index], None
-            if (other := arm.carried_by) and other in paths and _is_on_an_arm(move):
+            if (other := arm.carried_by) and other in paths and move.style.frames.is_on_an_arm:
                 carrying = CarryingArm(other.robot, frames_of(other.variables.values)[0].base_in_world)
                 carriers[index], carrier = (arms.index(other), carrying), (carrying, paths[other])
                 _set_carrier([move], other.as_carrier(paths[other].ends[0] or other.queue.end_joints))
@@ -452,12 +458,8 @@ class Arm:
             self._deferred_cancels.append(cancel)
 
 
-def _is_on_an_arm(move: Move) -> bool:
-    return any(link.axis < 0 for link in move.style.frames.carrier)
-
-
 def _set_carrier(moves: Sequence[Move], carrier: tuple[CarrierLink]) -> None:
     """For those of the moves whose frame another arm carries."""
-    for move in filter(_is_on_an_arm, moves):
-        if move.style.frames.carrier != carrier:
+    for move in moves:
+        if move.style.frames.is_on_an_arm and move.style.frames.carrier != carrier:
             move.style = replace(move.style, frames=move.style.frames._replace(carrier=carrier))

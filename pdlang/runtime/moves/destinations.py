@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from pdlang.errors import RunError
 from pdlang.geometry.algebra import Vector, add, multiply, norm, rotate, scale, subtract
+from pdlang.geometry.frames import carrier_in_world
 from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
 from pdlang.geometry.rotations import about
 from pdlang.geometry.tolerances import STANDSTILL
@@ -24,6 +26,7 @@ from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.programmed import check_settings
 from pdlang.runtime.moves.settings import MoveSettings
 from pdlang.runtime.moves.taught_frames import other_frames
+from pdlang.runtime.moves.weaves import NamedShape
 from pdlang.runtime.vm.values import KEEP, Position, TaughtFrames, XtndPos
 
 _FARTHEST_MM = 1e9  # beyond this the planner's arithmetic could overflow
@@ -83,18 +86,32 @@ def make_move(
         move.joints = tuple(now + (step or 0.0) for now, step in zip(start.joints(), steps, strict=True))
     else:
         _aim_from_here(move, start, settings, kind, operands)
-    if (target := move.pose_in_world) is None:
-        return move
-    if not math.hypot(*target.position, *((move.via and move.via_in_world) or ())) < _FARTHEST_MM * MM:
+    target = move.pose_in_world
+    if target and not math.hypot(*target.position, *((move.via and move.via_in_world) or ())) < _FARTHEST_MM * MM:
         raise ReachError("the position is out of reach: it is over a thousand kilometres away")
-    if arm.robot.kinematics.places_only and move.configuration is None and move.turn is None:  # no orientation given
+    if target and arm.robot.kinematics.places_only and move.configuration is None and move.turn is None:
+        # The program gave no orientation.
         reached = with_reached_orientation(
             arm.robot, settings.style.frames.at(move.joints_from(start.joints())), target, start.joints()
         )
         move.pose = move.frame.frame_in_world.inverse() @ reached
-    if settings.minds_singularities and trajectory is not Trajectory.JOINT:
+    if settings.untimed_weave and trajectory is not Trajectory.JOINT:
+        _time_weave(move, settings.untimed_weave, start)
+    if target and settings.minds_singularities and trajectory is not Trajectory.JOINT:
         _check_singularities(move, start)
     return move
+
+
+def _time_weave(move: Move, shape: NamedShape, start: MoveStart) -> None:
+    """Where axes set the pace, the speed along the seam follows from the move itself."""
+    joints = start.joints()
+    try:
+        [segment] = segments_from(start.arm.robot, joints, [move])
+    except RunError:  # the queue reports it, in its turn
+        return
+    if not segment.stands_still and (length := segment.length or 0.0) > STANDSTILL:
+        speed = float(f"{length / segment.nominal_time_s:.4g}")  # so that like moves share one weave
+        move.style = replace(move.style, weave=shape.weave_at(speed))
 
 
 def _check_singularities(move: Move, start: MoveStart) -> None:
@@ -171,10 +188,10 @@ def _aim_from_here(move: Move, start: MoveStart, settings: MoveSettings, kind: s
     if kind == "AWAY":
         move.pose = here @ _backwards(operands[0])
     elif kind == "RELATIVE IN":
-        shift = scale(_in_user_frame(operands[0], operands[1], here, settings), MM)
+        shift = scale(_in_user_frame(operands[0], operands[1], here, settings, start), MM)
         move.pose = Pose(add(here.position, shift), here.rotation)
     elif kind == "ABOUT BY IN":
-        direction = _in_user_frame(operands[0], operands[2], here, settings)
+        direction = _in_user_frame(operands[0], operands[2], here, settings, start)
         if not 0 < norm(direction) < math.inf:
             raise RunError("the axis of ABOUT has no direction")
         move.turn = scale(direction, 1 / norm(direction)), operands[1] * DEGREE
@@ -187,8 +204,11 @@ def _aim_from_here(move: Move, start: MoveStart, settings: MoveSettings, kind: s
         move.pose = Pose(add(here.position, scale(way, operands[0] * MM / norm(way))), here.rotation)
 
 
-def _in_user_frame(vector: Sequence[float], frame: int, here: Pose, settings: MoveSettings) -> Vector:
-    frames = {CONSTANTS["BASE"]: settings.uframe.inverse(), CONSTANTS["TOOL"]: here, CONSTANTS["UFRAME"]: IDENTITY}
+def _in_user_frame(vector: Sequence[float], frame: int, here: Pose, settings: MoveSettings, start: MoveStart) -> Vector:
+    uframe, carrier = settings.uframe, settings.style.frames.carrier
+    if carrier and frame == CONSTANTS["BASE"]:
+        uframe = carrier_in_world(carrier, start.joints()) @ uframe
+    frames = {CONSTANTS["BASE"]: uframe.inverse(), CONSTANTS["TOOL"]: here, CONSTANTS["UFRAME"]: IDENTITY}
     if frame not in frames:
         raise RunError("the frame must be BASE, TOOL or UFRAME")
     return rotate(frames[frame].rotation, (vector[0], vector[1], vector[2]))

@@ -77,7 +77,8 @@ def node_moves(arm: Arm, path: Path, numbers: range, values: dict[str, Any]) -> 
             elif trajectory is Trajectory.CIRCULAR:
                 raise RunError("a CIRCULAR node needs a SEG_VIA node before it")
             kind = "TO" if via is None else "TO VIA"
-            begins = start if settings.minds_singularities else None  # it costs a plan of the nodes before this one
+            # A start costs a plan of the nodes before this one.
+            begins = start if settings.minds_singularities or settings.untimed_weave else None
             move = make_move(arm, settings, trajectory, kind, [target, via], begins)
             start.go_on(move)
         except RunError as error:

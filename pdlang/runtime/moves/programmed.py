@@ -21,7 +21,7 @@ from pdlang.motion.move import Corner, Fly, Orientation, Speeds, Style, Trajecto
 from pdlang.robots.payload import check_payload
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.settings import CARRIER, MoveSettings, Settling, frames_of, payload_of
-from pdlang.runtime.moves.weaves import weave_in_force
+from pdlang.runtime.moves.weaves import shape_in_force
 from pdlang.runtime.unsimulated import IN_FORCE, Unsupported
 from pdlang.runtime.vm.stores import Store, check_allowed
 from pdlang.runtime.vm.task import Task
@@ -95,7 +95,9 @@ def check_settings(arm: Arm, settings: MoveSettings, trajectory: Trajectory) -> 
         arm.interpreter.remarks.warn(message, f"it is in {unit}")
     if (error := settings.weave_error) and trajectory is not Trajectory.JOINT:
         raise type(error)(error.message, error.hint)
-    if settings.style.frames.carrier and arm.tracker and arm.tracker.wanted_belt:
+    if settings.style.frames.carrier and any(
+        each and each.tracker and each.tracker.wanted_belt for each in (arm, arm.carried_by)
+    ):
         raise RunError("a belt cannot carry a frame that a positioner or another arm carries", "switch one of them off")
     if settings.unsupported:
         spared = (Effect.HAND, Effect.CARTESIAN) if trajectory is Trajectory.JOINT else (Effect.HAND,)
@@ -172,10 +174,12 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         raise RunError(
             f"$SPD_OPT is SPD_AUX{_PACING_AXES[option] + 1}, but {arm.robot.name} has no such auxiliary axis"
         )
+    paced_by_axes = option == CONSTANTS["SPD_JNT"] or pacing_axis >= 0
     try:
-        weave, weave_error = weave_in_force(arm.interpreter.variables["WEAVE_TBL"], values, linear * speed), None
+        shape, weave_error = shape_in_force(arm.interpreter.variables["WEAVE_TBL"], values), None
+        weave = shape.weave_at(linear * speed) if shape and not paced_by_axes else None
     except RunError as error:  # a joint move does not mind
-        weave, weave_error = None, error
+        shape, weave, weave_error = None, None, error
     load = payload_of(values)
     check_payload(arm.robot, load, frames.base_in_world)
     accelerations = limits.linear_acceleration, limits.angular_acceleration, share("ACC"), share("DEC")
@@ -184,7 +188,7 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         tuple(axis.speed * speed * own / 100 for axis, own in zip(arm.robot.axes, values["JNT_OVR"], strict=True)),
         frames,
         _ORIENTATIONS[values["ORNT_TYPE"]],
-        paced_by_axes=option == CONSTANTS["SPD_JNT"] or pacing_axis >= 0,
+        paced_by_axes=paced_by_axes,
         pacing_axis=pacing_axis,
         weave=weave,
         check_flags=values["CNFG_CARE"],
@@ -205,6 +209,7 @@ def _worked_out(arm: Arm, values: dict[str, Any]) -> MoveSettings:
         values["SING_CARE"],
         weave_error,
         tuple(capped),
+        shape if paced_by_axes else None,
     )
 
 

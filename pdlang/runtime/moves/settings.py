@@ -8,6 +8,7 @@ from pdlang.geometry.pose import MM, Pose
 from pdlang.motion.move import Fly, Style, Trajectory
 from pdlang.robots.inertia import Body
 from pdlang.robots.robot import Robot
+from pdlang.runtime.moves.weaves import NamedShape
 from pdlang.runtime.unsimulated import Unsupported
 from pdlang.runtime.vm.values import JointPos, Position, complete
 
@@ -34,6 +35,7 @@ class MoveSettings(NamedTuple):
     minds_singularities: bool = False
     weave_error: RunError | None = None  # why a line or an arc cannot have the weave in force
     capped: tuple[str, ...] = ()  # the speeds that count, but are above the arm's limit
+    untimed_weave: NamedShape | None = None  # in place of the style's, where axes set the pace
 
     @property
     def uframe(self) -> Pose:

@@ -1,6 +1,6 @@
 """$WEAVE_TBL, and the weave that a move takes from it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pdlang.errors import RunError
 from pdlang.geometry.pose import DEGREE, MM
@@ -15,12 +15,24 @@ _BY_LENGTH = 1  # of $WEAVE_MODALITY
 _SIDES = ("LEFT", "RIGHT")
 
 
+class NamedShape(NamedTuple):
+    name: str  # of its entry
+    shape: WaveShape
+
+    def weave_at(self, speed: float) -> Weave:
+        """For a tool that goes along its seam at this speed."""
+        try:
+            return weave_of(self.shape, speed)
+        except RunError as error:
+            raise RunError(f"{self.name}: at {speed:g} m/s {error.message}") from None
+
+
 def weave_table() -> list[TableEntry]:
     return [TableEntry("WEAVE_TBL") for _ in range(ENTRIES)]
 
 
-def weave_in_force(table: list[TableEntry], values: dict[str, Any], speed: float) -> Weave | None:
-    """For a tool that goes along its seam at this speed. A weave with no amplitude is none."""
+def shape_in_force(table: list[TableEntry], values: dict[str, Any]) -> NamedShape | None:
+    """A weave with no amplitude is none."""
     if not (number := values["WEAVE_NUM"]):
         return None
     entry, name = table[number - 1], f"$WEAVE_TBL[{number}]"
@@ -37,9 +49,6 @@ def weave_in_force(table: list[TableEntry], values: dict[str, Any], speed: float
     left_s, centre_s, right_s = (entry.get(f"WV_{place}_DWL") / 1000 for place in ("LEFT", "CNTR", "RIGHT"))
     length, transverse_speed = (entry.get(pace) * MM, 0.0) if pace == "WV_LENGTH_WAVE" else (0.0, entry.get(pace))
     plane, is_smooth = entry.get("WV_PLANE") * DEGREE, entry.get("WV_SMOOTH")
-    try:
-        return weave_of(
-            WaveShape(left, right, (left_s, centre_s, right_s), plane, is_smooth, length, transverse_speed), speed
-        )
-    except RunError as error:
-        raise RunError(f"{name}: at {speed:g} m/s {error.message}") from None
+    return NamedShape(
+        name, WaveShape(left, right, (left_s, centre_s, right_s), plane, is_smooth, length, transverse_speed)
+    )
