@@ -8,10 +8,11 @@ import numpy as np
 from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.calibration import fit_tip, frame_through
+from pdlang.geometry.frames import carrier_in_world
 from pdlang.geometry.pose import DEGREE, MM, Pose
 from pdlang.geometry.rotations import to_axis_angle
 from pdlang.runtime.moves.arm import Arm
-from pdlang.runtime.moves.settings import frames_of
+from pdlang.runtime.moves.settings import CARRIER, frames_of
 
 _LEAST_TURN = 10 * DEGREE  # between two touches of a spike
 _WORST_MISS = 2 * MM
@@ -139,6 +140,11 @@ class FrameCalibration(Calibration):
         along, across = _extent(self.touches)
         verdict = f"The touches span {along / MM:.0f} mm along X and {across / MM:.0f} mm along Y."
         return Calibrated(frame_through(*(touch.tip for touch in self.touches)), verdict)
+
+    def _touch_now(self) -> Touch:
+        """$UFRAME counts from whatever carries it, and that may move between the touches."""
+        touch, carrier = super()._touch_now(), carrier_in_world(self.arm.values_now[CARRIER], self.arm.joints)
+        return touch._replace(flange_in_world=carrier.inverse() @ touch.flange_in_world)
 
     def _check(self, touches: list[Touch], new: int) -> None:
         for distance, place in zip(_extent(touches), ("the origin", "the X axis"), strict=False):

@@ -13,8 +13,15 @@ from pdlang.language.symbols import VariableUse
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.tokens import code_tokens
 from pdlang.runtime.machine import Machine
-from pdlang.runtime.moves.settings import frames_of
-from pdlang.runtime.moves.taught_frames import REMOTE_TOOL, frame_statement, frame_statements, other_frames, poses_in
+from pdlang.runtime.moves.settings import CARRIER, frames_of
+from pdlang.runtime.moves.taught_frames import (
+    REMOTE_TOOL,
+    frame_statement,
+    frame_statements,
+    other_cooperation,
+    other_frames,
+    poses_in,
+)
 from pdlang.teach.console import Console, Entry
 from pdlang.teach.outline import frame_assignments
 
@@ -43,6 +50,11 @@ class FrameWatch:
             return point.frames
         return other_frames(point.frames, frames, uframe)
 
+    def check_carrier(self, point: Point) -> None:
+        """Numbers on a part and numbers in the world have nothing to do with each other."""
+        if call := other_cooperation(point.frames, self._machine.arm(point.arm).values_now[CARRIER]):
+            raise PdlError(f"{point.label} was taught after {call}", hint="type that first, or teach the point again")
+
     @contextmanager
     def typing(self) -> Iterator[None]:
         """Around a write by the operator."""
@@ -57,12 +69,17 @@ class FrameWatch:
 
     def in_the_frames_in_force(self, point: Point) -> Point:
         """The point with the numbers that put the flange where it was when the point was taught."""
-        frames, uframe = frames_of(self._machine.arm(point.arm).values_now)
+        self.check_carrier(point)
+        arm = self._machine.arm(point.arm)
+        frames, uframe = frames_of(arm.values_now)
         poses = {"BASE": frames.base_in_world, "TOOL": frames.tool, "UFRAME": uframe} | poses_in(point.frames)
-        earlier = Frames(poses["BASE"], poses["TOOL"], REMOTE_TOOL in point.frames)
-        position = point.value[0] if point.kind == "XTNDPOS" else point.value
-        flange = earlier.flange_at(poses["UFRAME"] @ Pose.from_mm_deg(*position[:6]))
-        position = [*map(float, (uframe.inverse() @ frames.pose_at(flange)).to_mm_deg()), position[6]]
+        earlier = Frames(poses["BASE"], poses["TOOL"], REMOTE_TOOL in point.frames, frames.carrier)
+        position, auxiliary = point.value if point.kind == "XTNDPOS" else (point.value, [])
+        joints = list(arm.joints)
+        for index, value in enumerate(auxiliary, arm.robot.arm_axes):
+            joints[index] = value * arm.robot.axes[index].unit
+        flange = earlier.at(joints).flange_at(poses["UFRAME"] @ Pose.from_mm_deg(*position[:6]))
+        position = [*map(float, (uframe.inverse() @ frames.at(joints).pose_at(flange)).to_mm_deg()), position[6]]
         value = [position, point.value[1]] if point.kind == "XTNDPOS" else position
         return replace(point, value=rounded(value), frames=self.now(point))
 
@@ -81,9 +98,11 @@ class FrameWatch:
         ]
         assignments = [pair for unit in units for pair in frame_assignments(unit)]
         known = {self._statement(*pair) for pair in assignments}.union(*self._of_the_cell.values())
-        if any("$TOOL_RMT" in unit.source.text.upper() for unit in units):
+        texts = [unit.source.text.upper() for unit in units]
+        if any("$TOOL_RMT" in text for text in texts):
             known.add(REMOTE_TOOL)
         computed = tuple(f"${name} " for name, node in assignments if not isinstance(node.value, s.Literal))
+        computed += tuple(call for call in ("AUX_COOP", "ARM_COOP") if any(call in text for text in texts))
         found: dict[str, list[str]] = {}
         for point in points:
             for frame in filter(None, point.frames.split("; ")):

@@ -111,11 +111,11 @@ class Manual:
     def slowly(self, arm: Arm, by_axes: bool) -> MoveSettings:
         """The settings for a move at jog speed."""
         settings = move_settings(arm, values_in_force(self._task, arm) | self.speeds(arm, by_axes))
-        return settings._replace(unsupported=(), speeds=())  # a program's weave or conveyor is not the operator's
+        return settings._replace(unsupported=(), speeds=())  # a program's process settings are not the operator's
 
     @staticmethod
     def speeds(arm: Arm, by_axes: bool) -> dict[str, object]:
-        """The $variables that make a move as slow as a jog."""
+        """The $variables that make a move as slow and as plain as a jog."""
         limits = arm.robot.cartesian
         return {
             "SEG_OVR": _AXIS_PERCENT if by_axes else 100,
@@ -123,6 +123,7 @@ class Manual:
             "LIN_SPD": min(_TOOL_SPEED, limits.linear_speed),
             "ROT_SPD": limits.angular_speed * _AXIS_PERCENT / 100,
             "ORNT_TYPE": CONSTANTS["RS_WORLD"],
+            "WEAVE_NUM": 0,
         }
 
     def moving(self, arm: Arm, move: Move) -> Frame:

@@ -249,6 +249,7 @@ class TaughtPoints:
         if not point.frames:
             hint = "they are noted for a POSITION or an XTNDPOS that is taught at this pendant"
             raise PdlError(f"the frames in which {point.label} was taught are not known", hint=hint)
+        self._frames.check_carrier(point)
         return settings_in(point.frames)
 
     def reframe(self, label: str, stays: bool) -> list[Point]:

@@ -174,7 +174,7 @@ class TypedChanges:
     def _frames(self, point: Point) -> str:
         if point.kind not in ("POSITION", "XTNDPOS"):
             return ""
-        return frame_statements(self._machine.arm(point.arm).variables.values)
+        return frame_statements(self._machine.arm(point.arm).values_now)
 
     @contextmanager
     def _restoring_variables(self) -> Iterator[None]:

@@ -51,10 +51,15 @@ def other_frames(statements: str, frames: Frames, uframe: Pose) -> str:
     differing = [text for text, name, pose in _parsed(statements) if not _is_same(pose, poses[name])]
     if (REMOTE_TOOL in statements) != is_remote:
         differing.append("$TOOL_RMT := FALSE" if is_remote else REMOTE_TOOL)
-    taught = found[0] if (found := _COOPERATION.search(statements)) else ""
-    if taught != (in_force := _carrier_statement(frames.carrier)):
-        differing.append(taught or in_force.replace("(ON", "(OFF"))
+    if cooperation := other_cooperation(statements, frames.carrier):
+        differing.append(cooperation)
     return "; ".join(differing)
+
+
+def other_cooperation(statements: str, carrier: Sequence[CarrierLink]) -> str:
+    """The call that would give the user frame the carrier of these statements; nothing if it has that one."""
+    taught, in_force = found[0] if (found := _COOPERATION.search(statements)) else "", _carrier_statement(carrier)
+    return "" if taught == in_force else taught or in_force.replace("(ON", "(OFF")
 
 
 def _carrier_statement(carrier: Sequence[CarrierLink]) -> str:
