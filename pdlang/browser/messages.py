@@ -10,7 +10,7 @@ from pdlang.errors import PdlError, Source
 from pdlang.geometry.pose import MM, Pose
 from pdlang.runtime.vm.values import complete
 from pdlang.teach.commands import debugging, frames, general, moving, points, ports, running
-from pdlang.teach.placer import Trial
+from pdlang.teach.placer import PlacingTrial
 from pdlang.teach.service import PendantCommand
 from pdlang.teach.workbench import Workbench
 
@@ -180,7 +180,7 @@ class Aim(Message, frozen=True, kw_only=True):
     arm: int  # that the page showed as chosen, from 1
     only_looks: bool = False
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         raise NotImplementedError
 
 
@@ -192,7 +192,7 @@ class Drag(Aim, frozen=True):
         if abs(math.hypot(*self.rotation) - 1) > 1e-6:
             raise ValueError("the rotation is no unit quaternion")
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         w, i, j, k = (part / math.hypot(*self.rotation) for part in self.rotation)
         return bench.placer.drag(Pose(self.position, (w, i, j, k)))
 
@@ -201,7 +201,7 @@ class Slide(Aim, frozen=True):
     axis: int  # from 0
     value: _Number
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         axes = bench.jobs.arm.robot.axes
         if not 0 <= self.axis < len(axes):
             raise PdlError(f"there is no axis {self.axis + 1}")
@@ -213,7 +213,7 @@ class Surface(Aim, frozen=True):
     normal: _Vector
     stand_off_mm: _Number = 0.0
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         return bench.placer.onto_surface(self.point, self.normal, self.stand_off_mm * MM)
 
 
@@ -223,7 +223,7 @@ class Position(Aim, frozen=True):
     index: Annotated[int, Meta(ge=0, le=5)]
     value: _Number
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         arm = bench.jobs.arm
         position = list(arm.position_at(arm.motion.joints))
         position[self.index] = self.value
@@ -233,20 +233,20 @@ class Position(Aim, frozen=True):
 class Point(Aim, frozen=True):
     label: _Label
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         bench.points.kind_of(self.label)  # raises if it is no point
         return bench.placer.at_target(complete(bench.console.reference(bench.points.target(self.label)).peek()))
 
 
 class Home(Aim, frozen=True):
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         return bench.placer.at_home()
 
 
 class Flip(Aim, frozen=True):
     flag: Literal["S", "E", "W"]
 
-    def trial(self, bench: Workbench) -> Trial:
+    def trial(self, bench: Workbench) -> PlacingTrial:
         return bench.placer.flip(self.flag)
 
 

@@ -121,7 +121,8 @@ class Panels:
             self._is_line_open = was_open
             return
         self._said += 1
-        earlier = self._messages.pop() if was_open and kind == "screen" else {"id": self._said, "text": ""}
+        goes_on = was_open and kind == "screen"
+        earlier: dict[str, Any] = self._messages.pop() if goes_on else {"id": self._said, "text": ""}
         text = (earlier["text"] + printable(text))[-_LONGEST_MESSAGE:]
         self._messages.append({"id": earlier["id"], "number": self._said, "kind": kind, "text": text})
 

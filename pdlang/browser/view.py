@@ -55,7 +55,7 @@ class PendantView(LiveView):
 
     def _state(self, snapshot: dict[str, Any], known: dict[str, str]) -> dict[str, Any]:
         """Without the points, the source and the messages that the page says it has."""
-        pendant = self._reading | {"takesCommands": self.takes_commands}
+        pendant: dict[str, Any] = self._reading | {"takesCommands": self.takes_commands}
         (version, points), source = pendant.pop("points"), pendant.pop("source")
         said = int(known["said"][:18]) if known.get("said", "").isdecimal() else 0
         pendant["messages"] = [message for message in pendant["messages"] if message["number"] > said]

@@ -29,7 +29,7 @@ _HALVINGS = 14  # of a way of 2 m, that leaves 0.1 mm
 _SPINS = (0, 90, -90, 180)  # degrees about a surface's normal, in the order in which they are tried
 
 
-class Trial(NamedTuple):
+class PlacingTrial(NamedTuple):
     """What would come of putting the arm somewhere."""
 
     wanted: Joints | None  # None if no joints give that pose
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
 
 class Placer:
-    """The methods that give a Trial change nothing, and `place` carries one out. SI units, and poses in the world.
+    """A method that gives a trial changes nothing, and `place` carries it out. SI units, and poses in the world.
 
     Only the place is checked, and not the way there: an ideal arm is put there at once.
     """
@@ -58,28 +58,28 @@ class Placer:
         has_peers = bool(options.serial or options.allow_host) or options.listen not in ("127.0.0.1", "localhost")
         return not (installation.is_physical or installation.hardware or has_peers)
 
-    def drag(self, target: Pose) -> Trial:
+    def drag(self, target: Pose) -> PlacingTrial:
         """The tool to a pose, by the joints that are nearest to the present ones."""
         start = self._frames.pose_at(self._jobs.arm.robot.flange(self._joints))
         shift = add(target.position, scale(start.position, -1.0))
         axis, angle = to_axis_angle(multiply(target.rotation, conjugate(start.rotation)))
 
-        def trial_at(share: float) -> Trial:
+        def trial_at(share: float) -> PlacingTrial:
             rotation = multiply(about(axis, angle * share), start.rotation)
             return self._near(Pose(add(start.position, scale(shift, share)), rotation), explains=share == 1)
 
         return _as_far_as_possible(trial_at, max(norm(shift) / MM, abs(angle) / DEGREE))
 
-    def set_axis(self, index: int, value: float) -> Trial:
+    def set_axis(self, index: int, value: float) -> PlacingTrial:
         axes, start = self._jobs.arm.robot.axes, self._joints
         way = value - start[index]
 
-        def trial_at(share: float) -> Trial:
+        def trial_at(share: float) -> PlacingTrial:
             return self._judged((*start[:index], value - way * (1 - share), *start[index + 1 :]))
 
         return _as_far_as_possible(trial_at, abs(way) / axes[index].unit)
 
-    def onto_surface(self, point: Vector, normal: Vector, stand_off: float) -> Trial:
+    def onto_surface(self, point: Vector, normal: Vector, stand_off: float) -> PlacingTrial:
         """With the tool's Z axis against the normal, turned as little as the arm and the cell allow."""
         if not norm(normal):
             raise PdlError("the surface has no normal")
@@ -101,19 +101,19 @@ class Placer:
                     failures.append(trial)
         return next((trial for trial in failures if trial.bodies), failures[0])
 
-    def at_target(self, target: object) -> Trial:
+    def at_target(self, target: object) -> PlacingTrial:
         """Where a joint move to a POSITION, a JOINTPOS or an XTNDPOS would end."""
         arm = self._jobs.arm
         try:
             move = make_move(arm, self._manual.slowly(arm, by_axes=True), Trajectory.JOINT, "TO", [target])
             return self._judged(joint_target(arm.robot, self._joints, move))
         except RunError as error:
-            return Trial(None, error.message)
+            return PlacingTrial(None, error.message)
 
-    def at_home(self) -> Trial:
+    def at_home(self) -> PlacingTrial:
         return self._judged(self._jobs.arm.robot.home)
 
-    def flip(self, flag: str) -> Trial:
+    def flip(self, flag: str) -> PlacingTrial:
         """The same pose, on the other side of the shoulder's, the elbow's or the wrist's singularity."""
         robot = self._jobs.arm.robot
         if flag not in tuple(robot.kinematics.flag_names):
@@ -166,30 +166,30 @@ class Placer:
             pose = with_reached_orientation(robot, self._frames, pose, self._joints)
         return self._frames.flange_at(pose)
 
-    def _near(self, pose: Pose, explains: bool = False) -> Trial:
+    def _near(self, pose: Pose, explains: bool = False) -> PlacingTrial:
         robot, flange = self._jobs.arm.robot, self._flange_for(pose)
         flanges = Pose(*(tuple(np.array([number]) for number in part) for part in flange))  # type: ignore[arg-type]
         joints = robot.solve_near(flanges, np.array(self._joints)[:, None])[:, 0]
         if np.isnan(joints).any():  # the solver for one target can say why, but may search for long
             flags = robot.configuration(self._joints).flags
-            return self._on_branch(flange, flags) if explains else Trial(None, "the target is out of reach")
+            return self._on_branch(flange, flags) if explains else PlacingTrial(None, "the target is out of reach")
         try:
             robot.check_target(flange, joints.tolist(), self._frames.tool)
         except RunError as error:
-            return Trial(None, error.message)
+            return PlacingTrial(None, error.message)
         return self._judged(tuple(joints.tolist()))
 
-    def _on_branch(self, flange: Pose, flags: str) -> Trial:
+    def _on_branch(self, flange: Pose, flags: str) -> PlacingTrial:
         robot = self._jobs.arm.robot
         try:
             wanted = robot.configuration(self._joints)._replace(flags=flags)
             joints = robot.reach(flange, wanted, self._joints, count_turns=False)
             robot.check_target(flange, joints, self._frames.tool)
         except RunError as error:
-            return Trial(None, _reason(error))
+            return PlacingTrial(None, _reason(error))
         return self._judged(joints)
 
-    def _in_each_configuration(self, pose: Pose) -> Iterator[Trial]:
+    def _in_each_configuration(self, pose: Pose) -> Iterator[PlacingTrial]:
         """The present shoulder and elbow only: a click must not throw the whole arm over."""
         robot, flange = self._jobs.arm.robot, self._flange_for(pose)
         yield self._near(pose)
@@ -197,16 +197,16 @@ class Placer:
         for flags in (present, present + "W") if "W" in robot.kinematics.flag_names else (present,):
             yield self._on_branch(flange, flags)
 
-    def _judged(self, joints: Sequence[float]) -> Trial:
+    def _judged(self, joints: Sequence[float]) -> PlacingTrial:
         arm, link, wanted = self._jobs.arm, self._installation.set_up_scene(), tuple(joints)
         try:
             arm.robot.check_range(wanted)
         except RangeError as error:
-            return Trial(wanted, _reason(error))
+            return PlacingTrial(wanted, _reason(error))
         if link and link.is_checking:
             for thing, other in link.scene.survey().contacts(arm.number - 1, np.array(wanted)):
-                return Trial(wanted, f"{thing.name} would hit {other.name}", (thing.name, other.name))
-        return Trial(wanted)
+                return PlacingTrial(wanted, f"{thing.name} would hit {other.name}", (thing.name, other.name))
+        return PlacingTrial(wanted)
 
 
 def _reason(error: RunError) -> str:
@@ -216,7 +216,7 @@ def _reason(error: RunError) -> str:
     return error.message
 
 
-def _as_far_as_possible(trial_at: Callable[[float], Trial], length: float) -> Trial:
+def _as_far_as_possible(trial_at: Callable[[float], PlacingTrial], length: float) -> PlacingTrial:
     """The trial at the end of a way, whose `length` is in degrees or mm. If it fails, bisect for the nearest place."""
     trial = trial_at(1.0)
     if not (trial.obstacle and length):

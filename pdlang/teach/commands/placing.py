@@ -11,7 +11,7 @@ _HALF_TURN = 179.0  # of the tool, in degrees
 
 
 class PlaceArm(PendantCommand, frozen=True):
-    """At joints that a Trial of the Placer has reached."""
+    """At joints that a trial of the Placer has reached."""
 
     joints: Joints
 
