@@ -54,6 +54,19 @@ def test_weaves_on_a_positioner_keep_the_limits_of_the_axes(law):
     assert not faults_of(process_series_of, law, MOVES / 10 / len(LAWS))
 
 
+@pytest.mark.parametrize(
+    ("seed", "law"),
+    [
+        pytest.param(100244, "trapezoid", id="only the last of many steps moves the axes"),
+        pytest.param(101400, "trapezoid", id="an arc starts a hair beside the shoulder singularity"),
+        pytest.param(1514, "cubic", id="a line passes a hair beside an offset wrist's singularity"),
+    ],
+)
+def test_rare_series(seed, law):
+    KERNELS.compile()
+    assert not series_of(seed, law).faults
+
+
 @pytest.mark.parametrize("seed", range(0, len(ROBOTS), 2))
 def test_plain_and_compiled_kernels_give_the_same_bits(seed):
     KERNELS.compile()

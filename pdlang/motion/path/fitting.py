@@ -38,7 +38,7 @@ LARGEST_JUMP = 3e-6  # in a row that cannot be split; rounding does this much at
 _RELATIVE_ERROR = 1e-6  # of a row's travel; keeps the speed continuous from one to the next
 _ABSOLUTE_ERROR = 2e-10
 _NARROWEST = 1e-12
-_NARROWEST_FOR_NEWTON = 1e-3  # in a wider row, the numerical solver may have failed only for want of a nearer seed
+_NARROWEST_FOR_A_SEED = 1e-3  # in a wider row, a solver may have failed, or changed branch, for want of a nearer seed
 _MOST_ROWS = 500  # of a spline; beside a singularity one needs about 150
 _MORE_FOR_EACH_PART = 16  # a tool that weaves, or that turns many times, needs more
 _MOST_WAITING = 128  # rows that have been split off, and wait for their turn
@@ -86,7 +86,7 @@ def fit(
                 else:
                     is_reached = sample_segment(arm, segment, rows, share, branch, samples[node])
                 if not is_reached:
-                    if arm["family"] != NUMERICAL or width < _NARROWEST_FOR_NEWTON or node == 0:
+                    if width < _NARROWEST_FOR_A_SEED or node == 0:
                         segment["failure"], segment["failed_share"] = OUT_OF_REACH, share
                         return rows, count
                     splits = 4

@@ -89,6 +89,8 @@ def forward_pass(
             progress, speed_sq = end, end_speed_sq
         if progress < length or index + 1 == len(grid):
             return phases[:count], time_s, (index, progress, 0.0)
+        if switch >= length:  # where the axes hardly move, the braking line may be shorter than a rounding error
+            speed_sq = min(speed_sq, at_exit)
         index += 1
         progress, speed_sq = 0.0, speed_sq * float(grid[index]["entry_ratio"])
 
