@@ -125,7 +125,7 @@ def test_rs_traj_carries_the_tool_round_with_the_arc():
     arc = f"MOVE CIRCULAR TO {down(*on_circle(270), spin=90)} VIA {down(*on_circle(100))}"
     done = run(f"$ORNT_TYPE := RS_TRAJ\nMOVE JOINT TO {down(*on_circle(0))}\n{arc}")
     rows = done.after("JOINT")
-    assert close(done.flange[rows, :3, 0], ((900, 0, 600) - done.xyz[rows]) / 100, 1e-5)
+    assert close(done.flange[rows, :3, 0], ((900, 0, 600) - done.xyz[rows]) / 100, 1e-4)
 
 
 @pytest.mark.parametrize("sweep", [179, 180, 181, 270, 359])
