@@ -10,6 +10,8 @@ if TYPE_CHECKING:  # a run that tracks nothing starts sooner without
 
 
 class Tracker(Protocol):
+    wanted_belt: int  # the conveyor that it follows or is about to; 0 if none
+
     @property
     def motion(self) -> "CorrectedMotion | None":
         """None while the arm does just what its queue has planned."""
