@@ -77,6 +77,14 @@ def test_work_on_a_part_waits_for_the_arm_that_is_still_bringing_it():
     assert close([float(number) for number in done.out.strip("<>").split(",")[:3]], (0, 0, 50))
 
 
+def test_the_program_of_the_carrying_arm_can_end_the_cooperation():
+    where = "WRITE (ARM_POS(2), NL)"
+    before, during, after = run(
+        f"{where}; ARM_COOP(ON, 1); {where}; ARM_COOP(OFF); {where}", cell=TWO_ARMS
+    ).out.splitlines()
+    assert before == after != during
+
+
 @pytest.mark.parametrize(
     ("statements", "words"),
     [

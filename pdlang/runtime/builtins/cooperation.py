@@ -31,6 +31,8 @@ def cooperate_with_arm(
     if working is None and carrying is not None:
         working = 3 - carrying if carrying == task.arm_number else None
     arm = machine.arm_of(task, working)
+    if not is_on and working is None and arm.follower:  # a bare OFF ends it, whichever part the program's arm has
+        arm = arm.follower
     other = machine.arm(3 - arm.number if carrying is None else carrying)
     if other is arm:
         raise RunError(
