@@ -21,7 +21,7 @@ def with_route(folder, cell, route, before="MOVE TO a", after="", **points):
     return run_in(cell, path)
 
 
-@pytest.mark.parametrize("margin", [5, 40, 120])
+@pytest.mark.parametrize("margin", [5, 30, 120])  # at 30 the first blend that is tried cuts into it
 def test_a_route_keeps_its_margin_through_its_blends(tmp_path, margin):
     route = study_of(tmp_path, CROSSING, cell=walled(), **BESIDE_THE_WALL).route("a", "b", margin)
     result = with_route(tmp_path, walled(), route, **BESIDE_THE_WALL)
