@@ -14,6 +14,7 @@ import numpy as np
 
 from pdlang.errors import PdlError
 from pdlang.geometry.algebra import Array
+from pdlang.geometry.frames import carrier_in_world
 from pdlang.geometry.pose import Pose
 from pdlang.host.blockage import blockage
 from pdlang.layout.footprint import outlines_of
@@ -156,8 +157,12 @@ def _labels(visits: Iterable[Visit]) -> dict[tuple[str, int], str]:
 
 
 def _positions(visits: Iterable[Visit]) -> dict[str, tuple[float, ...]]:
-    poses = {each.label: each.move.pose_in_world for each in visits if each.names and each.kind == "TO"}
-    return {label: pose.to_mm_deg()[:3] for label, pose in poses.items() if pose}
+    positions = {}
+    for visit in visits:
+        if visit.names and visit.kind == "TO" and (pose := visit.move.pose_in_world):
+            carrier = carrier_in_world(visit.move.style.frames.carrier, visit.move.joints_from(visit.start))
+            positions[visit.label] = (carrier @ pose).to_mm_deg()[:3]
+    return positions
 
 
 def conflict(failures: Iterable[frozenset[str]]) -> list[str]:

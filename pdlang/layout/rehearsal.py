@@ -182,7 +182,8 @@ class Rehearsal:
         if move.via_in_world is None or segment.stands_still or not (names := self.names.of(move.stated[1][1])):
             return []
         rows = joints_along(segment.rows, np.linspace(0, 1, _ARC_SAMPLES))
-        positions = np.broadcast_arrays(*move.style.frames.pose_at(arm.robot.flange(list(rows.T))).position)
+        axes = list(rows.T)
+        positions = np.broadcast_arrays(*move.style.frames.at(axes).pose_at(arm.robot.flange(axes)).position)
         nearest = rows[np.linalg.norm(np.column_stack(positions) - move.via_in_world, axis=1).argmin()]
         return [Visit(names, end.place, arm.number, move, end.start, "VIA", tuple(nearest.tolist()))]
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pdlang.errors import Place, RunError
@@ -13,9 +14,12 @@ from pdlang.lsp.destinations import Destination, Destinations
 from pdlang.lsp.project import Project
 from pdlang.motion.move import Move, Trajectory
 from pdlang.motion.path.targets import joint_target
+from pdlang.robots.positioners import positioner_links
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
 from pdlang.runtime.moves.programmed import move_settings, values_for_any_program
+from pdlang.runtime.moves.settings import CARRIER
+from pdlang.runtime.moves.taught_frames import positioner_in
 from pdlang.runtime.vm.values import Position
 
 
@@ -26,6 +30,8 @@ def unvisited(simulation: Simulation, points: Sequence[TaughtPoint], visited: Se
     for point in points:
         sibling = siblings.get(point.name.partition("[")[0].upper())
         guess = frames_of_move(sibling.move) if sibling else frames_of_statements(point.frames)
+        if sibling:
+            guess[CARRIER] = sibling.move.style.frames.carrier
         for place, each in destinations.get(point.name.upper(), ()):
             if each.arm <= len(simulation.controller.machine.arms):
                 frames = frame_values(*each.frames.poses()) if each.frames else guess
@@ -50,7 +56,11 @@ def _destinations(simulation: Simulation) -> dict[str, list[tuple[Place, Destina
 def _visit(
     arm: Arm, point: TaughtPoint, place: Place | None, frames: dict[str, Any], use: Destination | None = None
 ) -> Visit:
-    settings, start = move_settings(arm, values_for_any_program(arm) | frames), arm.queue.joints
+    values = values_for_any_program(arm) | {CARRIER: ()} | frames
+    if axis := positioner_in(point.frames):
+        with suppress(RunError):  # the cell has lost that positioner
+            values[CARRIER] = positioner_links(arm.robot, axis)
+    settings, start = move_settings(arm, values), arm.queue.joints
     target, kind = point.value, "TO"
     if use and use.via_for and use.via_for.pose and isinstance(target, Position):  # only its position counts
         target = Position([*target[:3], *use.via_for.pose[3:], use.via_for.configuration])

@@ -155,7 +155,8 @@ class Arm:
     @property
     def user_frame_in_world(self) -> Pose:
         """Where $UFRAME is at this moment, on whatever carries it."""
-        uframe, links = complete(self.variables["UFRAME"]).pose, self.values_now[CARRIER]
+        uframe: Pose = complete(self.variables["UFRAME"]).pose
+        links = self.values_now[CARRIER]
         return carrier_in_world(links, self.joints) @ uframe if links else uframe
 
     def as_carrier(self, joints: Sequence[Number]) -> tuple[CarrierLink]:

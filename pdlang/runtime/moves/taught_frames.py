@@ -15,7 +15,7 @@ REMOTE_TOOL = "$TOOL_RMT := TRUE"
 
 _NUMBER = r"\s*(-?\d{1,15}(?:\.\d+)?)\s*"
 _SETTING = re.compile(rf"\$(TOOL|UFRAME|BASE) := POS\({','.join([_NUMBER] * 6)}\)")
-_COOPERATION = re.compile(r"AUX_COOP\(ON, \d{1,2}\)|ARM_COOP\(ON\)")
+_COOPERATION = re.compile(r"AUX_COOP\(ON, (\d{1,2})\)|ARM_COOP\(ON\)")
 # Both are above the error of the three decimals that the text has.
 _SAME_POSITION = 0.01 * MM
 _SAME_QUATERNION = 5e-5
@@ -37,6 +37,11 @@ def frame_statements(values: Mapping[str, Any]) -> str:
 def poses_in(statements: str) -> dict[str, Pose]:
     """By the name of the frame."""
     return {name: pose for _, name, pose in _parsed(statements)}
+
+
+def positioner_in(statements: str) -> int:
+    """The axis whose plate carries the user frame, or 0."""
+    return int(found[1] or 0) if (found := _COOPERATION.search(statements)) else 0
 
 
 def settings_in(statements: str) -> dict[str, str]:
