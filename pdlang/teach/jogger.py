@@ -76,19 +76,22 @@ class Jogger:
         yield from self._manual.taking_over()
         if not amount:
             return
+        done = self._easy_room(arm, axis, amount, frame) if is_open_ended and axis in _CARTESIAN else 0.0
+        if done:
+            yield from self._manual.moving(arm, self._move(arm, axis, done, frame))
         if axis in _CARTESIAN:
-            possible, obstacle = yield from self._cartesian_room(arm, axis, amount, frame)
+            possible, obstacle = yield from self._cartesian_room(arm, axis, amount - done, frame)
         else:
             possible, obstacle = _joint_room(arm, self.joint_axes.index(axis), amount)
         if abs(possible) >= _RESOLUTION and (contact := self._room_before_contact(arm, axis, possible, frame)):
             possible, obstacle = contact
-        if obstacle and abs(possible) < _RESOLUTION:
+        if obstacle and abs(done + possible) < _RESOLUTION:
             hint = "jog the other way, or jog a single axis, as in :jog j2 5" if axis in _CARTESIAN else ""
             raise PdlError(f"cannot jog {axis} that way: {obstacle}", hint=hint)
         yield from self._manual.moving(arm, self._move(arm, axis, possible, frame))
         if obstacle:
             of_amount = "" if is_open_ended else f" of {amount:g}"
-            message = f"stopped after {possible:.1f}{of_amount} {self.unit_of(axis)}: {obstacle}"
+            message = f"stopped after {done + possible:.1f}{of_amount} {self.unit_of(axis)}: {obstacle}"
             arm.interpreter.signals.diagnostics.emit(Diagnostic("warning", message))
 
     def _move(self, arm: Arm, axis: str, amount: float, frame: str) -> Move:
@@ -102,6 +105,17 @@ class Jogger:
         return make_move(
             arm, settings, Trajectory.LINEAR, "RELATIVE IN", [[amount * d for d in direction], _FRAMES[frame]]
         )
+
+    def _easy_room(self, arm: Arm, axis: str, amount: float, frame: str) -> float:
+        """Most of how far the tool can go, or 0. Finding the very end takes too long for a button that is held."""
+        joints = _joints_along(arm, self._move(arm, axis, amount, frame))
+        low, high = (np.array([getattr(each, end) for each in arm.robot.axes]) for end in ("low", "high"))
+        is_easy = ((low <= joints) & (joints <= high))[1:] & (np.abs(np.diff(joints, axis=0)) <= _LEAP)
+        room = amount * max(int(is_easy.all(axis=1).cumprod().sum()) - 1, 0) / _SAMPLES
+        for tried in (room, room / 2, room / 4) if room else ():
+            if not _obstacle(arm, self._move(arm, axis, tried, frame), abs(tried), axis.startswith("r")):
+                return (self._room_before_contact(arm, axis, tried, frame) or (tried,))[0]
+        return 0.0
 
     def _room_before_contact(self, arm: Arm, axis: str, amount: float, frame: str) -> tuple[float, str] | None:
         """How far the jog can go, and what it would hit. None if it hits nothing."""
@@ -173,11 +187,15 @@ def _obstacle(arm: Arm, move: Move, distance: float, turns: bool) -> str:
 
 def _leaping_axis(arm: Arm, move: Move) -> int | None:
     """An axis that would jump, or swing round while the tool stands almost still."""
+    leaps = np.argwhere(np.abs(np.diff(_joints_along(arm, move), axis=0)) > _LEAP)
+    return int(leaps[0, 1]) if len(leaps) else None
+
+
+def _joints_along(arm: Arm, move: Move) -> Array:
+    """A row for the start of a Cartesian move, and one for each sample. NaN where it is out of reach."""
     robot, start, frames = arm.robot, arm.queue.end_joints, move.style.frames
     poses = poses_on(attempt(robot, start, move).records, np.linspace(0, 1, _SAMPLES + 1)[1:])
-    steps = np.abs(np.diff(robot.follow(frames.at(start).flange_at(poses), start), prepend=np.array(start)[:, None]))
-    leaps = np.argwhere(steps.T > _LEAP)
-    return int(leaps[0, 1]) if len(leaps) else None
+    return np.vstack([start, robot.follow(frames.at(start).flange_at(poses), start).T])
 
 
 def _joint_room(arm: Arm, index: int, amount: float) -> tuple[float, str]:

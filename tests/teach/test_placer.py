@@ -125,3 +125,17 @@ def test_an_arm_is_not_placed_beside_real_devices(options):
     bench = bench_in({}, **options)
     with pytest.raises(pdlang.PdlError, match="simulated cell"):
         bench.placer.place(bench.jobs.arm.robot.home)
+
+
+@pytest.mark.parametrize("axis", ["y", "z"])
+def test_an_open_ended_jog_starts_at_once_and_ends_where_another_would(axis):
+    plain, held = bench_in(CELL), bench_in(CELL)
+    finish(plain, plain.jogger.jog(axis, -5000))
+    start, said = held.status().joints, []
+    held.controller.diagnostics.subscribe(said.append)
+    job = held.jogger.jog(axis, -5000, is_open_ended=True)
+    held.step(0.05)
+    assert held.status().joints != start
+    finish(held, job)
+    assert held.status().position[:3] == pytest.approx(plain.status().position[:3], abs=0.5)
+    assert [(each.severity, "5000" in each.message) for each in said] == [("warning", False)]
