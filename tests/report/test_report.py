@@ -1,5 +1,6 @@
 """What the report holds, read without a browser."""
 
+import math
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tracemalloc
 import pytest
 from support.pictures import read
 from support.running import Recording, command, down, program
+from support.welding import TABLE
 
 import pdlang
 from pdlang.report import ReportFile, call_chains, report
@@ -47,6 +49,18 @@ def test_a_change_of_tool_is_no_speed(tmp_path):
     (arm,) = reported(tmp_path, controller)["arms"]
     assert arm["series"]["tool"]["high"].max() == pytest.approx(0.25, rel=0.01)
     assert arm["stances"][-1, 14:17] == pytest.approx([0.8, 0.3, 0.4])
+
+
+def test_speed_and_points_are_those_on_a_part_that_turns(tmp_path):
+    (tmp_path / "demo.lsv").write_text("spot POS Priv\n X: 50 Y: 0 Z: 50 A: 0 E: 180 R: 0\n CNFG: ''\n")
+    body = "AUX_COOP(ON, 7)\nMOVE TO spot\nDELAY 10\nx.POS := spot; x.AUX[1] := 90\nMOVE LINEAR TO x"
+    controller = loaded(tmp_path, program(body, "VAR spot : POSITION\nx : XTNDPOS"), cell={"auxiliary": [TABLE]})
+    (arm,) = reported(tmp_path, controller)["arms"]
+    is_turning = arm["ticks"][:-1] > arm["ticks"][-1] - 400
+    assert arm["series"]["tool"]["high"][0, is_turning].max() < 1e-4
+    spot, frame = (mark["pose"][:3] for mark in arm["landmarks"])
+    assert frame == pytest.approx([0.85, 0, 0.5])
+    assert (math.dist(spot[:2], frame[:2]), spot[2]) == pytest.approx((0.05, 0.55))
 
 
 def test_each_point_is_drawn_in_the_user_frame_that_it_was_used_in(tmp_path):
