@@ -10,10 +10,10 @@ from pdlang.layout.frame_values import frame_values, frames_of_move, frames_of_s
 from pdlang.layout.points import TaughtPoint, point_name
 from pdlang.layout.simulation import Simulation
 from pdlang.layout.visits import Visit
-from pdlang.lsp.destinations import Destination, Destinations
-from pdlang.lsp.project import Project
 from pdlang.motion.move import Move, Trajectory
 from pdlang.motion.path.targets import joint_target
+from pdlang.project.destinations import Destination, Destinations
+from pdlang.project.project import Project
 from pdlang.robots.positioners import positioner_links
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.destinations import make_move
@@ -43,7 +43,7 @@ def unvisited(simulation: Simulation, points: Sequence[TaughtPoint], visited: Se
 
 
 def _destinations(simulation: Simulation) -> dict[str, list[tuple[Place, Destination]]]:
-    """By the point's name in capitals. The editor's analysis finds them."""
+    """By the point's name in capitals."""
     project, found = Project(), defaultdict(list)
     for unit, path in simulation.controller.installation.workspace.paths.items():
         cell = simulation.scenario.cell if path in simulation.scenario.programs else None

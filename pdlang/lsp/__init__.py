@@ -1,1 +1,1 @@
-"""The language server. `server.py` speaks the protocol, and `project.py` knows the files; start with those."""
+"""The language server. `server.py` speaks the protocol, and `session.py` decides when to check; start with those."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from lsprotocol import types as lsp
 
 from pdlang.language.syntax.statements import Statement
-from pdlang.lsp.buffers import Span
-from pdlang.lsp.meanings import meaning_of
-from pdlang.lsp.program import Program
-from pdlang.lsp.reparsing import Piece
-from pdlang.lsp.scopes import Scopes, declared_in
+from pdlang.project.buffers import Span
+from pdlang.project.meanings import meaning_of
+from pdlang.project.program import Program
+from pdlang.project.reparsing import Piece
+from pdlang.project.scopes import Scopes, declared_in
 
 _TYPE_OF = {
     "keyword": "keyword",

@@ -13,7 +13,7 @@ from pdlang.language.syntax.statements import Word, statements
 from pdlang.language.system_variables import find_system_variable, known_names, system_variables
 from pdlang.language.types import TARGET_KINDS, TYPE_WORDS
 from pdlang.language.unsimulated import unsimulated_builtins
-from pdlang.lsp.meanings import (
+from pdlang.project.meanings import (
     ARM_TABLE,
     FRAMES,
     NAME_PROGRAMS,
@@ -23,7 +23,7 @@ from pdlang.lsp.meanings import (
     of_symbol,
     type_ending_at,
 )
-from pdlang.lsp.scopes import SECTIONS, Scopes, text_at
+from pdlang.project.scopes import SECTIONS, Scopes, text_at
 
 MOST_OFFERED = 150  # the editor asks again as more is typed
 

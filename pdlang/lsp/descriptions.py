@@ -9,7 +9,7 @@ from pdlang.language.glossary import glossary
 from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeSymbol, Variable
 from pdlang.language.system_variables import PER_ARM_TABLES, find_system_variable, system_variables
 from pdlang.language.unsimulated import unsimulated_variables
-from pdlang.lsp.meanings import Meaning
+from pdlang.project.meanings import Meaning
 
 NOT_SIMULATED = "A real controller has it, but pdlang does not simulate it."
 _LONGEST_COMMENT = 20  # lines

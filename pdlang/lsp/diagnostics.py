@@ -9,10 +9,11 @@ from lsprotocol import types as lsp
 
 from pdlang.errors import Diagnostic, PdlError
 from pdlang.host.checking import further_checks
-from pdlang.lsp.buffers import Buffer, Span
 from pdlang.lsp.misreading import misreadings
-from pdlang.lsp.project import Project
+from pdlang.lsp.positions import range_of
 from pdlang.lsp.robot_view import RobotView
+from pdlang.project.buffers import Buffer, Span
+from pdlang.project.project import Project
 
 _SEVERITIES = {
     "error": lsp.DiagnosticSeverity.Error,
@@ -61,7 +62,7 @@ def underlined(buffer: Buffer, diagnostic: Diagnostic) -> Span:
 
 def for_editor(buffer: Buffer, diagnostic: Diagnostic) -> lsp.Diagnostic:
     message = diagnostic.message + (f"\nhint: {diagnostic.hint}" if diagnostic.hint else "")
-    range_ = buffer.range(underlined(buffer, diagnostic))
+    range_ = range_of(buffer, underlined(buffer, diagnostic))
     return lsp.Diagnostic(range_, message, _SEVERITIES[diagnostic.severity], source="pdlang")
 
 

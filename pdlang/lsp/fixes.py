@@ -8,11 +8,11 @@ from pdlang.errors import Diagnostic
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.formatter import INDENT
 from pdlang.language.syntax.statements import Statement
-from pdlang.lsp.buffers import Span
 from pdlang.lsp.diagnostics import underlined
-from pdlang.lsp.meanings import meaning_of, opener_before
-from pdlang.lsp.program import Program
-from pdlang.lsp.scopes import Region, Scopes, text_at
+from pdlang.project.buffers import Span
+from pdlang.project.meanings import meaning_of, opener_before
+from pdlang.project.program import Program
+from pdlang.project.scopes import Region, Scopes, text_at
 
 Edit = tuple[Span, str]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pdlang.cell.point import Point
 from pdlang.language.symbols import Variable
 from pdlang.lsp.descriptions import Description, describe
-from pdlang.lsp.destinations import Destination
-from pdlang.lsp.meanings import meaning_of
-from pdlang.lsp.program import Mention, Program
-from pdlang.lsp.project import Project
-from pdlang.lsp.reach import FrameValues, Reach, Target, out_of_reach, target_of
 from pdlang.lsp.robot_view import RobotView
-from pdlang.lsp.taught import holds_targets
+from pdlang.project.destinations import Destination
+from pdlang.project.meanings import meaning_of
+from pdlang.project.program import Mention, Program
+from pdlang.project.project import Project
+from pdlang.project.reach import FrameValues, Reach, Target, out_of_reach, target_of
+from pdlang.project.taught import holds_targets
 from pdlang.runtime.moves.taught_frames import REMOTE_TOOL
 
 _MOST_POINTS = 6

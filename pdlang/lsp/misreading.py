@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from pdlang.errors import Diagnostic, PdlError, Place
-from pdlang.lsp.buffers import has_stray_return
-from pdlang.lsp.files import Files
+from pdlang.project.buffers import has_stray_return
+from pdlang.project.files import Files
 from pdlang.text import Decoded, decode_text, read_bytes
 
 _REPLACEMENT = "\ufffd"  # what an editor shows, and saves, for a byte that it cannot decode

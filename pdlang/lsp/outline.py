@@ -7,9 +7,10 @@ from lsprotocol import types as lsp
 
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.indentation import levels_of
-from pdlang.lsp.buffers import Buffer, Span
-from pdlang.lsp.program import Program
-from pdlang.lsp.scopes import Scopes
+from pdlang.lsp.positions import range_of
+from pdlang.project.buffers import Buffer, Span
+from pdlang.project.program import Program
+from pdlang.project.scopes import Scopes
 
 _KIND = lsp.SymbolKind
 _LONGEST_DETAIL = 80
@@ -80,9 +81,10 @@ def _entry(
     children: list[lsp.DocumentSymbol] | None = None,
 ) -> lsp.DocumentSymbol:
     name_end = min(name_start + len(name), len(buffer.text))
-    whole = buffer.range((min(span[0], name_start), max(span[1], name_end)))  # editors insist that it holds the name
+    # Editors insist that the whole holds the name.
+    whole = range_of(buffer, (min(span[0], name_start), max(span[1], name_end)))
     return lsp.DocumentSymbol(
-        name, kind, whole, buffer.range((name_start, name_end)), detail or None, children=children
+        name, kind, whole, range_of(buffer, (name_start, name_end)), detail or None, children=children
     )
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pdlang.language.symbols import RoutineSymbol, Symbol, Variable
-from pdlang.lsp.buffers import Span
-from pdlang.lsp.meanings import Meaning
-from pdlang.lsp.program import Mention, Program
-from pdlang.lsp.project import Project
-from pdlang.lsp.scopes import declared_in, text_at
+from pdlang.project.buffers import Span
+from pdlang.project.meanings import Meaning
+from pdlang.project.program import Mention, Program
+from pdlang.project.project import Project
+from pdlang.project.scopes import declared_in, text_at
 
 
 class Identity(NamedTuple):

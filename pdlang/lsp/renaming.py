@@ -12,12 +12,13 @@ from pdlang.language.checker.expressions import WORD_EVENTS
 from pdlang.language.checker.sharing import compare_shared
 from pdlang.language.glossary import predefined_names
 from pdlang.language.syntax.parser import keywords
-from pdlang.lsp.buffers import Buffer, Span
-from pdlang.lsp.meanings import Meaning
-from pdlang.lsp.program import Mention, Program
-from pdlang.lsp.project import Project
+from pdlang.lsp.positions import text_edit
 from pdlang.lsp.references import Identity, identity_of, references
 from pdlang.lsp.saved_names import saved_names
+from pdlang.project.buffers import Buffer, Span
+from pdlang.project.meanings import Meaning
+from pdlang.project.program import Mention, Program
+from pdlang.project.project import Project
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _OWN_KINDS = ("variable", "parameter", "constant", "type", "routine", "field", "label")
@@ -67,7 +68,7 @@ def rename(project: Project, program: Program, mention: Mention | None, name: st
     spans = {path: sorted(set(own)) for path, own in spans.items()}
     if is_new and not identity.is_local:
         _refuse_new_mistakes(project, program, spans, meaning.name, name)
-    return {path: [project.files.read(path)[1].edit(span, name) for span in own] for path, own in spans.items()}
+    return {path: [text_edit(project.files.read(path)[1], span, name) for span in own] for path, own in spans.items()}
 
 
 def _is_taken(project: Project, program: Program, meaning: Meaning, name: str, line: int) -> bool:

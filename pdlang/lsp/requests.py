@@ -9,14 +9,15 @@ from lsprotocol import types as lsp
 from pdlang.errors import CheckError
 from pdlang.language.syntax.formatter import formatted
 from pdlang.lsp import colours, outline, references, renaming
-from pdlang.lsp.buffers import Span
 from pdlang.lsp.descriptions import Description
 from pdlang.lsp.diagnostics import for_editor
 from pdlang.lsp.fixes import Fixes
 from pdlang.lsp.hover import hover
 from pdlang.lsp.misreading import refuse_if_misread
-from pdlang.lsp.program import Mention, Program
-from pdlang.lsp.project import Project
+from pdlang.lsp.positions import offset_at, range_of, text_edit
+from pdlang.project.buffers import Span
+from pdlang.project.program import Mention, Program
+from pdlang.project.project import Project
 
 _MOST_LINES_COLOURED = 10_000  # at once; of a longer file, an editor asks for the part that it shows
 
@@ -39,7 +40,7 @@ class Requests:
     def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
         mention = self._mention(params.position)
         found = hover(self._project, self._program, mention) if mention else []
-        return lsp.Hover(self._markup(found), self._buffer.range(mention.span)) if mention and found else None
+        return lsp.Hover(self._markup(found), range_of(self._buffer, mention.span)) if mention and found else None
 
     def definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
         mention = self._mention(params.position)
@@ -54,7 +55,7 @@ class Requests:
 
     def prepare_rename(self, params: lsp.PrepareRenameParams) -> lsp.Range:
         mention, _, _ = renaming.renamable(self._project, self._program, self._mention(params.position))
-        return self._buffer.range(mention.span)
+        return range_of(self._buffer, mention.span)
 
     def rename(self, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
         edits = renaming.rename(self._project, self._program, self._mention(params.position), params.new_name)
@@ -83,7 +84,7 @@ class Requests:
         for diagnostic in self._program.diagnostics:
             if diagnostic.place and params.range.start.line < diagnostic.place.line <= params.range.end.line + 1:
                 for title, edits in Fixes(self._program, self._scopes, diagnostic):
-                    edit = lsp.WorkspaceEdit({uri: [self._buffer.edit(*each) for each in edits]})
+                    edit = lsp.WorkspaceEdit({uri: [text_edit(self._buffer, *each) for each in edits]})
                     mended = [for_editor(self._buffer, diagnostic)]
                     actions.append(lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, mended, edit=edit))
         return actions
@@ -96,13 +97,13 @@ class Requests:
         except CheckError:  # the mistakes are underlined already
             return None
         changes = zip(self._buffer.starts, self._buffer.lines, lines, strict=True)
-        return [self._buffer.edit((start, start + len(old)), new) for start, old, new in changes if new != old]
+        return [text_edit(self._buffer, (start, start + len(old)), new) for start, old, new in changes if new != old]
 
     def _mention(self, position: lsp.Position) -> Mention | None:
-        return self._program.mention_at(self._buffer.offset(position))
+        return self._program.mention_at(offset_at(self._buffer, position))
 
     def _span(self, range_: lsp.Range) -> Span:
-        return self._buffer.offset(range_.start), self._buffer.offset(range_.end)
+        return offset_at(self._buffer, range_.start), offset_at(self._buffer, range_.end)
 
     def _location(self, program: Program, span: Span) -> lsp.Location:
-        return lsp.Location(self._uri_of(program.path), program.buffer.range(span))
+        return lsp.Location(self._uri_of(program.path), range_of(program.buffer, span))

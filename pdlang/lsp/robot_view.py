@@ -9,10 +9,10 @@ from pdlang.cell.cell_file import Cell
 from pdlang.errors import Diagnostic, PdlError, Place
 from pdlang.language.findings import At
 from pdlang.language.limits import MAX_ERRORS
-from pdlang.lsp.destinations import Destination, Destinations
-from pdlang.lsp.project import Project
-from pdlang.lsp.reach import Reach, Target, out_of_reach
-from pdlang.lsp.taught import TaughtPoints
+from pdlang.project.destinations import Destination, Destinations
+from pdlang.project.project import Project
+from pdlang.project.reach import Reach, Target, out_of_reach
+from pdlang.project.taught import TaughtPoints
 from pdlang.runtime.moves.taught_frames import other_frames
 
 

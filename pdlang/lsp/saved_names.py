@@ -8,10 +8,10 @@ from pdlang.cell.lsv import Filler, parse_lsv
 from pdlang.cell.point import variable_name
 from pdlang.errors import PdlError
 from pdlang.language.syntax.statements import statements
-from pdlang.lsp.buffers import Span
-from pdlang.lsp.meanings import meaning_of
-from pdlang.lsp.project import Project
 from pdlang.lsp.references import Identity, identity_of
+from pdlang.project.buffers import Span
+from pdlang.project.meanings import meaning_of
+from pdlang.project.project import Project
 
 _COMMENT_MARK = re.compile(r"\s*--\S*\s+")
 

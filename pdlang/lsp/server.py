@@ -19,10 +19,11 @@ from pdlang.lsp import colours
 from pdlang.lsp.completion import offer
 from pdlang.lsp.descriptions import Description, as_markdown, as_plain_text, describe
 from pdlang.lsp.diagnostics import is_points_file
+from pdlang.lsp.positions import index_at
 from pdlang.lsp.requests import Requests
-from pdlang.lsp.scopes import Scopes
 from pdlang.lsp.session import Document, Session
 from pdlang.lsp.signatures import signature_help
+from pdlang.project.scopes import Scopes
 
 _ANSWERS: list[tuple[str, Callable[[Requests, Any], object], object]] = [
     (lsp.TEXT_DOCUMENT_HOVER, Requests.hover, None),
@@ -122,7 +123,7 @@ class Server:
 
     async def _at_cursor(self, document: Document, position: lsp.Position) -> tuple[Scopes, int, str]:
         """The scopes, the line from 1, and its text up to the cursor."""
-        line, index = document.buffer.index(position)
+        line, index = index_at(document.buffer, position)
         before = document.buffer.lines[line][:index]
         return await self._session.scopes_for(document, line), line + 1, before
 

@@ -17,10 +17,11 @@ from lsprotocol import types as lsp
 from pygls.uris import from_fs_path, to_fs_path
 
 from pdlang.errors import Diagnostic
-from pdlang.lsp.buffers import Buffer
 from pdlang.lsp.diagnostics import carried_over, first_findings, for_editor, further_findings, is_points_file
-from pdlang.lsp.project import GaveWayError, Project
-from pdlang.lsp.scopes import Scopes
+from pdlang.lsp.positions import changed
+from pdlang.project.buffers import Buffer
+from pdlang.project.project import GaveWayError, Project
+from pdlang.project.scopes import Scopes
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -68,7 +69,7 @@ class Session:
         document = self.documents.pop(params.text_document.uri)
         document.version = params.text_document.version
         for change in params.content_changes:
-            document.buffer = document.buffer.changed(change)
+            document.buffer = changed(document.buffer, change)
         self._set(document)
 
     def close(self, uri: str) -> None:

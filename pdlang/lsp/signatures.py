@@ -6,8 +6,8 @@ from lsprotocol import types as lsp
 
 from pdlang.lsp.completion import words_before
 from pdlang.lsp.descriptions import describe
-from pdlang.lsp.meanings import meaning_of
-from pdlang.lsp.scopes import Scopes
+from pdlang.project.meanings import meaning_of
+from pdlang.project.scopes import Scopes
 
 
 def signature_help(scopes: Scopes, line: int, before: str) -> lsp.SignatureHelp | None:

@@ -15,8 +15,8 @@ from pdlang.language.limits import MAX_ERRORS
 from pdlang.language.symbols import Invocation, Member, PassedByReference, RoutineSymbol, Variable, VariableUse, root_of
 from pdlang.language.syntax import nodes as s
 from pdlang.language.types import TARGET_KINDS, Type
-from pdlang.lsp.program import Program
-from pdlang.lsp.project import Project
+from pdlang.project.program import Program
+from pdlang.project.project import Project
 
 _WORD = re.compile(r"\$?\w+")
 _MOST_NAMES_COMPARED = 50  # for the hint that a record may be misspelt

@@ -9,8 +9,8 @@ from pdlang.language.checker.walking import nodes_of, targets_in
 from pdlang.language.symbols import Invocation, RoutineSymbol, Variable, VariableUse, root_of
 from pdlang.language.syntax import nodes as s
 from pdlang.language.unsimulated import unsimulated_builtins
-from pdlang.lsp.program import Program
-from pdlang.lsp.project import Project
+from pdlang.project.program import Program
+from pdlang.project.project import Project
 
 FRAMES = ("BASE", "TOOL", "UFRAME", "TOOL_RMT")
 

@@ -1,4 +1,4 @@
-"""The programs that an editor has open, and all that they lead to. It only ever reads them."""
+"""Programs as they are saved, or as an editor holds them, and all that they lead to. It only ever reads them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,11 +16,11 @@ from pdlang.language.neighbours import calls
 from pdlang.language.symbols import Invocation, PassedByReference, RoutineSymbol, Symbol, Unit, Variable
 from pdlang.language.syntax import nodes as s
 from pdlang.language.workspace import file_name_of, standard_library
-from pdlang.lsp.files import Files
-from pdlang.lsp.meanings import Meaning, meaning_of
-from pdlang.lsp.program import Mention, Program
-from pdlang.lsp.reparsing import Reparser
-from pdlang.lsp.scopes import Scopes
+from pdlang.project.files import Files
+from pdlang.project.meanings import Meaning, meaning_of
+from pdlang.project.program import Mention, Program
+from pdlang.project.reparsing import Reparser
+from pdlang.project.scopes import Scopes
 
 
 class GaveWayError(Exception):

@@ -23,11 +23,11 @@ from pdlang.language.symbols import (
 )
 from pdlang.language.syntax import nodes as s
 from pdlang.language.types import TARGET_KINDS
-from pdlang.lsp.effects import FRAMES, Effects, Written, written_through
-from pdlang.lsp.program import Program
-from pdlang.lsp.project import Project
-from pdlang.lsp.reach import FrameValues, Target, frames_of, target_of
-from pdlang.lsp.taught import TaughtPoints, is_whole_point, label_of
+from pdlang.project.effects import FRAMES, Effects, Written, written_through
+from pdlang.project.program import Program
+from pdlang.project.project import Project
+from pdlang.project.reach import FrameValues, Target, frames_of, target_of
+from pdlang.project.taught import TaughtPoints, is_whole_point, label_of
 
 _MOST_VARIABLES = 100  # followed at once, since each branch copies them
 _MOST_STATEMENTS = 200_000  # after which no call is followed

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from pdlang.errors import Source
-from pdlang.lsp.buffers import Buffer
+from pdlang.project.buffers import Buffer
 from pdlang.text import read_source
 
 Result = TypeVar("Result")

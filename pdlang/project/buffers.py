@@ -1,4 +1,4 @@
-"""The text that an editor holds, and positions in it as the editor counts them."""
+"""The text that an editor holds, or that a file has."""
 
 import re
 from bisect import bisect_right
@@ -6,12 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Self
 
-from lsprotocol import types as lsp
-
 Span = tuple[int, int]  # offsets into a text with \n line ends: of the first character, and after the last
 
 # Not str.splitlines, which also breaks at a form feed and at other characters that editors keep within a line.
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 _CODE_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}  # codec and bytes
 
 
@@ -30,7 +28,7 @@ class Buffer:
 
     @classmethod
     def of(cls, text: str, encoding: str) -> Self:
-        return cls(_LINE_END.split(text), encoding, has_stray_return(text))
+        return cls(LINE_END.split(text), encoding, has_stray_return(text))
 
     @cached_property
     def text(self) -> str:
@@ -41,31 +39,10 @@ class Buffer:
         """The offset of each line."""
         return list(accumulate([len(line) + 1 for line in self.lines[:-1]], initial=0))
 
-    def changed(self, change: lsp.TextDocumentContentChangeEvent) -> "Buffer":
-        if not isinstance(change, lsp.TextDocumentContentChangePartial):
-            return Buffer.of(change.text, self.encoding)
-        (first, start), (last, end) = self.index(change.range.start), self.index(change.range.end)
-        middle = _LINE_END.split(self.lines[first][:start] + change.text + self.lines[last][end:])
-        lines = [*self.lines[:first], *middle, *self.lines[last + 1 :]]
-        return Buffer(lines, self.encoding, self.has_stray_return or has_stray_return(change.text))
-
     def units(self, text: str) -> int:
         """Its length as the editor counts it."""
         codec, size = _CODE_UNITS[self.encoding]
         return len(text) if text.isascii() else len(text.encode(codec, "surrogatepass")) // size
-
-    def index(self, position: lsp.Position) -> tuple[int, int]:
-        """The line, and the index of the character in it. A position past an end means that end."""
-        if position.line >= len(self.lines):
-            return len(self.lines) - 1, len(self.lines[-1])
-        line = self.lines[position.line]
-        if line.isascii():
-            return position.line, min(position.character, len(line))
-        return position.line, bisect_right(list(accumulate(map(self.units, line))), position.character)
-
-    def offset(self, position: lsp.Position) -> int:
-        line, index = self.index(position)
-        return self.starts[line] + index
 
     def offset_of(self, line: int, column: int) -> int:
         """For a place as pdlang counts it, from 1."""
@@ -75,16 +52,6 @@ class Buffer:
     def line_of(self, offset: int) -> int:
         """From 0."""
         return bisect_right(self.starts, offset) - 1
-
-    def position(self, offset: int) -> lsp.Position:
-        line = self.line_of(offset)
-        return lsp.Position(line, self.units(self.lines[line][: offset - self.starts[line]]))
-
-    def range(self, span: Span) -> lsp.Range:
-        return lsp.Range(self.position(span[0]), self.position(span[1]))
-
-    def edit(self, span: Span, text: str) -> lsp.TextEdit:
-        return lsp.TextEdit(self.range(span), text)
 
     def common_lines(self, other: "Buffer") -> tuple[int, int]:
         """How many lines the two share at the start, and then at the end."""

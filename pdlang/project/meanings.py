@@ -9,7 +9,7 @@ from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeS
 from pdlang.language.syntax.statements import Statement, Word
 from pdlang.language.system_variables import PER_ARM_TABLES, find_system_variable
 from pdlang.language.types import ANY, REAL, TYPE_WORDS, Type
-from pdlang.lsp.scopes import Scopes, declared_in, text_at
+from pdlang.project.scopes import Scopes, declared_in, text_at
 
 Kind = Literal[
     "variable",

@@ -10,8 +10,8 @@ from pdlang.errors import Diagnostic
 from pdlang.language.analysis import Analysis
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.statements import Statement, Word
-from pdlang.lsp.buffers import Buffer, Span
-from pdlang.lsp.reparsing import Piece
+from pdlang.project.buffers import Buffer, Span
+from pdlang.project.reparsing import Piece
 
 
 class Mention(NamedTuple):

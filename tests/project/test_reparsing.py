@@ -6,7 +6,7 @@ from support.running import ROOT
 from pdlang.errors import CheckError, Source
 from pdlang.language.findings import Findings
 from pdlang.language.syntax.tree import parse_program
-from pdlang.lsp import reparsing
+from pdlang.project import reparsing
 
 INSERTIONS = [*"\n\n\n,;\\('", "", "", "\nWITH ", ",\n$X = 1", "\n-- a\n", "\nENDMOVE\n", "MOVE TO a,\n", "\nEND\n"]
 

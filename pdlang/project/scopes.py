@@ -10,7 +10,7 @@ from pdlang.language.symbols import ConstantSymbol, RoutineSymbol, Symbol, TypeS
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.statements import Word
 from pdlang.language.types import ANY, SIMPLE
-from pdlang.lsp.program import Mention, Program
+from pdlang.project.program import Mention, Program
 
 SECTIONS = ("CONST", "TYPE", "VAR")
 
