@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import asdict
+from pathlib import Path
 
 import pdlang
 from pdlang.cli.studies import add_study_arguments, make_study, print_json, print_table
@@ -23,7 +24,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(table.summary())
     else:
-        _print_points(table)
+        _print_points(table, Path(arguments.programs[0]))
     if table.given_inputs:
         say(f"To go on, the run was given {', '.join(table.given_inputs)}, for which it would have waited for ever.")
     if table.error:
@@ -32,18 +33,26 @@ def main(arguments: argparse.Namespace) -> int:
     return 0 if table.is_ok else 1
 
 
-def _print_points(table: pdlang.ReachTable) -> None:
+def _print_points(table: pdlang.ReachTable, program: Path) -> None:
     everything = [*table.points, *table.other_targets]
     are_few = len(table.other_targets) <= _MOST_OTHER_TARGETS
     shown = [*table.points, *(each for each in table.other_targets if each.fails or are_few)]
     if shown:
-        print_table([("point", "line", "to a limit", "to a singularity", "clearance", "verdict"), *map(_cells, shown)])
+        has_arms = any(each.arm > 1 for each in everything)
+        rows = [(each.name, str(each.arm) if has_arms else "", _line(each, program), *_cells(each)) for each in shown]
+        print_table([("point", "arm", "line", "to a limit", "to a singularity", "clearance", "verdict"), *rows])
     failing = sum(each.fails for each in everything)
     what = counted(len(table.points), "point")
     what += f" and {counted(len(table.other_targets), 'other target')}" if table.other_targets else ""
     say(f"{what}: {failing or 'none'} {'fail' if failing > 1 else 'fails'}.")
     if table.collisions:
         say("The arm collides on its way, as the warnings say. `pdlang route` finds a way round.")
+
+
+def _line(point: pdlang.PointReach, program: Path) -> str:
+    """With its file, if that is not the first program."""
+    file = Path(point.file or program).name
+    return str(point.line or "") if file == program.name else f"{file}:{point.line}"
 
 
 def _cells(point: pdlang.PointReach) -> tuple[str, ...]:
@@ -61,7 +70,7 @@ def _cells(point: pdlang.PointReach) -> tuple[str, ...]:
         verdict += f"; it would work with the configuration '{point.other_configuration}'"
     if point.remark:
         verdict += f" ({point.remark})"
-    return point.name, str(point.line or ""), margin, singularity, clearance, verdict
+    return margin, singularity, clearance, verdict
 
 
 def _compare(study: pdlang.LayoutStudy, as_json: bool) -> int:

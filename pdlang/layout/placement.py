@@ -127,6 +127,7 @@ def _rehearse(simulation: Simulation, base: Base, arm: int) -> list[Visit]:
     """Raises what would fail wherever the arm stands."""
     simulation.restart(base, arm)
     rehearsal = Rehearsal(simulation).run()
+    rehearsal.warn_of_more_targets()
     visits, expected = [visit for visit in rehearsal.visits if visit.arm == arm], Pose.from_mm_deg(*base).to_matrix()
     for visit in visits:
         if not np.allclose(visit.move.style.frames.base_in_world.to_matrix(), expected, rtol=0, atol=_SAME_BASE):

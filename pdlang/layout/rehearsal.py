@@ -12,22 +12,25 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from pdlang.errors import PdlError, RunError
+from pdlang.errors import Diagnostic, PdlError, RunError
 from pdlang.host.blockage import blockage, levels_that_satisfy
 from pdlang.host.collision_log import CollisionError
 from pdlang.language.compiler.output import MoveOrder
 from pdlang.layout.points import PointNames
 from pdlang.layout.simulation import Simulation
-from pdlang.layout.visits import Visit
+from pdlang.layout.visits import Order, Visit, severity
 from pdlang.motion.move import Move, Trajectory
 from pdlang.motion.path.path import PathSegment, joints_along
 from pdlang.motion.path.planning import segments_from
 from pdlang.robots.kinematics import Joints
 from pdlang.runtime.moves.arm import Arm
 from pdlang.runtime.moves.handles import MoveHandle, handle_of, handle_of_move
+from pdlang.runtime.moves.programmed import values_in_force
 from pdlang.runtime.signals import MoveRecord
+from pdlang.runtime.vm.clock import TICK_S
 from pdlang.runtime.vm.conditions import ConditionWait
 from pdlang.runtime.vm.task import Task
+from pdlang.runtime.vm.values import copy
 from pdlang.scene.things import Collision
 
 _STRETCH_S = 600.0  # one that brings no new target ends the rehearsal
@@ -48,7 +51,7 @@ class Step(NamedTuple):
 class Rehearsal:
     """The simulation must have just been restarted, and must report collisions and not stop at them."""
 
-    def __init__(self, simulation: Simulation, looks_around: bool = False) -> None:
+    def __init__(self, simulation: Simulation, looks_around: bool = False, notes_orders: bool = False) -> None:
         self.simulation = simulation
         self.names = PointNames(simulation.controller.machine)
         self.steps: list[Step] = []
@@ -56,8 +59,10 @@ class Rehearsal:
         self.given_inputs: dict[str, None] = {}
         self.error: PdlError | None = None  # that has ended it
         self.has_strayed = False  # from what the program would really do
-        self._looks_around = looks_around
+        self._looks_around, self._notes_orders = looks_around, notes_orders
         self._visits: dict[Hashable, Visit] = {}
+        self._last_new_s = 0.0  # when a visit last was no repeat
+        self._cycle_times_s: list[float] = []
         self._planned: dict[Arm, dict[MoveHandle, list[Visit]]] = {}
         self._lost: set[Arm] = set()  # arms that are not where the program has sent them
 
@@ -65,6 +70,15 @@ class Rehearsal:
     def visits(self) -> list[Visit]:
         """In the order of the run, without repeats."""
         return list(self._visits.values())
+
+    def warn_of_more_targets(self) -> None:
+        """If the last of several cycles went somewhere new, as on a pallet that is not yet full."""
+        controller, times_s = self.simulation.controller, self._cycle_times_s
+        has_run_all = 1 < len(times_s) == self.simulation.scenario.cycles
+        if has_run_all and self._last_new_s > controller.time_s - times_s[-1] + TICK_S:
+            message = f"cycle {len(times_s)} still went to new targets, and no later cycle is checked"
+            hint = "--cycles N runs more: give as many as fill the pallet or the tray"
+            controller.diagnostics.emit(Diagnostic("warning", message, hint=hint))
 
     def run(self, until_s: float = math.inf) -> "Rehearsal":
         controller = self.simulation.controller
@@ -90,6 +104,7 @@ class Rehearsal:
             end_s, visits, steps = min(controller.time_s + _STRETCH_S, until_s), len(self._visits), len(self.steps)
             result = simulation.run(cycles, end_s - controller.time_s)
             cycles -= len(result.cycle_times_s)
+            self._cycle_times_s += result.cycle_times_s
             is_blocked = result.status == "blocked"
             self.error = None if isinstance(result.error, CollisionError) else result.error
             if result.status in ("finished", "faulted") or not cycles or controller.time_s >= until_s:
@@ -174,7 +189,13 @@ class Rehearsal:
             names = self.names.of_node(handle.statement.operands[0], handle.node)
         if not names and kind in _ABSOLUTE_KINDS:
             names = self.names.of(operands[0])
-        return Visit(names, handle.place, arm.number, structs.replace(move, tag=None), start, kind.removesuffix(" VIA"))
+        untagged = structs.replace(move, tag=None)
+        visit = Visit(names, handle.place, arm.number, untagged, start, kind.removesuffix(" VIA"))
+        if self._notes_orders:
+            values = {name: copy(value) for name, value in values_in_force(handle.task, arm).items()}
+            is_tracked = bool(arm.tracker and arm.tracker.wanted_belt)
+            visit.order = Order(values, copy(operands[0]) if names else None, is_tracked)
+        return visit
 
     def _via(self, arm: Arm, end: Visit, segment: PathSegment) -> list[Visit]:
         """The arm passes a VIA point with the orientation that the arc has there."""
@@ -200,16 +221,20 @@ class Rehearsal:
             visits, queued = planned.pop(handle), getattr(handle, "queued", None)
             if queued and (not handle.is_ahead or (queued.ended_s < math.inf and not queued.cancelled)):
                 start_s = min(queued.started_s, queued.ended_s, arm.queue.now_s)
-                self.steps += (Step(self._keep(arm, visit), handle.task, start_s) for visit in visits)
+                for visit in visits:
+                    self._keep(arm, visit)
+                    self.steps.append(Step(visit, handle.task, start_s))
 
-    def _keep(self, arm: Arm, visit: Visit) -> Visit:
-        """Returns the earlier visit that it repeats, or else itself."""
+    def _keep(self, arm: Arm, visit: Visit) -> None:
+        """Of visits that repeat each other, the worst counts: a door may be shut the second time."""
         target = visit.move.pose_in_world
         numbers = visit.joints or ((*target.position, *target.rotation) if target else ())
         key = visit.names, visit.place, visit.kind, bool(visit.error), *(round(x, _SAME_DECIMALS) for x in numbers)
-        if self._visits.setdefault(key, visit) is visit and self._looks_around:
+        if key not in self._visits:
+            self._visits[key], self._last_new_s = visit, arm.queue.now_s
+        if self._looks_around and (self._visits[key] is visit or not self._visits[key].problem):
             visit.look_around(arm.robot, self.simulation.scene)
-        return self._visits[key]
+            self._visits[key] = max(self._visits[key], visit, key=severity)
 
 
 def _divert(move: Move, joints: Joints) -> None:

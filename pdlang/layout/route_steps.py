@@ -31,6 +31,7 @@ class End(NamedTuple):
     name: str  # as a program writes it after MOVE TO
     value: Any
     frames: dict[str, Any]  # the $variables that must be given with it, as they may not be in force
+    is_flown: bool = False  # the program comes to this start with a MOVEFLY, which would blend into the route
 
 
 class RouteStep(NamedTuple):

@@ -105,6 +105,8 @@ class Router:
             vias = [step.target for step in steps[:-1] if isinstance(step.target, list)]
             steps = [leaving.step, *steps] if leaving else steps
             steps += [RouteStep(Trajectory.LINEAR, goal)] if entering else []
+            if start.is_flown:  # the arm stops there
+                steps.insert(0, RouteStep(Trajectory.JOINT, start))
         time_s = round(self._planner.planned(start_joints, steps).rest_s, 6)
         statements = [step.text(self._named_arm) for step in steps]
         return Route(start.name, goal.name, statements, vias, time_s, self._margin_mm if self._scene else None, steps)

@@ -73,7 +73,8 @@ class LayoutStudy:
             simulation.controller.diagnostics.subscribe(
                 lambda found: None if rehearsal.has_strayed else self._tell(found)
             )
-            return reach_table(rehearsal.run())
+            rehearsal.run().warn_of_more_targets()
+            return reach_table(rehearsal)
 
     def robots(self) -> list[RobotVerdict]:
         """Each built-in arm in place of the first arm, the quickest first."""

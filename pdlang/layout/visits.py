@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -28,6 +28,14 @@ class Surroundings(NamedTuple):
     contact: tuple[str, str] | None = None
 
 
+class Order(NamedTuple):
+    """What a move was made from. The program may have changed all of it by the time that the arm sets off."""
+
+    values: dict[str, Any]  # the $variables in force, without its WITH clause
+    point: Any
+    is_tracked: bool  # a belt carries the point along
+
+
 @dataclass(eq=False)
 class Visit:
     names: tuple[str, ...]  # of the points that it is; none for a literal or a relative move
@@ -42,6 +50,7 @@ class Visit:
     other_configuration: str | None = None
     is_run: bool = True  # the simulation came to it
     is_trapped: bool = False  # the program itself handles the error
+    order: Order | None = None  # only if the rehearsal `notes_orders`
 
     @property
     def label(self) -> str:
@@ -108,6 +117,10 @@ class Visit:
 
 def all_flags(robot: Robot) -> list[str]:
     return ["".join(flags) for flags in itertools.product(*(("", flag) for flag in robot.kinematics.flag_names))]
+
+
+def severity(visit: Visit) -> tuple[bool, float]:
+    return bool(visit.problem), -least_clearance(visit)
 
 
 def least_clearance(visit: Visit) -> float:

@@ -1,5 +1,8 @@
+import select
+import socket
+
 import pytest
-from support.running import down
+from support.running import command, down
 from support.scenes import BLANK, HAND, TABLE, cell_of
 from support.studies import BESIDE_THE_WALL, run_in, study_of, walled, write_program
 
@@ -144,8 +147,35 @@ def test_files_are_read_but_written_only_in_memory(tmp_path):
 
 
 def test_no_socket_opens(tmp_path):
-    table = study_of(tmp_path, "OPEN FILE f ('NETT:', 'rw')\nMOVE TO p", "VAR f : INTEGER", p=GOOD).reach()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f"OPEN FILE f ('NETT:', 'rw')\nDV_CNTRL(30, (f), '127.0.0.1', {server.getsockname()[1]})"
+        table = study_of(tmp_path, f"{connect}\nMOVE TO p", "VAR f : INTEGER", p=GOOD).reach()
+        assert select.select([server], [], [], 0)[0] == []
     assert "opens no socket" in table.error.message
+
+
+def test_a_door_that_is_shut_only_in_the_second_cycle(tmp_path):
+    door = {"name": "lid", "box": [100, 100, 20], "at": [800, 0, 420], "slide": [0, 700, 0], "close_output": "DOUT[3]"}
+    statements = "CYCLE\nMOVE TO p\nMOVE LINEAR AWAY 200\n$DOUT[3] := ON\nDELAY 1500"
+    table = study_of(tmp_path, statements, cell=cell_of(door=door), options={"cycles": 2}, p=GOOD).reach()
+    assert table["p"].problem == "needle touches lid"
+
+
+@pytest.mark.parametrize(("shift", "warnings"), [("$CYCLE", 1), ("$CYCLE MOD 2", 0)])
+def test_a_pattern_that_outlasts_the_cycles_is_pointed_out(tmp_path, shift, warnings):
+    statements = f"CYCLE\nq := p\nq.y := {shift}\nMOVE TO q"
+    study, heard = study_of(tmp_path, statements, "VAR q : POSITION", options={"cycles": 3}, p=GOOD), []
+    study.diagnostics.subscribe(heard.append)
+    study.reach()
+    assert sum("still went to new targets" in each.message for each in heard) == warnings
+
+
+def test_the_table_names_the_arm_and_the_file_of_a_move(tmp_path):
+    (tmp_path / "away.pdl").write_text("PROGRAM away PROG_ARM = 2\nBEGIN\nMOVE LINEAR AWAY 10\nEND away\n")
+    (tmp_path / "demo.toml").write_text('[arm2]\nrobot = "comau-six"\nbase = [3000, 0, 0, 0, 0, 0]\n')
+    write_program(tmp_path, "MOVE TO p", p=GOOD)
+    rows = command("reach", "demo.pdl", "away.pdl", cwd=tmp_path).stdout.splitlines()
+    assert rows[2].split()[:4] == ["line", "3", "2", "away.pdl:3"]
 
 
 @pytest.mark.parametrize("options", [{"cycles": 0}, {"duration": float("nan")}])

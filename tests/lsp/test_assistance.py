@@ -95,7 +95,7 @@ def test_signatures(editor, opened, typed, parameter):
     ],
 )
 def test_hover(editor, opened, marked, words):
-    demo = opened("lift(gap)\n$SPD_OPT := SPD_ROT\n$LIN_SPD := SQRT($WEAVE_TBL +\nDELAY bins[1].slot", DECLARATIONS)
+    demo = opened("lift(gap)\n$SPD_OPT := SPD_ROT\n$LIN_SPD := SQRT($WEAVE_TYPE +\nDELAY bins[1].slot", DECLARATIONS)
     assert words in editor.at("hover", demo, marked)["contents"]["value"]
 
 

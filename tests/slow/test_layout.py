@@ -62,6 +62,38 @@ def test_each_end_keeps_its_own_frames(tmp_path):
     assert with_route(tmp_path, walled(), route, **points).clearance.mm >= 20
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("$ARM_SPD_OVR := 5\nMOVE TO a\nMOVE LINEAR AWAY 0.01\n$ARM_SPD_OVR := 100", ""),
+        ("MOVE TO a ADVANCE", "$ARM_SPD_OVR := 5"),
+        ("MOVE TO a", "b.y := -200"),
+        ("MOVE TO c\nMOVEFLY TO a ADVANCE", ""),
+    ],
+    ids=["faster by then", "slower afterwards", "the goal changes afterwards", "the start is flown"],
+)
+def test_a_route_fits_the_statement_that_it_replaces(tmp_path, before, after):
+    points = BESIDE_THE_WALL | {"c": (700, -500, 300)}
+    study = study_of(tmp_path, f"{before}\nMOVE TO b ADVANCE\n{after}", cell=walled(), **points)
+    route = study.route("a", "b", 30)
+    result = with_route(tmp_path, walled(), route, before, after, **points)
+    assert result.clearance.mm >= 30
+    start_s = with_route(tmp_path, walled(), "", before.replace("MOVEFLY", "MOVE"), **points).time_s
+    assert result.time_s - start_s == pytest.approx(route.time_s, abs=0.005)
+
+
+def test_points_that_no_route_can_join(tmp_path):
+    with pytest.raises(pdlang.UsageError, match="source is a point of arm 1, but shelf is one of arm 2"):
+        pdlang.LayoutStudy(ROOT / "programs/handover.pdl").route("source", "shelf")
+    with pytest.raises(pdlang.NoRouteError, match="box moves with a belt"):
+        pdlang.LayoutStudy(ROOT / "programs/belt_picking.pdl", cycles=1).route("box", "chute")
+    with pytest.raises(pdlang.NoRouteError, match="changes a before"):
+        study_of(tmp_path, "MOVE TO a\na.y := 200\nMOVE TO b", cell=walled(), **BESIDE_THE_WALL).route("a", "b")
+    cell = {"auxiliary": [{"kind": "rotary", "at": [0, 0, 0], "range": [-720, 720], "speed": 90}]}
+    with pytest.raises(pdlang.NoRouteError, match="cooperative"):
+        study_of(tmp_path, "MOVE TO a\nAUX_COOP(ON, 7)\nMOVE TO b", cell=cell, **BESIDE_THE_WALL).route("a", "b")
+
+
 def test_a_route_between_points_that_the_program_never_goes_to(tmp_path):
     study, notes = study_of(tmp_path, "DELAY 1", cell=walled(), **BESIDE_THE_WALL), []
     study.diagnostics.subscribe(notes.append)
