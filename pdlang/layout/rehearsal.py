@@ -231,7 +231,9 @@ class Rehearsal:
         numbers = visit.joints or ((*target.position, *target.rotation) if target else ())
         key = visit.names, visit.place, visit.kind, bool(visit.error), *(round(x, _SAME_DECIMALS) for x in numbers)
         if key not in self._visits:
-            self._visits[key], self._last_new_s = visit, arm.queue.now_s
+            self._visits[key] = visit
+            if not arm.tracker:  # a belt makes every target a new one
+                self._last_new_s = arm.queue.now_s
         if self._looks_around and (self._visits[key] is visit or not self._visits[key].problem):
             visit.look_around(arm.robot, self.simulation.scene)
             self._visits[key] = max(self._visits[key], visit, key=severity)

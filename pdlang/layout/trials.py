@@ -163,7 +163,7 @@ def _targets(robot: Robot, visits: Iterable[Visit]) -> dict[tuple[object, ...], 
     targets: dict[tuple[object, ...], Target] = {}
     for visit in visits:
         move, frames = visit.move, visit.move.style.frames
-        if move.pose_in_world and visit.kind != "VIA" and not (visit.is_trapped or frames.carrier):
+        if move.pose_in_world and visit.kind != "VIA" and not frames.carrier:
             flange = frames.base_in_world @ frames.flange_at(move.pose_in_world)
             is_bound = move.trajectory is Trajectory.JOINT or move.style.check_flags
             flags = (move.configuration.flags,) if move.configuration and is_bound else tuple(all_flags(robot))

@@ -58,6 +58,11 @@ def test_a_target_that_follows_the_arm_refuses_no_place(tmp_path):
     assert {trial.reason for trial in search.trials} == {None}
 
 
+def test_a_place_does_not_win_because_the_program_skips_a_point_there(tmp_path):
+    statements = f"TRY\n{THERE_AND_BACK}\nCATCH\nENDTRY\nMOVE TO $HOME"
+    assert place(study_of(tmp_path, statements, **POINTS), trials=5).base[0] > 1000
+
+
 def test_the_base_stands_on_a_floor_but_not_in_a_box(tmp_path):
     floor = {"name": "floor", "box": [9000, 9000, 20], "at": [0, 0, 0]}
     box = {"name": "<b>box", "box": [100, 100, 60], "at": [1500, 0, 40]}
