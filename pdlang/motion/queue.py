@@ -178,6 +178,8 @@ class MotionQueue(Timeline):
     def _end_after(self, kept: Sequence[QueuedMove], dropped: Sequence[QueuedMove]) -> bool:
         last = next((queued for queued in reversed(kept) if not queued.segment.stands_still), None)
         first = next((queued for queued in dropped if not queued.segment.stands_still), None)
+        if last and first and first.segment.continues_a_curve and kept[-1].move.pose != last.move.pose:
+            return False  # the curve only passes that point by, so the arm cannot stop on it
         if first and first.start_coordinate == first.segment_coordinate and not first.segment.continues_a_curve:
             if not self.end_at_stop(first.segment_coordinate):
                 return False

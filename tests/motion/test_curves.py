@@ -69,6 +69,31 @@ def test_repeated_points_do_not_break_the_curve():
     assert done.speed[rows[100:-100]].min() > 99
 
 
+@pytest.mark.parametrize("offset", [(0, -0.01, 0, 0), (0, 0, 0.01, 0), (0.0005, 0, 0, 0), (0, 0, 0, 0.01)])
+def test_a_point_that_is_almost_repeated_does_not_break_the_curve(offset):
+    points = [(*point, 0) for point in wavy(60)]
+    points.insert(30, tuple(np.add(points[29], offset)))
+    done = run(chain(points, speed=0.1, mode="FLY_AUTO"))
+    assert done.speed[done.after("JOINT")[100:-100]].min() > 99
+
+
+@pytest.mark.parametrize(("least", "most"), [(0.1, 0.1), (0.3, 0.3), (0.01, 1)])
+def test_points_with_one_decimal_keep_the_speed_within_the_usual_tolerance(least, most):
+    angles = np.cumsum(np.random.default_rng(0).uniform(least, most, 200)) / 60
+    points = np.column_stack([800 + 60 * np.cos(angles + 0.5), 60 * np.sin(angles + 0.5), 600 + 20 * angles]).round(1)
+    done, rows = fly_through(points.tolist(), speed=0.03, mode="FLY_AUTO")
+    assert done.speed[rows[50:-50]].min() > 29.5
+    assert distance_to_polyline(done.xyz[rows], points).max() <= 0.1
+    assert distance_to_polyline(points, done.xyz[rows]).max() <= 0.1
+
+
+def test_a_point_that_is_passed_by_keeps_its_tolerance():
+    points = [(800, k, 600) for k in range(40)]
+    points.insert(20, (800.25, 19, 600))
+    done, rows = fly_through(points, speed=0.02, mode="FLY_TOL", distance=0.1)
+    assert nearest(done.xyz[rows], points[20]) <= 0.11
+
+
 def test_a_pause_in_a_curve_stops_exactly_on_a_point():
     points = [(x + 0.05 * (k % 2), y, z) for k, (x, y, z) in enumerate(wavy(100, step=3))]
     handler = "CONDITION[1]:\nWHEN $DIN[1] DO PAUSE\nENDCONDITION\nENABLE CONDITION[1]\n"
@@ -77,6 +102,17 @@ def test_a_pause_in_a_curve_stops_exactly_on_a_point():
     done.controller.step(6)
     assert 20 < done.controller.position[1] < 150
     assert nearest(np.array(points), done.controller.position[:3]) < 1e-6
+
+
+def test_a_pause_among_points_that_are_passed_by_stops_on_the_last_that_was_issued():
+    handler = "CONDITION[1]:\nWHEN $DIN[1] DO PAUSE\nENDCONDITION\nENABLE CONDITION[1]\n"
+    done = load(handler + chain(wavy(100, step=0.11), speed=0.001, distance=1))
+    moves = []
+    done.controller.moves.subscribe(moves.append)
+    done.controller.set("DIN[1]", True, at_s=5.0)
+    done.controller.step(7)
+    assert close(done.controller.position[1], 0.11 * (len(moves) - 1), 1e-6)
+    assert 1 < done.controller.position[1] < 10
 
 
 def test_a_point_out_of_reach_ends_the_curve_on_the_point_before_it():

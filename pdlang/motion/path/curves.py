@@ -4,6 +4,9 @@ Rounding makes such points zigzag by microns, and at speed each zigzag asks for 
 the points are first moved onto a smooth line by Whittaker's smoother (1923), which trades their squared shifts against
 the third differences of the result. A point that would move too far gets more weight. Quintic polynomials, one for
 each move, then join the points with continuous curvature. The first and the last point stay where they are.
+
+A point very near the one before it says nothing about the direction. The curve only passes it by: its move gets no
+length, and the next move's polynomial must come within its tolerance.
 """
 
 import math
@@ -28,6 +31,11 @@ ORIENTATION_TOLERANCE = 0.5 * DEGREE
 
 _AXIS_TOLERANCE = 0.002  # radians or metres, of an auxiliary axis; the tool keeps to its curve wherever that is
 _SHORTEST_MOVE = 0.001 * MM
+_NOISE = 3.0  # tolerances, of at most the usual one: how far rounding can put a point beside its neighbours' line
+_MOST_PASSED_BY = 8  # points in a row
+_DENSE_SPAN = 3 * MM  # from here on, half of the tolerance is kept for the bulge between two points
+_DENSE_SHIFT, _SPARSE_SHIFT = 0.85, 0.5  # shares of the tolerance by which the smoother may move a point
+_CHECKED_SHARE = 0.9  # of a tolerance, since the samples may miss the worst place by a little
 _MOST_ROTATION = 10 * DEGREE  # of one move
 _GENTLE_TURN = 2 * math.sin(30 * DEGREE / 2)  # between unit tangents, as in blend_sizes.py
 _SHARPEST_TURN = 2 * math.sin(120 * DEGREE / 2)
@@ -47,7 +55,7 @@ _INDEX = _SPAN + 2  # of the segment that leads to the point
 def lay_curve(arm: Record, segments: Array, first: int, end: int, start: Transform) -> int:
     """Give the primitives of a run that begins with segment `first` their curve. Returns the index after the run.
 
-    That is `first` if no run begins there. Moves of no length within a run get no curve.
+    That is `first` if no run begins there. Moves of no length, and those to points that are passed by, get no curve.
     """
     while True:
         points = _points_of_run(arm, segments, first, end, start)
@@ -77,45 +85,55 @@ def _points_of_run(arm: Record, segments: Array, first: int, end: int, start: Tr
 def _walk_run(arm: Record, segments: Array, first: int, end: int, start: Transform, points: Array) -> int:
     """Count the points of the run, and write them if there is room."""
     count, here, direction, span, tolerance = 1, start, (0.0, 0.0, 0.0), 0.0, 0.0
-    auxiliary_axes, style = min(arm["axes"] - arm["arm_axes"], MOST_CURVED_AXES), segments[first]["style"]
+    style, passed_by, last = segments[first]["style"], 0, first
     if len(points):
         _write_point(points, 0, start, 0.0, first)
-        for number in range(auxiliary_axes):
+        for number in range(_curved_axes(arm)):
             points[0, _AXES + number] = segments[first]["start"][arm["arm_axes"] + number]
     for index in range(first, end):
         segment = segments[index]
         request = segment["request"]
-        if not (
+        if (count > 1 and segment["starts_at_corner"]) or not (
             _is_plain_line(arm, request)
             and have_same_frames(segment["style"], style)
             and have_same_weave(segment["style"], style)
         ):
             break
-        position, rotation = transform(request["pose"])
-        change = multiply(conjugate(here[1]), rotation)
-        step, angle = distance(position, here[0]), 2 * length((change[1], change[2], change[3]))
-        if max(step, angle) >= STANDSTILL:
+        pose = transform(request["pose"])
+        step, angle = distance(pose[0], here[0]), _angle_between(pose, here)
+        is_near = step < _noise(tolerance) and angle < ORIENTATION_TOLERANCE / 2 and passed_by < _MOST_PASSED_BY
+        if max(step, angle) < STANDSTILL and not passed_by:
+            if request["has_joints"]:
+                break  # its auxiliary axes may move
+        elif is_near and not (request["has_joints"] or segments[last]["request"]["has_joints"]):
+            passed_by, last = passed_by + 1, index
+        else:
             if not _SHORTEST_MOVE <= step <= LONGEST_MOVE or angle > _MOST_ROTATION:
                 break
-            onward = scale(subtract(position, here[0]), 1 / step)
-            is_corner = _is_corner(distance(onward, direction), max(step, span), tolerance)
-            if count > 1 and (is_corner or segment["starts_at_corner"]):
+            onward = scale(subtract(pose[0], here[0]), 1 / step)
+            if count > 1 and _is_corner(distance(onward, direction), min(step, span), max(step, span), tolerance):
                 break
-            if change[0] < 0:  # the same orientation, but the channels must be continuous
-                rotation = -rotation[0], -rotation[1], -rotation[2], -rotation[3]
-            here, direction, span, tolerance = (position, rotation), onward, step, _tolerance(request)
             if len(points):
-                points[count - 1, _SPAN] = step
-                _write_point(points, count, here, tolerance, index)
-                for number in range(auxiliary_axes):
-                    stated = request["joints"][arm["arm_axes"] + number] if request["has_joints"] else math.nan
-                    points[count, _AXES + number] = points[count - 1, _AXES + number] if math.isnan(stated) else stated
-            count += 1
-        elif request["has_joints"]:
-            break  # its auxiliary axes may move
+                _write_target(arm, points, count, request, index)
+            here, direction, span, tolerance = pose, onward, step, _tolerance(request)
+            count, passed_by, last = count + 1, 0, index
         if request["corner"] == STOP:
             break
+    if len(points) and passed_by:  # the last point must be met, so the one before it is passed by instead
+        request = segments[last]["request"]
+        if distance(vector(request["pose"]), vector(points[count - 2])) >= _SHORTEST_MOVE:
+            _write_target(arm, points, count - 1, request, last)
     return count
+
+
+def _curved_axes(arm: Record) -> int:
+    return int(min(arm["axes"] - arm["arm_axes"], MOST_CURVED_AXES))
+
+
+def _angle_between(first: Transform, second: Transform) -> float:
+    """For small angles."""
+    change = multiply(conjugate(first[1]), second[1])
+    return 2 * length((change[1], change[2], change[3]))
 
 
 def _is_plain_line(arm: Record, request: Record) -> bool:
@@ -129,11 +147,11 @@ def _is_plain_line(arm: Record, request: Record) -> bool:
 
 def _moved_axes(arm: Record, points: Array) -> int:
     """How many auxiliary axes need a curve: all, or none if they stand still."""
-    count = min(arm["axes"] - arm["arm_axes"], MOST_CURVED_AXES)
+    count = _curved_axes(arm)
     for number in range(len(points)):
         for channel in range(_AXES, _AXES + count):
             if points[number, channel] != points[0, channel]:
-                return int(count)
+                return count
     return 0
 
 
@@ -145,11 +163,30 @@ def _tolerance(request: Record) -> float:
     return float(min(request["distance"], USUAL_TOLERANCE))
 
 
-def _is_corner(turn: float, span: float, tolerance: float) -> bool:
-    """Whether a bend is part of the shape, and not something that a curve can round off or that rounding has made."""
+def _noise(tolerance: float) -> float:
+    return _NOISE * min(tolerance, USUAL_TOLERANCE)
+
+
+def _is_corner(turn: float, shorter: float, longer: float, tolerance: float) -> bool:
+    """Whether the bend between two spans is part of the shape: rounding has not made it, and no curve can round it."""
+    if turn > _SHARPEST_TURN:
+        return True
+    if shorter * turn <= _noise(tolerance):
+        return False
     if turn <= _GENTLE_TURN:
-        return span * turn / 8 > tolerance / 2  # an arc through such points bulges by this much
-    return turn > _SHARPEST_TURN or span * turn > tolerance
+        return longer * turn / 8 > _DENSE_SHIFT * tolerance  # an arc through such points bulges by this much
+    return longer * turn > tolerance
+
+
+def _write_target(arm: Record, points: Array, number: int, request: Record, index: int) -> None:
+    (position, rotation), before = transform(request["pose"]), transform(points[number - 1])
+    if multiply(conjugate(before[1]), rotation)[0] < 0:  # the same orientation, but the channels must be continuous
+        rotation = -rotation[0], -rotation[1], -rotation[2], -rotation[3]
+    points[number - 1, _SPAN] = distance(position, before[0])
+    _write_point(points, number, (position, rotation), _tolerance(request), index)
+    for axis in range(_curved_axes(arm)):
+        stated = request["joints"][arm["arm_axes"] + axis] if request["has_joints"] else math.nan
+        points[number, _AXES + axis] = points[number - 1, _AXES + axis] if math.isnan(stated) else stated
 
 
 def _write_point(points: Array, number: int, pose: Transform, tolerance: float, index: int) -> None:
@@ -166,7 +203,7 @@ def _reach(style: Record, points: Array) -> float:
 
 
 def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_channel: int, tolerance: float) -> None:
-    """Move some channels by half their tolerance at most, if the weights can achieve it. 0 is that of each point."""
+    """Move some channels, within their tolerance if the weights can achieve it. 0 is that of each point."""
     count, channels = len(points), end_channel - first_channel
     penalty, pull = _roughness(points, reach, first_channel, end_channel)
     weights, band, shifts = np.empty(count), np.empty((count, _BAND)), np.empty((count, channels))
@@ -180,7 +217,7 @@ def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_
             shift_sq = 0.0
             for channel in range(channels):
                 shift_sq += shifts[number, channel] * shifts[number, channel]
-            allowed = (tolerance or points[number, _TOLERANCE]) / 2
+            allowed = (tolerance or points[number, _TOLERANCE]) * _shift_share(points, number)
             if shift_sq > allowed * allowed:
                 weights[number] = min(weights[number] * 3 * shift_sq / max(allowed * allowed, 1e-30), _FIXED)
                 is_settled = False
@@ -189,6 +226,12 @@ def _smooth(points: Array, smooth: Array, reach: float, first_channel: int, end_
     for number in range(1, count - 1):
         for channel in range(channels):
             smooth[number, first_channel + channel] -= shifts[number, channel]
+
+
+def _shift_share(points: Array, number: int) -> float:
+    """The bulge between two points grows with the square of their span, and needs the rest of the tolerance."""
+    sparseness = min(max(points[number - 1, _SPAN], points[number, _SPAN]) / _DENSE_SPAN, 1.0)
+    return float(_DENSE_SHIFT + (_SPARSE_SHIFT - _DENSE_SHIFT) * sparseness * sparseness)
 
 
 def _roughness(points: Array, reach: float, first_channel: int, end_channel: int) -> tuple[Array, Array]:
@@ -244,8 +287,8 @@ def _join_points(segments: Array, points: Array, smooth: Array, axes: int) -> bo
     """Write the curves. Where one strays too far from its line, mark a corner instead, and return False."""
     is_within = True
     for number in range(len(points) - 1):
-        segment = segments[int(points[number + 1, _INDEX])]
-        primitive = segment["primitive"]
+        index = int(points[number + 1, _INDEX])
+        primitive = segments[index]["primitive"]
         for channel in range(_AXES + axes):
             first, last = _end_at(smooth, number, channel), _end_at(smooth, number + 1, channel)
             coefficients = quintic(stretched(first, smooth[number, _SPAN]), stretched(last, smooth[number, _SPAN]))
@@ -255,14 +298,15 @@ def _join_points(segments: Array, points: Array, smooth: Array, axes: int) -> bo
         start, end = pose_on(primitive, 0.0), pose_on(primitive, 1.0)
         store_transform(primitive["start"], start)
         store_transform(primitive["end"], end)
-        turn = multiply(conjugate(start[1]), end[1])
-        primitive["length"] = points[number, _SPAN]
+        primitive["length"], primitive["angle"] = points[number, _SPAN], _angle_between(start, end)
         primitive["stretch"] = points[number, _SPAN] / points[number - 1, _SPAN] if number else 0.0
-        primitive["angle"] = 2 * length((turn[1], turn[2], turn[3]))
-        if _strays(primitive, points, number):
-            segment["starts_at_corner"], is_within = True, False
-            if number == 0:
-                segments[int(points[2, _INDEX])]["starts_at_corner"] = True
+        strays = _strays(primitive, points, number)
+        for passed in range(int(points[number, _INDEX]) + (number > 0), index):
+            own = segments[passed]["primitive"]
+            own["is_curve"], own["stretch"] = False, 0.0  # an earlier try may have given it a curve
+            strays = strays or (number > 0 and _misses(primitive, segments[passed]["request"]))
+        if strays:
+            segments[int(points[max(number, 1), _INDEX]) + 1]["starts_at_corner"], is_within = True, False
     return is_within
 
 
@@ -285,9 +329,16 @@ def _strays(primitive: Record, points: Array, number: int) -> bool:
         for part in range(4):
             off = rotation[part] - points[number, 3 + part] * (1 - share) - points[number + 1, 3 + part] * share
             turn_sq += off * off
-        # The samples may miss the worst place by a little.
-        if not (
-            math.sqrt(dot(offset, offset)) <= 0.9 * tolerance and 2 * math.sqrt(turn_sq) <= 0.9 * ORIENTATION_TOLERANCE
-        ):
+        is_near = length(offset) <= _CHECKED_SHARE * tolerance
+        if not (is_near and 2 * math.sqrt(turn_sq) <= _CHECKED_SHARE * ORIENTATION_TOLERANCE):
             return True
     return False
+
+
+def _misses(primitive: Record, request: Record) -> bool:
+    """Whether a curve leaves the tolerances of a point that it passes by."""
+    target, start = transform(request["pose"]), vector(primitive["start"])
+    chord = subtract(vector(primitive["end"]), start)
+    share = dot(subtract(target[0], start), chord) / max(dot(chord, chord), _SHORTEST_MOVE * _SHORTEST_MOVE)
+    pose = pose_on(primitive, min(max(share, 0.0), 1.0))
+    return distance(pose[0], target[0]) > _tolerance(request) or _angle_between(pose, target) > ORIENTATION_TOLERANCE

@@ -96,9 +96,8 @@ def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path
         curve, target = record["primitive"]["curve"], record["request"]["pose"].copy()
         target[3:] *= np.sign(target[3:] @ record["primitive"]["end"][3:])
         target = np.concatenate([target, segment.move.joints_from(segment.start)[robot.arm_axes :]])[: len(curve)]
-        curve[: len(target), 3] += target - curve[: len(target)].sum(
-            axis=1
-        )  # a cubic term leaves its start as smooth as it is
+        # A cubic term leaves its start as smooth as it is.
+        curve[: len(target), 3] += target - curve[: len(target)].sum(axis=1)
         record["primitive"]["end"] = target[:7]
         if not accept_rows.run(robot.model, records, rows := fit_again.run(robot.model, records, rows)):
             return None
