@@ -94,6 +94,12 @@ def test_a_point_that_is_passed_by_keeps_its_tolerance():
     assert nearest(done.xyz[rows], points[20]) <= 0.11
 
 
+def test_a_point_that_is_passed_by_keeps_its_tolerance_at_a_corner():
+    points = [(800, 5 * k, 600) for k in range(10)] + [(800.06, 45, 600), (900, 55, 600)]
+    done, rows = fly_through(points, speed=0.05, distance=0.1)
+    assert distance_to_polyline(np.array(points), done.xyz[rows]).max() <= 0.101
+
+
 def test_a_pause_in_a_curve_stops_exactly_on_a_point():
     points = [(x + 0.05 * (k % 2), y, z) for k, (x, y, z) in enumerate(wavy(100, step=3))]
     handler = "CONDITION[1]:\nWHEN $DIN[1] DO PAUSE\nENDCONDITION\nENABLE CONDITION[1]\n"

@@ -13,7 +13,7 @@ from pdlang.geometry.tolerances import STANDSTILL, TINY
 from pdlang.kernels import Record
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.path.frames import base_at, have_same_frames, pose_at
-from pdlang.motion.path.records import AUTOMATIC, LEAVING, OVERLAP, PASSING, Segments
+from pdlang.motion.path.records import AUTOMATIC, LEAVING, OVERLAP, PASSING, WITHIN, Segments
 from pdlang.motion.path.splines import JOINTS, POSITION, SHARE, Rows, derivative_of, polynomial_of, value_of
 from pdlang.motion.path.superposition import blends_in_cartesian_space, fade, superpose_joints, superposed_pose
 from pdlang.motion.path.weaving import weaves
@@ -131,6 +131,8 @@ def _radius_that_keeps_speed(first: Record, second: Record, turn: float) -> floa
 def _radius_that_misses_by(arm: Record, first: Record, second: Record, rows: Rows, room: float) -> float:
     """By false position, with a bisection at every third step. Infinity if no blend that has room misses by so much."""
     wanted = first["request"]["distance"]
+    if first["request"]["corner"] == WITHIN:  # which holds for the points that a curve passes by, too
+        wanted -= first["primitive"]["miss"]
     low, low_miss, high, high_miss = 0.0, 0.0, room, _miss(arm, first, second, rows, room)
     if high_miss <= wanted:
         return math.inf

@@ -300,11 +300,13 @@ def _join_points(segments: Array, points: Array, smooth: Array, axes: int) -> bo
         store_transform(primitive["end"], end)
         primitive["length"], primitive["angle"] = points[number, _SPAN], _angle_between(start, end)
         primitive["stretch"] = points[number, _SPAN] / points[number - 1, _SPAN] if number else 0.0
-        strays = _strays(primitive, points, number)
-        for passed in range(int(points[number, _INDEX]) + (number > 0), index):
+        strays, primitive["miss"] = _strays(primitive, points, number), 0.0
+        for passed in range(int(points[number, _INDEX]) + 1 if number else index, index):
             own = segments[passed]["primitive"]
             own["is_curve"], own["stretch"] = False, 0.0  # an earlier try may have given it a curve
-            strays = strays or (number > 0 and _misses(primitive, segments[passed]["request"]))
+            miss, angle = _miss(primitive, transform(segments[passed]["request"]["pose"]))
+            primitive["miss"] = max(primitive["miss"], miss)
+            strays = strays or miss > _tolerance(segments[passed]["request"]) or angle > ORIENTATION_TOLERANCE
         if strays:
             segments[int(points[max(number, 1), _INDEX]) + 1]["starts_at_corner"], is_within = True, False
     return is_within
@@ -335,10 +337,10 @@ def _strays(primitive: Record, points: Array, number: int) -> bool:
     return False
 
 
-def _misses(primitive: Record, request: Record) -> bool:
-    """Whether a curve leaves the tolerances of a point that it passes by."""
-    target, start = transform(request["pose"]), vector(primitive["start"])
+def _miss(primitive: Record, target: Transform) -> tuple[float, float]:
+    """The distance and the angle by which a curve misses a point that it passes by."""
+    start = vector(primitive["start"])
     chord = subtract(vector(primitive["end"]), start)
     share = dot(subtract(target[0], start), chord) / max(dot(chord, chord), _SHORTEST_MOVE * _SHORTEST_MOVE)
     pose = pose_on(primitive, min(max(share, 0.0), 1.0))
-    return distance(pose[0], target[0]) > _tolerance(request) or _angle_between(pose, target) > ORIENTATION_TOLERANCE
+    return distance(pose[0], target[0]), _angle_between(pose, target)

@@ -49,7 +49,8 @@ def make_primitive(segment: Record, start: Transform, end: Transform) -> int:
     primitive, request = segment["primitive"], segment["request"]
     store_transform(primitive["start"], start)
     store_transform(primitive["end"], end)
-    primitive["is_curve"], primitive["curves_axes"], primitive["stretch"] = False, False, 0.0
+    primitive["is_curve"] = primitive["curves_axes"] = False
+    primitive["stretch"] = primitive["miss"] = 0.0
     if request["has_via"]:
         failure = _make_arc(primitive, start[0], vector(request["via"]), end[0])
         if failure != PLANNED:

@@ -110,6 +110,7 @@ PRIMITIVE = record(
     # In place of all that, a part of a smooth curve: polynomials for the position and the quaternion
     ("is_curve", bool),
     ("stretch", float),  # its length over that of the part before it; 0 if a curve does not lead into it
+    ("miss", float),  # how far its curve passes from the points that it passes by
     ("curves_axes", bool),  # the auxiliary axes have polynomials too, after those
     ("curve", float, (7 + MOST_CURVED_AXES, CURVE_DEGREE + 1)),
 )

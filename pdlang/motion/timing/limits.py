@@ -43,10 +43,7 @@ _MOST_AT_ONCE = 32  # intervals
 _AT = 0
 _SLOWNESS, _FASTEST_AXIS = 1, 2  # the largest q' over its speed limit
 _LOAD, _BUSIEST_AXIS = 3, 4  # the largest q'' over its acceleration limit
-_TRANSLATION, _ROTATION = (
-    5,
-    8,
-)  # three rows each: the length of the first derivative, and the second along and across it
+_TRANSLATION, _ROTATION = 5, 8  # three rows each: the length of the first derivative; the second along and across it
 _AXES = 11  # two rows each: the acceleration that it allows at rest, and what each unit of speed_sq takes from that
 
 
