@@ -6,6 +6,8 @@ from support.checker import distance_to_polyline
 from support.motions import cartesian_fly, chain, close, fly_through, nearest
 from support.running import down, load, run
 
+from pdlang.robots.ik.model import KERNELS
+
 PATH = "TYPE stop = NODEDEF\n$MAIN_POS\nENDNODEDEF\nVAR bead : PATH OF stop\ni : INTEGER\ny, z : REAL\np : POSITION"
 
 
@@ -87,6 +89,15 @@ def test_points_with_one_decimal_keep_the_speed_within_the_usual_tolerance(least
     assert distance_to_polyline(points, done.xyz[rows]).max() <= 0.1
 
 
+def test_plain_and_compiled_kernels_lay_the_same_curve():
+    points = [(x, y + offset, z) for x, y, z in wavy(12) for offset in (0, 0.1)]
+    KERNELS.compile()
+    compiled, _ = fly_through(points, mode="FLY_AUTO")
+    with KERNELS.kept_plain():
+        plain, _ = fly_through(points, mode="FLY_AUTO")
+    assert np.array_equal(plain.q, compiled.q)
+
+
 def test_a_point_that_is_passed_by_keeps_its_tolerance():
     points = [(800, k, 600) for k in range(40)]
     points.insert(20, (800.25, 19, 600))
@@ -148,3 +159,8 @@ def test_a_table_that_turns_under_a_still_tool_gets_no_note():
     cell = {"auxiliary": [{"kind": "rotary", "range": [-360, 360], "speed": 90}]}
     body = "x := ARM_XTND\nx.AUX[1] := 90\nx.POS.X := x.POS.X + 0.001\nMOVE LINEAR TO x"
     assert not run(body, "VAR x : XTNDPOS", cell=cell).result.notes
+
+
+def test_a_near_stop_is_not_rounded_to_no_speed_at_all():
+    done, _ = fly_through([(800, 0, 600), (800, 50, 600), (850, 50, 600)], speed=1.5, distance=0.0005)
+    assert "slows this move to under 1% of its speed" in done.result.notes[0].message
