@@ -110,12 +110,12 @@ def _rounded(numbers: Sequence[float]) -> list[float]:
 
 
 def _describe(move: MoveRecord) -> str:
-    remarks = []
+    remarks, share = [], f"{move.speed_share:.0%}" if move.speed_share >= 0.01 else "under 1%"
     if move.lacked_look_ahead:
-        remarks.append(f"the next move is known so late that this one slows to {move.speed_share:.0%} of its speed")
+        remarks.append(f"the next move is known so late that this one slows to {share} of its speed")
     elif move.speed_share < 1:
         cause = f"axis {move.limiting_axis}" if move.limiting_axis else "the tool's acceleration limit"
-        remarks.append(f"{cause} slows this move to {move.speed_share:.0%} of its speed")
+        remarks.append(f"{cause} slows this move to {share} of its speed")
     if move.blend_shrank:
         remarks.append("its blend is smaller than programmed")
     return "; ".join(remarks)

@@ -11,7 +11,7 @@ from pdlang.robots.ik.model import KERNELS
 
 @pytest.mark.parametrize(
     ("robot", "law", "seed"),
-    [("comau-six", LAWS[1], 5), ("scara", LAWS[3], 4)],
+    [("comau-six", LAWS[1], 5), ("scara", LAWS[3], 5)],
 )
 def test_plain_and_compiled_kernels_give_the_same_bits(robot, law, seed):
     KERNELS.compile()
