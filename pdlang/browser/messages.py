@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from pdlang.errors import PdlError, Source
 from pdlang.geometry.pose import MM, Pose
 from pdlang.runtime.vm.values import complete
-from pdlang.teach.commands import debugging, frames, general, moving, points, ports, running
+from pdlang.teach.commands import debugging, frames, general, moving, points, ports, running, undoing
 from pdlang.teach.placer import PlacingTrial
 from pdlang.teach.service import PendantCommand
 from pdlang.teach.workbench import Workbench
@@ -31,8 +31,8 @@ _BUTTONS: dict[str, PendantCommand] = {
     "out": debugging.StepProgram(-1),
     "skip": debugging.Skip(),
     "save": points.Save(),
-    "undo": points.Undo(),
-    "redo": points.Redo(),
+    "undo": undoing.Undo(),
+    "redo": undoing.Redo(),
     "touch": frames.Touch(),
 }
 

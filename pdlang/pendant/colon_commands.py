@@ -7,7 +7,7 @@ from pdlang.language.types import TARGET_KINDS
 from pdlang.pendant.forms import form, misuse, number
 from pdlang.pendant.help import Help
 from pdlang.pendant.route import ShowRoute
-from pdlang.teach.commands import debugging, frames, general, moving, paths, points, ports, running
+from pdlang.teach.commands import debugging, frames, general, moving, paths, points, ports, running, undoing
 from pdlang.teach.service import PendantCommand
 
 _LABEL = re.compile(r"\w+\s*(?:[.\[].*)?")
@@ -139,13 +139,13 @@ def _route(text: str) -> PendantCommand:
 @form("Points", ":undo")
 def _undo(_: str) -> PendantCommand:
     """Take back the last change to the points, or the last :touch."""
-    return points.Undo()
+    return undoing.Undo()
 
 
 @form("Points", ":redo")
 def _redo(_: str) -> PendantCommand:
     """Make again the change that :undo has taken back."""
-    return points.Redo()
+    return undoing.Redo()
 
 
 @form("Points", ":save [NAME]")

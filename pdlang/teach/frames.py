@@ -50,6 +50,9 @@ class FrameWatch:
             return point.frames
         return other_frames(point.frames, frames, uframe)
 
+    def is_in_force(self, frame: str) -> bool:
+        return frame in self._in_force()
+
     def check_carrier(self, point: Point) -> None:
         """Numbers on a part and numbers in the world have nothing to do with each other."""
         if call := other_cooperation(point.frames, self._machine.arm(point.arm).values_now[CARRIER]):

@@ -115,6 +115,11 @@ class PointStore:
         first = {state.taught.key: state for step in reversed(self._history[start:]) for state in step}
         self._history[start:] = [list(first.values())]
 
+    @property
+    def undo_depth(self) -> int:
+        """How many steps `undo` can take back."""
+        return len(self._history)
+
     def undo(self) -> list[Point]:
         """Returns what the variables hold again."""
         return self._replay(self._history, self._undone, "there is nothing to undo")

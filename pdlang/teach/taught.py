@@ -181,6 +181,11 @@ class TaughtPoints:
         with self._frames.typing():
             self._typed.assign(label, value)
 
+    @property
+    def undo_depth(self) -> int:
+        """How many changes `undo` can take back."""
+        return self._store.undo_depth
+
     def undo(self) -> list[Point]:
         """Take back the last change. Returns the points as they are again."""
         return self._store.undo()
@@ -288,6 +293,8 @@ class TaughtPoints:
         for frame, labels in self._frames.in_no_file(points).items():
             named = ", ".join(labels if len(labels) <= _MOST_NAMED else [*labels[:_MOST_NAMED], "..."])
             hint = "put that line into the program, or :keep the frame in the cell file; else a run goes elsewhere"
+            if not self._frames.is_in_force(frame):
+                hint = "put that line into the program, or :reframe the points; else a run goes elsewhere"
             self._warn(f"the frame of {named} is in no file: {frame}", hint)
 
     def _check_return(self, point: Point, arm: Arm) -> None:

@@ -160,6 +160,7 @@ class Workbench:
         self.controller.installation.files.default_to_folder_of(program)
         if not is_same:
             self.points.discard()
+            self.frames.steps.clear()  # :undo does not reach back into another program
         self._adopt(unit, program, is_same)
         self._check_cell(program)
 

@@ -80,6 +80,35 @@ def test_a_result_can_be_taken_back(teach):
     assert (done.answers, Path("demo.toml").exists()) == (["5.0"], False)
 
 
+@pytest.mark.parametrize("into", ["", "pallet"])
+def test_undo_after_the_last_touch_takes_back_that_touch_and_no_point(teach, into):
+    again = "MOVE TO POS(900, 30, 700, 0, 180, 0)\n:touch"
+    script = f":teach p\n:calibrate frame {into}\n{FRAME}:undo\n$UFRAME.x\np.z\n:save\n:points\n{again}\n$UFRAME.e"
+    done = teach(script, "", "VAR p, pallet : POSITION", judged=False)
+    assert [done.answers[index] for index in (0, 1, -1)] == ["0.0", "1075.0", "180.0"]
+    assert done.answers[-2].split() == ["pallet", "not", "taught"]
+    assert not Path("demo.toml").exists()
+
+
+def test_a_saved_result_that_is_undone_is_replaced_by_the_next_save(teach):
+    teach(f":calibrate frame\n{FRAME}:save\n:undo\n:save", "", judged=False)
+    assert cell()["uframe"] == [0] * 6
+
+
+def test_undo_takes_back_touches_and_points_in_their_order(teach):
+    script = ":teach p\n:calibrate frame\n:touch\n:jog x 50\n:touch\n:jog y 50\n:touch 1\n:teach q\n:undo\n:undo"
+    done = teach(script, judged=False)
+    assert [touch.tip[1] for touch in done.bench.frames.calibration.touches] == pytest.approx([0, 0], abs=1e-6)
+    assert list(done.bench.points.unsaved) == ["P"]
+    done = teach(":teach p\n:calibrate frame\n:undo")
+    assert (done.bench.frames.calibration, list(done.bench.points.unsaved)) == (None, ["P"])
+
+
+def test_saving_points_of_a_replaced_frame_advises_to_reframe_them(teach):
+    done = teach(f":teach p\n:calibrate frame\n{FRAME}:save", "", "VAR p : POSITION", judged=False)
+    assert "or :reframe the points" in done.remarks
+
+
 def test_a_frame_can_be_kept_as_a_point(teach):
     teach(f":calibrate frame pallet\n{FRAME}:save", "$UFRAME := pallet", "VAR pallet : POSITION", judged=False)
     assert teach(":run\n$UFRAME").answers == ["POS(800, 0, 700, 0, 0, 90, '')"]

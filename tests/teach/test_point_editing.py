@@ -148,3 +148,15 @@ def test_a_history_that_is_a_link_is_not_copied(teach):
     Path("demo.lsv.history").symlink_to("secret")
     assert "must not be a link" in teach(":jog y 5\n:teach p\n:save", ok=False).remarks
     assert (saved(), Path("secret").read_text()) == ({"p": 0}, "private")
+
+
+def test_the_current_node_follows_a_renamed_path(teach):
+    teach(SEAM + ":rename seam spare\n:append\n:save", "", POINTS)
+    assert saved() == nodes(0, 100, 200, 200, amps=3, name="spare")
+
+
+def test_the_label_of_a_point_runs_no_routine(teach):
+    routine = "ROUTINE first : INTEGER\nBEGIN\n$DOUT[5] := ON\nRETURN (1)\nEND first"
+    done = teach(":teach slot[1]\n:goto slot[first]\n$DOUT[5]", "", POINTS + routine, ok=False)
+    assert "first cannot be called here" in done.remarks
+    assert done.answers == ["FALSE"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pdlang.errors import Diagnostic, PdlError
 from pdlang.runtime.moves.taught_frames import FRAMES
 from pdlang.teach.calibration import Calibrated, Calibration, FrameCalibration, ToolCalibration
+from pdlang.teach.cell_frames import CalibrationStep
 from pdlang.teach.commands.points import save_frames, waiting_to_teach
 from pdlang.teach.literals import numbers
 from pdlang.teach.replies import some
@@ -26,6 +27,7 @@ class Calibrate(PendantCommand, frozen=True):
         kind = ToolCalibration if self.frame == "TOOL" else FrameCalibration
         calibration = kind(bench.jobs.arm, self.into and bench.points.position_named(self.into))
         bench.frames.calibration = calibration
+        bench.frames.steps = [CalibrationStep(calibration, bench.points.undo_depth)]
         service.remark(f"Calibrating ${self.frame}; :calibrate cancel gives it up.")
         service.remark(calibration.guidance)
 
@@ -39,11 +41,12 @@ class Touch(PendantCommand, frozen=True):
         bench = service.bench
         if (calibration := bench.frames.calibration) is None:
             raise PdlError("nothing is being calibrated", hint="begin with :calibrate tool or :calibrate frame")
-        if (arm := calibration.arm.number) != bench.jobs.arm.number:
-            raise PdlError(f"the calibration is that of arm {arm}", hint=f"go back to it, with :arm {arm}")
+        _check_arm(service, calibration)
         yield from waiting_to_teach(service, "the touch does not count")
         bench.points.check_teachable()
+        step = CalibrationStep(calibration, bench.points.undo_depth, calibration.touches)
         calibration.touch(self.number)
+        bench.frames.steps.append(step)
         if result := calibration.result():
             bench.frames.calibration = None
             yield from _adopting(service, calibration, result)
@@ -57,11 +60,12 @@ class CancelCalibration(PendantCommand, frozen=True):
     def carry_out(self, service: TeachingService) -> Waits:
         frames, arm = service.bench.frames, service.bench.jobs.arm.number
         if frames.calibration:
-            frames.calibration = None
+            frames.calibration, frames.steps = None, []
             service.remark("The calibration is given up.")
             return
         if not (names := [name for number, name in frames.unsaved if number == arm]):
             raise PdlError("there is no calibration to give up")
+        frames.steps = []
         for name in names:
             statement = _statement(name, frames.unsaved[arm, name].earlier)
             yield service.bench.console.enter(statement)
@@ -106,6 +110,33 @@ class Reframe(PendantCommand, frozen=True):
         service.remark(f"{done}: {labels}.")
 
 
+def undoing_step(service: TeachingService) -> Waits:
+    """Take back the latest step of a calibration. After its last touch, that opens it again."""
+    bench, frames = service.bench, service.bench.frames
+    step = frames.steps[-1]
+    calibration, name = step.calibration, step.calibration.frame
+    if step.earlier_touches is None:
+        yield from CancelCalibration().carry_out(service)
+        return
+    if step.replaced_frame is not None:
+        _check_arm(service, calibration)
+        result = _in_force(service, name)
+        yield bench.console.enter(_statement(name, step.replaced_frame))
+        if step.has_set_point:
+            bench.points.undo()
+        if not calibration.into:
+            frames.change_back(calibration.arm.number, name, step.replaced_frame, result)
+        service.remark(f"As before: {_statement(name, step.replaced_frame)}")
+    frames.steps.pop()
+    frames.calibration, calibration.touches = calibration, step.earlier_touches
+    service.remark(calibration.guidance)
+
+
+def _check_arm(service: TeachingService, calibration: Calibration) -> None:
+    if (arm := calibration.arm.number) != service.bench.jobs.arm.number:
+        raise PdlError(f"the calibration is that of arm {arm}", hint=f"go back to it, with :arm {arm}")
+
+
 def _adopting(service: TeachingService, calibration: Calibration, result: Calibrated) -> Waits:
     bench, name = service.bench, calibration.frame
     earlier, value = _in_force(service, name), _rounded(result.pose.to_mm_deg())
@@ -114,6 +145,10 @@ def _adopting(service: TeachingService, calibration: Calibration, result: Calibr
         bench.points.assign(calibration.into, list(value))
     else:
         bench.frames.change(calibration.arm.number, name, value, earlier)
+    step, depth = bench.frames.steps[-1], bench.points.undo_depth
+    bench.frames.steps[-1] = step._replace(
+        undo_depth=depth, replaced_frame=earlier, has_set_point=depth > step.undo_depth
+    )
     yield bench.console.enter(_statement(name, value))
     service.remark(_statement(name, value))
     service.remark(result.verdict)

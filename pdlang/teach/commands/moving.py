@@ -33,6 +33,7 @@ class GoTo(PendantCommand, frozen=True):
     def carry_out(self, service: TeachingService) -> Waits:
         points = service.bench.points
         target = points.target(self.label)
+        service.bench.console.reference(target)  # raises if the label is more than a name, such as a routine's call
         statement = f"MOVE {'LINEAR' if self.is_linear else 'JOINT'} TO {target}"
         if self.in_taught_frames and points.kind_of(target) != "JOINTPOS":
             statement += " WITH " + ", ".join(map(" = ".join, points.taught_frames(target).items()))

@@ -73,27 +73,13 @@ class Rename(PendantCommand, frozen=True):
         points = service.bench.points
         old, new = (part.label for part in points.editor.rename(self.old, self.new))
         service.remark(f"{old} is now {new}.")
+        if (current := service.node) and is_within(current.path, old):
+            service.node = current._replace(path=new + current.path[len(old) :])
         if points.is_used(old) and old == variable_name(old):
             message = f"the program still uses {old}, which has no value now"
             service.replies.emit(Diagnostic("warning", message, hint="rename it in the program too, or :undo"))
         elif service.bench.program and not points.is_declared(new):
             service.replies.emit(Diagnostic("warning", f"the program does not declare {variable_name(new)}"))
-
-
-class Undo(PendantCommand, frozen=True):
-    """During a calibration, it takes back the last touch."""
-
-    def carry_out(self, service: TeachingService) -> None:
-        if (calibration := service.bench.frames.calibration) and calibration.touches:
-            calibration.touches.pop()
-            service.remark(calibration.guidance)
-        else:
-            _tell_changed(service, service.bench.points.undo(), "Also taken back")
-
-
-class Redo(PendantCommand, frozen=True):
-    def carry_out(self, service: TeachingService) -> None:
-        _tell_changed(service, service.bench.points.redo(), "Also changed again")
 
 
 class ShowHistory(PendantCommand, frozen=True):
@@ -228,13 +214,6 @@ def save_frames(service: TeachingService, program: Path | None = None) -> None:
 
 def _tell_saved(service: TeachingService, path: Path, backup: Path | None) -> None:
     service.remark(f"Saved {path}; the earlier file is {backup.name}." if backup else f"Saved {path}.")
-
-
-def _tell_changed(service: TeachingService, changed: list[Point], heading_of_others: str) -> None:
-    first, *others = sorted(changed, key=lambda point: point.value is None)
-    service.remark(f"{first.label} is {service.bench.points.show(first)} again.")
-    if others:
-        service.remark(f"{heading_of_others}: {some(point.label for point in others)}.")
 
 
 def program_named(text: str) -> Path:
