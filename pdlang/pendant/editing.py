@@ -11,7 +11,7 @@ from prompt_toolkit.lexers import Lexer
 
 from pdlang.language.glossary import Term, glossary
 from pdlang.language.syntax.tokens import Token, tokenise
-from pdlang.pendant.forms import FORMS
+from pdlang.pendant.forms import forms_by_topic
 from pdlang.teach.jogger import Jogger
 from pdlang.teach.snapshot import Snapshot
 
@@ -73,7 +73,7 @@ class WordCompleter(Completer):
 
     def _candidates(self, before: list[str], word: str) -> Iterable[tuple[str, str]]:
         snapshot = self._snapshot()
-        own = [(f":{each.name}", each.help[0]) for each in FORMS.values()]
+        own = [(f":{each.name}", each.help[0]) for each in forms_by_topic()]
         language = [(name, term.summary) for name, term in sorted(_terms().items())]
         declared = [(name, "") for name in snapshot.names]
         match before:

@@ -9,6 +9,7 @@ from pdlang.teach.service import PendantCommand
 
 Parser = Callable[[str], PendantCommand]
 
+_TOPICS = ("Moving", "Points", "Paths", "Frames", "Running", "Debugging", "Ports", "General")
 _ALIASES = {"continue": "start", "c": "start", "s": "step", "n": "next", "b": "break", "q": "quit", "exit": "quit"}
 _ALIASES |= {"?": "help", "go": "goto", "over": "next", "list": "points"}
 
@@ -21,7 +22,7 @@ class Form(NamedTuple):
     parse: Parser
 
 
-FORMS: dict[str, Form] = {}  # by name; colon_commands.py fills it
+FORMS: dict[str, Form] = {}  # by name; colon_commands/ fills it
 
 
 def form(topic: str, usage: str) -> Callable[[Parser], Parser]:
@@ -34,6 +35,11 @@ def form(topic: str, usage: str) -> Callable[[Parser], Parser]:
         return parse
 
     return register
+
+
+def forms_by_topic() -> list[Form]:
+    """In the order of the help."""
+    return sorted(FORMS.values(), key=lambda each: _TOPICS.index(each.topic))
 
 
 def find_form(name: str) -> Form:

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from pdlang.pendant.forms import FORMS, find_form
+from pdlang.pendant.forms import FORMS, find_form, forms_by_topic
 from pdlang.teach.commands.general import Explain
 from pdlang.teach.service import PendantCommand, TeachingService
 
@@ -26,10 +26,10 @@ class Help(PendantCommand, frozen=True):
         if not topic:  # this fits a small terminal
             service.answer("Type any PDL2 statement, block, declaration or expression, or a command.")
             service.table((f"  {example}", meaning) for example, meaning in _FIRST_STEPS.items())
-            groups = groupby(FORMS.values(), lambda each: each.topic)
+            groups = groupby(forms_by_topic(), lambda each: each.topic)
             service.table((name, " ".join(f":{each.name}" for each in group)) for name, group in groups)
         elif topic.lower() == "all":
-            service.table((each.usage, each.help[0]) for each in FORMS.values())
+            service.table((each.usage, each.help[0]) for each in forms_by_topic())
         else:
             if topic.startswith(":") or topic.lower() in FORMS:
                 found = find_form(topic.removeprefix(":"))
