@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections import deque
+from collections import Counter, deque
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from pdlang import Onlooker, Pose
 from pdlang.errors import Diagnostic, Source, printable
 from pdlang.language.syntax.tokens import code_tokens
 from pdlang.report.packing import pose_numbers
+from pdlang.teach.point_scope import NODE_TARGETS
 from pdlang.teach.replies import Answer, Columns, Remark, Reply, ScreenText
 from pdlang.teach.service import TeachingService
 from pdlang.teach.snapshot import Snapshot
@@ -76,6 +77,7 @@ class Panels:
         for each in taught.listing():
             notes = {"unsaved": not each.is_saved, "other frames": each.frames_differ, "computed": each.is_computed}
             rows.append({"label": each.label, "value": each.value, "note": ", ".join(filter(notes.get, notes))})
+        _name_by_node(rows)
         # In the order of their declarations, so that a row does not move when it is taught.
         order = {name.upper(): number for number, name in enumerate(snapshot.point_names)}
         rows.sort(key=lambda row: (order.get(re.split(r"[.\[]", row["label"])[0].upper(), 0), _indices(row["label"])))
@@ -125,6 +127,15 @@ class Panels:
         earlier: dict[str, Any] = self._messages.pop() if goes_on else {"id": self._said, "text": ""}
         text = (earlier["text"] + printable(text))[-_LONGEST_MESSAGE:]
         self._messages.append({"id": earlier["id"], "number": self._said, "kind": kind, "text": text})
+
+
+def _name_by_node(rows: list[dict[str, Any]]) -> None:
+    """A node's only target stands for the node, so that deleting it leaves no hole in the path."""
+    targets = [(row["label"].rpartition(".")[0], row) for row in rows if row["label"].endswith(NODE_TARGETS)]
+    counts = Counter(node for node, _ in targets)
+    for node, row in targets:
+        if counts[node] == 1:
+            row["label"] = node
 
 
 def _indices(label: str) -> list[int]:

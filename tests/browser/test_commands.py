@@ -125,3 +125,14 @@ def test_a_held_jog_ends_when_it_is_let_go_or_the_page_falls_silent(pendant, say
     pendant.send("keepjog", press="p", isHeld=True)
     pendant.send("override", percent=100)
     assert (pendant.joints[0], pendant.thread.snapshot.is_at_rest) == (stopped, True)
+
+
+def test_deleting_the_row_of_a_node_leaves_no_hole_in_its_path():
+    Path("demo.pdl").write_text(program("", "TYPE stop = NODEDEF\n$MAIN_POS\nENDNODEDEF\nVAR seam : PATH OF stop"))
+    with served("demo.pdl") as pendant:
+        pendant.type(":append seam\n:append")
+        pendant.until(lambda _: len(pendant.state["points"]) == 2)
+        pendant.send("delete", label=pendant.state["points"][0]["label"])
+        pendant.until(lambda _: "Deleted" in str(pendant.replies))
+        pendant.until(lambda _: len(pendant.state["points"]) == 1)
+        assert pendant.state["points"][0]["label"] == "seam.NODE[1]"
