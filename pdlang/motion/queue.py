@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -170,16 +170,16 @@ class MotionQueue(Timeline):
         stop = self.stopping_coordinate() - SLIVER if self._profile else -math.inf
         least = kept = max(len(moves) - count, sum(queued.segment_coordinate < stop for queued in moves))
         while kept < len(moves):
-            if self._end_after(moves[:kept], moves[kept:]):
+            if _is_passed_by(moves[:kept], moves[kept:]):
+                kept += 1
+            elif self._end_after(moves[:kept], moves[kept:]):
                 return len(moves) - kept
-            kept += 1 + (kept - least) // 8  # a smooth law needs more room; each try costs a pass over the path
+            else:
+                kept += 1 + (kept - least) // 8  # a smooth law needs more room; each try costs a pass over the path
         return 0
 
     def _end_after(self, kept: Sequence[QueuedMove], dropped: Sequence[QueuedMove]) -> bool:
-        last = next((queued for queued in reversed(kept) if not queued.segment.stands_still), None)
-        first = next((queued for queued in dropped if not queued.segment.stands_still), None)
-        if last and first and first.segment.continues_a_curve and kept[-1].move.pose != last.move.pose:
-            return False  # the curve only passes that point by, so the arm cannot stop on it
+        last, first = _first_that_moves(reversed(kept)), _first_that_moves(dropped)
         if first and first.start_coordinate == first.segment_coordinate and not first.segment.continues_a_curve:
             if not self.end_at_stop(first.segment_coordinate):
                 return False
@@ -224,6 +224,16 @@ class MotionQueue(Timeline):
             _start_repeated_points_early(taken, self._open_end)
         self.moves.extend(taken)
         return taken
+
+
+def _first_that_moves(moves: Iterable[QueuedMove]) -> QueuedMove | None:
+    return next((queued for queued in moves if not queued.segment.stands_still), None)
+
+
+def _is_passed_by(before: Sequence[QueuedMove], after: Sequence[QueuedMove]) -> bool:
+    """Whether a curve only passes by the point between these moves, so that the arm cannot stop on it."""
+    last, first = _first_that_moves(reversed(before)), _first_that_moves(after)
+    return bool(last and first and first.segment.continues_a_curve and before[-1].move.pose != last.move.pose)
 
 
 def _start_repeated_points_early(moves: Sequence[QueuedMove], open_end: _OpenEnd | None) -> None:

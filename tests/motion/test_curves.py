@@ -123,13 +123,13 @@ def test_a_pause_in_a_curve_stops_exactly_on_a_point():
 
 def test_a_pause_among_points_that_are_passed_by_stops_on_the_last_that_was_issued():
     handler = "CONDITION[1]:\nWHEN $DIN[1] DO PAUSE\nENDCONDITION\nENABLE CONDITION[1]\n"
-    done = load(handler + chain(wavy(100, step=0.11), speed=0.001, distance=1))
+    done = load(handler + chain(wavy(200, step=0.11), speed=0.06, distance=1), time_law="s-curve")
     moves = []
     done.controller.moves.subscribe(moves.append)
-    done.controller.set("DIN[1]", True, at_s=5.0)
-    done.controller.step(7)
+    done.controller.set("DIN[1]", True, at_s=0.78)
+    done.controller.step(2)
     assert close(done.controller.position[1], 0.11 * (len(moves) - 1), 1e-6)
-    assert 1 < done.controller.position[1] < 10
+    assert 1 < done.controller.position[1] < 6
 
 
 def test_a_point_out_of_reach_ends_the_curve_on_the_point_before_it():
