@@ -214,3 +214,12 @@ def test_a_loop_of_moves_of_no_length_makes_only_a_few_in_each_tick():
     done = load("WHILE TRUE DO\nMOVEFLY LINEAR TO ARM_POS ADVANCE\nn += 1\nENDWHILE", "VAR n : INTEGER (0)")
     done.controller.step(5 * TICK_S)
     assert 5 <= done.controller.variables["n"] <= 30
+
+
+@pytest.mark.parametrize("y", range(-500, 501, 100))
+def test_a_blend_that_the_arm_can_follow_keeps_its_size(y):
+    controller = load(f"MOVEFLY LINEAR TO {down(800, y)} ADVANCE\nMOVE LINEAR TO {down(900, 0, 800)}").controller
+    moves = []
+    controller.moves.subscribe(moves.append)
+    controller.run()
+    assert [move.blend_shrank for move in moves] == [False, False]

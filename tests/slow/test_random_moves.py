@@ -67,6 +67,11 @@ def test_rare_series(seed, law):
     assert not series_of(seed, law).faults
 
 
+def test_the_way_from_the_seam_to_the_wave_keeps_to_the_ranges():
+    KERNELS.compile()
+    assert not process_series_of(82, "cubic").faults
+
+
 @pytest.mark.parametrize("seed", range(0, len(ROBOTS), 2))
 def test_plain_and_compiled_kernels_give_the_same_bits(seed):
     KERNELS.compile()

@@ -244,6 +244,9 @@ class Series:
             if all(move.trajectory is not Trajectory.JOINT for move in moves):
                 limits[queued.move.line] = np.max([move.style.speeds[:4] for move in moves], axis=0)
         by_tick = limits[lines]
+        for tick in np.flatnonzero(np.diff(lines) > 1):  # a move may be over between two ticks
+            passed = [queued.move.line for queued in moving if lines[tick] < queued.move.line < lines[tick + 1]]
+            by_tick[tick] = limits[[lines[tick], *passed]].max(axis=0)
         by_tick[1:-1] = np.maximum(np.maximum(by_tick[:-2], by_tick[2:]), by_tick[1:-1])  # differences span ticks
         return by_tick
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pdlang.geometry.tolerances import SINGULAR
 from pdlang.kernels import Floats, Integers, Record
 from pdlang.motion.path.fitting import fit
 from pdlang.motion.path.hermite import stretched
@@ -11,6 +10,7 @@ from pdlang.motion.path.splines import JOINTS, SHARE, Rows, bend_to_meet, end_of
 from pdlang.motion.path.weaving import LEAD_SHARE
 from pdlang.robots.ik.model import KERNELS, Model
 
+_OTHER_BRANCH = 5e-5  # radians or metres; between its nodes, the fit of a long row is off by up to a third of this
 _SHRINKING = (0.25, 0.25, 0.25, 0.0)  # what is kept of a blend each time that the arm cannot follow it
 
 
@@ -63,7 +63,7 @@ def _close_gaps(first: Record, second: Record, rows: Rows, first_row: int, end_r
         rate = 2 * size * rows[row, SHARE, 1] / rows[met_row, SHARE, 1]  # see `fade`
         for channel in range(JOINTS, rows.shape[1]):
             wanted = stretched(end_of(rows, met_row, channel, met_at), rate)
-            if abs(wanted[0] - value_of(polynomial_of(rows, row, channel), at)) >= SINGULAR:
+            if abs(wanted[0] - value_of(polynomial_of(rows, row, channel), at)) >= _OTHER_BRANCH:
                 return False
             bend_to_meet(rows, row, channel, at, wanted)
     return True

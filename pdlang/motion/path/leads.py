@@ -7,14 +7,8 @@ import numpy as np
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.scalars import length
 from pdlang.kernels import Record
-from pdlang.motion.path.fitting import fit
-from pdlang.motion.path.records import (
-    OUT_OF_REACH,
-    PLANNED,
-    STOP,
-    SWINGS_ALONG_TOOL,
-    TOO_MANY_WAVES,
-)
+from pdlang.motion.path.fitting import check_ranges, fit
+from pdlang.motion.path.records import OUT_OF_REACH, PLANNED, STOP, SWINGS_ALONG_TOOL, TOO_MANY_WAVES
 from pdlang.motion.path.sampling import sample_segment
 from pdlang.motion.path.splines import (
     JOINTS,
@@ -29,10 +23,7 @@ from pdlang.motion.path.splines import (
     write_straight_row,
 )
 from pdlang.motion.path.weaving import LEAD_SHARE, MOST_WAVES, can_swing, offset_on, waves_in, weaves
-from pdlang.robots.ik.inverse import (
-    branch_of,
-    is_in_range,
-)
+from pdlang.robots.ik.inverse import branch_of, is_in_range
 
 _ON_SEAM = 1e-9  # metres
 
@@ -65,6 +56,7 @@ def fit_with_leads(arm: Record, segments: Array, index: int, ends_in_curve: bool
     if segment["leads_in"] and count > first_row + 1:
         _write_lead(segment, rows, first_row, segment["start"], rows[first_row + 1, JOINTS:, 0].copy(), 0.0)
         rows[first_row + 1, SHARE, STOPS] = 1.0
+        check_ranges(arm, segment, rows, first_row, first_row + 1)
     elif segment["leads_in"]:
         segment["end_row"] = first_row
     if segment["leads_out"] and segment["failure"] == PLANNED:
