@@ -6,9 +6,6 @@ from support.running import down, program
 
 import pdlang
 from pdlang.report import ReportFile
-from tests.report import conftest
-
-browser, show = conftest.browser, conftest.show
 
 TOOLS = program("", "ROUTINE rest EXPORTED FROM tools GLOBAL\nROUTINE rest\nBEGIN\nDELAY 1000\nEND rest", "tools")
 DEMO = f"""PROGRAM demo
