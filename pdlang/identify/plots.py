@@ -1,13 +1,12 @@
 """Plots of a fit, as one page that needs no network."""
 
-import html
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pdlang.errors import printable
 from pdlang.geometry.algebra import Array
 from pdlang.outputs import open_output
+from pdlang.plotly_text import plotly_text
 
 _COLOURS = ("#8a94a0", "#0b6bcb", "#d9480f", "#2b8a3e", "#862e9c")
 _PAGE = """<!doctype html>
@@ -33,24 +32,27 @@ def write_plots(path: Path, title: str, text: str, panels: Sequence[Panel]) -> N
     """`text` stands above the plots, as in a terminal."""
     plots = "".join(_plot(panel, is_first=not index) for index, panel in enumerate(panels))
     with open_output(path) as file:
-        file.write(_PAGE.format(title=_plain(title), text=_plain(text), plots=plots))
-
-
-def _plain(text: str) -> str:
-    return html.escape(printable(text), quote=False)  # plotly reads tags too
+        file.write(_PAGE.format(title=plotly_text(title), text=plotly_text(text), plots=plots))
 
 
 def _plot(panel: Panel, is_first: bool) -> str:
     from plotly import graph_objects
 
     curves = [
-        {"type": "scatter", "mode": "lines", "name": _plain(name), "x": panel.x, "y": values, "line": {"width": 1.5}}
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": plotly_text(name),
+            "x": panel.x,
+            "y": values,
+            "line": {"width": 1.5},
+        }
         for name, values in panel.curves.items()
     ]
     layout = {
-        "title": {"text": _plain(panel.title)},
-        "xaxis": {"title": {"text": _plain(panel.x_label)}, "type": "log" if panel.log_x else "linear"},
-        "yaxis": {"title": {"text": _plain(panel.y_label)}, "type": "log" if panel.log_y else "linear"},
+        "title": {"text": plotly_text(panel.title)},
+        "xaxis": {"title": {"text": plotly_text(panel.x_label)}, "type": "log" if panel.log_x else "linear"},
+        "yaxis": {"title": {"text": plotly_text(panel.y_label)}, "type": "log" if panel.log_y else "linear"},
         "template": "none",
         "colorway": _COLOURS,
         "margin": {"t": 50, "b": 50},

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from pdlang.errors import Diagnostic, Place, Source
 from pdlang.language.builtins import Builtin
 from pdlang.language.findings import At
-from pdlang.language.syntax.nodes import Block, Expression, Index
+from pdlang.language.syntax.nodes import Block, Expression, Index, Node
 from pdlang.language.system_variables import SystemVariable
 from pdlang.language.types import Type
 
@@ -67,6 +67,10 @@ class RoutineSymbol(Symbol):
     def __str__(self) -> str:
         parameters = "; ".join(f"{p.name} : {p.type}{'()' if p.optional else ''}" for p in self.parameters)
         return self.name + (f"({parameters})" if parameters else "") + (f" : {self.result}" if self.result else "")
+
+
+def routines_called(nodes: Iterable[Node]) -> Iterator[RoutineSymbol]:
+    return (node.callee for node in nodes if isinstance(node, Invocation) and isinstance(node.callee, RoutineSymbol))
 
 
 def reachable(roots: Iterable[RoutineSymbol], units: Iterable["Unit"] = ()) -> Iterator[RoutineSymbol]:

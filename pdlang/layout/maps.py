@@ -1,12 +1,11 @@
 """Draw the map of cycle times, for a terminal or as a page. Over the heights and turns, it shows the best."""
 
-import html
 from collections.abc import Iterator
 from typing import Any
 
-from pdlang.errors import printable
 from pdlang.layout.placement import BaseSearch
 from pdlang.layout.trials import Reason, Trial
+from pdlang.plotly_text import plotly_text
 
 _REASONS: dict[Reason, tuple[str, str, str]] = {  # the letter, the words and the colour
     "reach": (".", "out of reach", "#e9ecef"),
@@ -73,7 +72,7 @@ def page(search: BaseSearch, title: str, text: str) -> str:
     }
     figure = graph_objects.Figure([*_tiles(search), *_landmarks(search)], layout)
     plot = figure.to_html(full_html=False, default_height="720px", config={"displaylogo": False})
-    return _PAGE.format(title=_plain(title), text=_plain(text), plot=plot)
+    return _PAGE.format(title=plotly_text(title), text=plotly_text(text), plot=plot)
 
 
 def _tiles(search: BaseSearch) -> Iterator[dict[str, Any]]:
@@ -106,10 +105,22 @@ def _tiles(search: BaseSearch) -> Iterator[dict[str, Any]]:
 def _landmarks(search: BaseSearch) -> Iterator[dict[str, Any]]:
     for name, outline in search.outlines.items():
         line = {"line": {"color": "#343a40", "width": 1}, "hoverinfo": "text", "showlegend": False}
-        yield {"type": "scatter", "mode": "lines", "x": outline[:, 0], "y": outline[:, 1], "text": _plain(name), **line}
+        yield {
+            "type": "scatter",
+            "mode": "lines",
+            "x": outline[:, 0],
+            "y": outline[:, 1],
+            "text": plotly_text(name),
+            **line,
+        }
     if points := search.point_positions:
         x, y, _ = zip(*points.values(), strict=True)
-        words = {"text": list(map(_plain, points)), "textposition": "top center", "name": "points", "hoverinfo": "text"}
+        words = {
+            "text": list(map(plotly_text, points)),
+            "textposition": "top center",
+            "name": "points",
+            "hoverinfo": "text",
+        }
         mode = "markers+text" if len(points) <= _MOST_ROWS else "markers"
         yield {"type": "scatter", "mode": mode, "x": x, "y": y, "marker": {"color": "#0b6bcb"}, **words}
     for name, symbol, trial in (("now", "circle", search.present), ("best", "star", search.best)):
@@ -127,9 +138,5 @@ def _landmarks(search: BaseSearch) -> Iterator[dict[str, Any]]:
 
 
 def _description(trial: Trial) -> str:
-    outcome = _plain(trial.message) if trial.reason else f"{trial.time_s:.3f} s"
+    outcome = plotly_text(trial.message) if trial.reason else f"{trial.time_s:.3f} s"
     return f"base = [{', '.join(f'{number:g}' for number in trial.base)}]<br>{outcome}"
-
-
-def _plain(text: str) -> str:
-    return html.escape(printable(text), quote=False)  # plotly reads tags too

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from pdlang.language.builtins import Builtin
 from pdlang.language.checker.walking import nodes_of, targets_in
-from pdlang.language.symbols import Invocation, RoutineSymbol, Variable, VariableUse, root_of
+from pdlang.language.symbols import Invocation, RoutineSymbol, Variable, VariableUse, root_of, routines_called
 from pdlang.language.syntax import nodes as s
 from pdlang.language.unsimulated import unsimulated_builtins
 from pdlang.project.program import Program
@@ -53,7 +53,7 @@ class Effects:
 
     def of(self, statements: Iterable[s.Node]) -> set[Written]:
         nodes = list(s.walk(statements))
-        return set(self.apart_from_routines(nodes)).union(*map(self.of_routine, _callees(nodes)))
+        return set(self.apart_from_routines(nodes)).union(*map(self.of_routine, routines_called(nodes)))
 
     def of_routine(self, routine: RoutineSymbol) -> set[Written]:
         if routine not in self._whole:
@@ -87,14 +87,10 @@ class Effects:
             nodes = list(s.walk([body]))
             self._direct[header] = (
                 set(FRAMES if body is None else self.apart_from_routines(nodes)),
-                set(_callees(nodes)),
+                set(routines_called(nodes)),
             )
         return self._direct[header]
 
     def _of_program(self, name: s.Expression) -> set[Written]:
         other = self._project.named(name.value, self._program) if isinstance(name, s.Literal) else None
         return self.of_routine(other.unit.main) if other else set(FRAMES)
-
-
-def _callees(nodes: list[s.Node]) -> Iterator[RoutineSymbol]:
-    return (node.callee for node in nodes if isinstance(node, Invocation) and isinstance(node.callee, RoutineSymbol))

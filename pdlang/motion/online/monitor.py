@@ -9,11 +9,9 @@ import math
 import numpy as np
 
 from pdlang.geometry.algebra import Array
-from pdlang.geometry.tolerances import RANGE_SLACK
 from pdlang.kernels import Record
 from pdlang.motion.online.records import NO_CAUSE, OUT_OF_RANGE, TOO_FAST, TOO_SUDDEN
-
-NO_RANGE = -1
+from pdlang.robots.ik.inverse import NO_RANGE, range_passed
 
 _MOST_LAG = 2e-4  # radians or metres by which an axis at its limit may fall behind
 _CATCHING_UP = 0.1  # the share of its acceleration that it counts on for that
@@ -64,13 +62,3 @@ def range_passed_by_stop(arm: Record, limits: Record, state: Record, steps: Arra
     for axis in range(len(stop)):
         stop[axis] = state["joints"][axis] + count * steps[axis]
     return range_passed(arm, stop)
-
-
-def range_passed(arm: Record, joints: Array) -> int:
-    for limit in range(arm["ranges"]):
-        value = 0.0
-        for axis in range(arm["weighted_axes"][limit, 0], arm["weighted_axes"][limit, 1]):
-            value += arm["weights"][limit, axis] * joints[axis]
-        if not arm["low"][limit] - RANGE_SLACK <= value <= arm["high"][limit] + RANGE_SLACK:
-            return limit
-    return NO_RANGE

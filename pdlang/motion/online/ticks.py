@@ -8,11 +8,9 @@ from pdlang.geometry.scalars import Transform, apply, copy_values, length, vecto
 from pdlang.kernels import Floats, Matrix, Record
 from pdlang.motion.axis_group import Limits
 from pdlang.motion.online.monitor import (
-    NO_RANGE,
     brake,
     braking_ticks,
     follow_wanted,
-    range_passed,
     range_passed_by_stop,
 )
 from pdlang.motion.online.offsets import move_offsets, sensor_gaps
@@ -39,7 +37,7 @@ from pdlang.motion.online.records import (
     States,
 )
 from pdlang.robots.ik.forward import flange_of
-from pdlang.robots.ik.inverse import branch_of, joints_from
+from pdlang.robots.ik.inverse import NO_RANGE, branch_of, joints_from, range_passed
 from pdlang.robots.ik.model import Model
 
 _RATES_TICKS = 16  # for which the rates of the axes are kept

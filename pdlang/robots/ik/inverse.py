@@ -14,6 +14,7 @@ from pdlang.robots.ik.model import CARTESIAN, COMAU, DELTA, NO_SOLUTION, NUMERIC
 from pdlang.robots.ik.newton import ITERATIONS, converge
 
 EXACT = 1e-10  # metres and radians
+NO_RANGE = -1
 _ELBOW = 2  # axis 3
 SAME_BRANCH = 1.0  # radians; without flags, only a solution this close is sure to be on the branch of its seed
 
@@ -98,14 +99,19 @@ def turns_of(angle: float) -> int:
     return turns if angle >= 0 else -turns
 
 
-def is_in_range(arm: Record, joints: Array) -> bool:
+def range_passed(arm: Record, joints: Array) -> int:
+    """The first that these joints are outside of."""
     for limit in range(arm["ranges"]):
         value = 0.0
         for axis in range(arm["weighted_axes"][limit, 0], arm["weighted_axes"][limit, 1]):
             value += arm["weights"][limit, axis] * joints[axis]
         if not arm["low"][limit] - RANGE_SLACK <= value <= arm["high"][limit] + RANGE_SLACK:
-            return False
-    return True
+            return limit
+    return NO_RANGE
+
+
+def is_in_range(arm: Record, joints: Array) -> bool:
+    return range_passed(arm, joints) == NO_RANGE
 
 
 def joint_distance(first: Array, second: Array, axes: int) -> float:

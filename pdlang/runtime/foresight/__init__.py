@@ -4,12 +4,12 @@ This is part of the runtime because it asks the runtime's own code what it would
 from running: it may never reach the statement, or trap the error.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from pdlang.errors import Diagnostic, Place, RunError
 from pdlang.language.builtins import Builtin
 from pdlang.language.limits import MAX_ERRORS
-from pdlang.language.symbols import Invocation, RoutineSymbol, Unit, reachable
+from pdlang.language.symbols import Invocation, RoutineSymbol, Unit, reachable, routines_called
 from pdlang.language.syntax import nodes as s
 from pdlang.language.syntax.nodes import walk
 from pdlang.runtime.foresight.flow import Flow
@@ -34,7 +34,7 @@ def _failures(unit: Unit, checkpoint: Callable[[], None], is_called: bool) -> li
     used = from_main | set(reachable(shared))
     nodes = list(walk(routine.body for routine in used))
     may_trap = any(map(_may_turn_trap_on, nodes))
-    tried = set(reachable(_routines_called(walk(node.body for node in nodes if isinstance(node, s.Try)))))
+    tried = set(reachable(routines_called(walk(node.body for node in nodes if isinstance(node, s.Try)))))
     # A routine runs with the handlers and the CYCLE of its caller, which may be another program.
     handlers = _handlers_defined(nodes, used)
     found = [_diagnostic(unit, failure, False) for failure in arm_failures(unit.main.place[1:], unit.attributes.arm)]
@@ -54,10 +54,6 @@ def _diagnostic(unit: Unit, failure: Foreseen, is_excused: bool) -> Diagnostic:
     return Diagnostic(
         "error" if failure.is_sure and not is_excused else "warning", failure.message, place, failure.hint
     )
-
-
-def _routines_called(nodes: Iterable[s.Node]) -> Iterator[RoutineSymbol]:
-    return (node.callee for node in nodes if isinstance(node, Invocation) and isinstance(node.callee, RoutineSymbol))
 
 
 def _may_turn_trap_on(node: s.Node) -> bool:
