@@ -120,7 +120,8 @@ def test_the_pre_commit_hooks_and_the_pygments_entry_point(tmp_path):
     cell.mkdir()
     for path in (ROOT / "programs").glob("pack*"):
         shutil.copy(path, cell)
-    (cell / ".pre-commit-config.yaml").write_text(block("yaml").replace("../pdlang", str(ROOT)).replace("main", commit))
+    config = block("yaml").replace("rev: main", f"rev: {commit}").replace("../pdlang", str(ROOT))
+    (cell / ".pre-commit-config.yaml").write_text(config)
     (cell / "NEW.PDL").write_text("program new\nbegin\nn := 1\nend new\n")
     run("git", "init", cwd=cell)
     run("git", "add", ".", cwd=cell)
