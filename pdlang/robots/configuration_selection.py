@@ -60,10 +60,13 @@ def spins_into_turn(robot: Robot, start: Joints, flange: Pose, wanted: Configura
     return sorted(candidates, key=lambda spins: abs(abs(spin + spins * math.tau) - abs(travel)))[:_SPINS_TO_TRY]
 
 
-def beside_a_straight_wrist(robot: Robot, joints: Joints) -> Iterator[Joints]:
-    """The joints with the wrist bent either way, by too little to see. Nothing if it is not straight."""
-    if "W" in singular_flags(robot, joints):
-        axis = robot.arm_axes - 2
+def beside_the_singularity(robot: Robot, joints: Joints) -> Iterator[Joints]:
+    """The joints with the wrist bent or the arm leaning either way, by too little to see.
+
+    Nothing unless the wrist is straight, or its centre is on the line of axis 1.
+    """
+    singular = singular_flags(robot, joints)
+    for axis in (axis for flag, axis in (("W", robot.arm_axes - 2), ("S", 1)) if flag in singular):
         for bend in (SINGULAR / 10, -SINGULAR / 10):
             yield *joints[:axis], joints[axis] + bend, *joints[axis + 1 :]
 

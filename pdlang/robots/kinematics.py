@@ -35,8 +35,8 @@ WEAK_ORIENTATION_WEIGHT = 0.01  # the same with too few axes for both, where the
 _SINGULARITIES = {"S": "shoulder", "E": "elbow", "W": "wrist"}
 _REASONS = {
     NO_SOLUTION: "the target is out of reach",
-    BEYOND_REACH: "the target is out of reach: {:.2f} mm beyond the arm's reach",
-    NEAR_SHOULDER: "the target is out of reach: {:.2f} mm too close to the arm's shoulder",
+    BEYOND_REACH: "the target is out of reach: {} mm beyond the arm's reach",
+    NEAR_SHOULDER: "the target is out of reach: {} mm too close to the arm's shoulder",
     NEAR_FIRST_AXIS: "the target is out of reach: too close to the line of axis 1",
     WRIST_CANNOT_BEND: "the orientation is out of reach: the wrist cannot bend that far",
 }
@@ -140,7 +140,8 @@ class Kinematics(ABC):
             raise ReachError(_REASONS[NO_SOLUTION])
         report, excess = entries.solve_target.run(self.model, target, flag_bits(flags), joints)
         if report != SOLVED:
-            raise ReachError(self.why_out_of_reach(flange) or _REASONS[report].format(excess / MM))
+            millimetres = f"{excess / MM:.{2 if excess >= 0.01 * MM else 3}f}"
+            raise ReachError(self.why_out_of_reach(flange) or _REASONS[report].format(millimetres))
         return tuple(joints.tolist())
 
     def why_out_of_reach(self, flange: Pose) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from pdlang.geometry.algebra import Array, Number, Vector, add, scale
 from pdlang.geometry.pose import DEGREE, IDENTITY, MM, Pose
-from pdlang.geometry.tolerances import RANGE_SLACK
+from pdlang.geometry.tolerances import ON_TARGET, RANGE_SLACK
 from pdlang.robots import differential
 from pdlang.robots.chain import Chain, Link
 from pdlang.robots.configuration import Configuration
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pdlang.robots.links import ArmLink, Linkage, TreeJoint
 
 _FREE_AXES = {"S": 0, "W": 3}  # in the singularity of each flag
+_SEED_DEGREES = 2  # between the values that are tried for such an axis
 _NEAR_SINGULAR = math.sin(5 * DEGREE)
 
 
@@ -47,6 +48,11 @@ class Axis(NamedTuple):
     def unit(self) -> float:
         """The size of the degree or millimetre in which users see this axis."""
         return MM if self.slides else DEGREE
+
+    def within_stops(self, value: float) -> float:
+        """The end stop in place of a value that only rounding has carried past it, as it does beside a singularity."""
+        stop = min(max(value, self.low), self.high)
+        return stop if abs(value - stop) <= ON_TARGET else value
 
 
 class Range(NamedTuple):
@@ -250,31 +256,42 @@ class Robot:
 
     def reach(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         """The joints for a pose, inside the ranges. Auxiliary axes stay as in `near`."""
-        joints = self._on_branch(flange, wanted, near, count_turns)
         try:
-            self.check_range(joints)
-        except RangeError:
-            for seed in self._along_self_motion(joints, near):
+            return self._on_branch(flange, wanted, near, count_turns)
+        except ReachError:
+            for seed in self._along_self_motion(flange, wanted.flags, near):
                 with suppress(ReachError):
-                    self.check_range(other := self._on_branch(flange, wanted, seed, count_turns))
-                    return other
+                    return self._on_branch(flange, wanted, seed, count_turns)
             raise
-        return joints
 
     def _on_branch(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
-        solved = self.kinematics.solve(self.mount(near).inverse() @ flange, wanted.flags, near[: self.arm_axes])
+        solved = self._solve(flange, wanted.flags, near)
         joints, seed = np.array([*solved, *near[self.arm_axes :]], dtype=float), np.array(near, dtype=float)
         entries.bring_into_turns.run(self.model, np.array(wanted.turns), count_turns, seed, joints)
-        return tuple(joints.tolist())
+        found = tuple(axis.within_stops(value) for axis, value in zip(self.axes, joints.tolist(), strict=True))
+        self.check_range(found)
+        return found
 
-    def _along_self_motion(self, joints: Joints, near: Sequence[float]) -> Iterator[Joints]:
+    def _solve(self, flange: Pose, flags: str, near: Sequence[float]) -> Joints:
+        return self.kinematics.solve(self.mount(near).inverse() @ flange, flags, near[: self.arm_axes])
+
+    def _along_self_motion(self, flange: Pose, flags: str, near: Sequence[float]) -> Iterator[Joints]:
         """In a singularity an axis is free, and keeps its seed. These seeds have it ever further from there."""
+
+        def turned(axis: int, degrees: int) -> Joints:
+            return *near[:axis], near[axis] + degrees * DEGREE, *near[axis + 1 :]
+
+        def outcome(seed: Sequence[float]) -> Joints | str:
+            try:
+                return tuple(round(value, 9) for value in self._solve(flange, flags, seed))
+            except ReachError as error:
+                return error.message
+
         if self.kinematics.family == NUMERICAL:  # its search has had the ranges in mind
             return
-        singular = self.kinematics.singular_flags(joints[: self.arm_axes])
-        for axis in (_FREE_AXES[flag] for flag in singular if flag in _FREE_AXES):
-            for degrees in sorted(range(-180, 181, 2), key=abs):
-                yield *near[:axis], near[axis] + degrees * DEGREE, *near[axis + 1 :]
+        for flag, axis in _FREE_AXES.items():
+            if flag in self.kinematics.flag_names and outcome(turned(axis, _SEED_DEGREES)) != outcome(near):
+                yield from (turned(axis, degrees) for degrees in sorted(range(-180, 181, _SEED_DEGREES), key=abs))
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         """As Kinematics.check_target, with the auxiliary axes as in `near`."""

@@ -11,6 +11,9 @@ from pdlang.motion.path.weaving import LEAD_SHARE
 from pdlang.robots.ik.model import KERNELS, Model
 
 _OTHER_BRANCH = 5e-5  # radians or metres; between its nodes, the fit of a long row is off by up to a third of this
+# Radians or metres for a whole segment. Beside a singularity one can be so steep that a blend which left it there would
+# begin with a step, since its path coordinate is rounded.
+_STEEPEST = 1e4
 _SHRINKING = (0.25, 0.25, 0.25, 0.0)  # what is kept of a blend each time that the arm cannot follow it
 
 
@@ -31,6 +34,8 @@ def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, floa
         for kept_share in _SHRINKING:
             if (first["leads_out"] or second["leads_in"]) and min(join["before"], join["after"]) < 2 * LEAD_SHARE:
                 join["before"] = join["after"] = 0.0
+            if join["before"] and _slope_at(first, rows, 1 - join["before"]) > _STEEPEST:
+                join["before"], join["after"], join["shrank"] = 0.0, 0.0, True
             if not join["before"]:
                 break
             rows, end_row = fit(arm, segments, index, True, np.empty(0), rows, count)
@@ -50,6 +55,14 @@ def fit_blends(model: Model, segments: Segments, rows: Rows) -> tuple[Rows, floa
         if join["shrank"]:
             shrunk[shrunk_count], shrunk_count = join["previous"], shrunk_count + 1
     return rows[:count], first_before, befores, shrunk[:shrunk_count]
+
+
+def _slope_at(segment: Record, rows: Rows, share: float) -> float:
+    """That of the axis which moves fastest there."""
+    (row, at), slope = row_at(rows, segment["first_row"], segment["end_row"], share), 0.0
+    for channel in range(JOINTS, rows.shape[1]):
+        slope = max(slope, abs(end_of(rows, row, channel, at)[1]))
+    return slope / float(rows[row, SHARE, 1])
 
 
 def _close_gaps(first: Record, second: Record, rows: Rows, first_row: int, end_row: int) -> bool:

@@ -37,6 +37,9 @@ LARGEST_JUMP = 3e-6  # in a row that cannot be split; rounding does this much at
 
 _RELATIVE_ERROR = 1e-6  # of a row's travel; keeps the speed continuous from one to the next
 _ABSOLUTE_ERROR = 2e-10
+# Beside a singularity the kinematics magnifies rounding, and no splitting removes that. So the absolute error may grow
+# as a row narrows, up to this.
+_MOST_ROUNDING = 3e-7
 _NARROWEST = 1e-12
 _NARROWEST_FOR_A_SEED = 1e-3  # in a wider row, a solver may have failed, or changed branch, for want of a nearer seed
 _MOST_ROWS = 500  # of a spline; beside a singularity one needs about 150
@@ -76,6 +79,7 @@ def fit(
                 ends[0], next_edge_in_blend(previous, segment, start) if is_blend else next_edge_on(segment, start)
             )
         ends[0] = end if ends[0] > end - LEAD_SHARE / 2 else ends[0]
+        first_width = ends[0] - start
         while waiting:
             width, splits = ends[waiting - 1] - start, 1
             for node in range(first_node, DEGREE + 1):
@@ -93,7 +97,7 @@ def fit(
                     break
             first_node = 1
             if splits == 1:
-                excess, travel, axis = _fitting_error(samples)
+                excess, travel, axis = _fitting_error(samples, min(_ABSOLUTE_ERROR * first_width / width, _MOST_ROUNDING))
                 is_crowded = count - first_row + waiting > most_rows
                 if excess > 1 and (is_crowded or (width < _NARROWEST and travel > LARGEST_JUMP)):
                     segment["failure"], segment["failed_share"], segment["culprit"] = AXIS_JUMPS, start, axis
@@ -150,7 +154,7 @@ def _seed_node(arm: Record, samples: Array, node: int) -> None:
         samples[node, channel] = last + onward * (last - samples[earlier, channel])
 
 
-def _fitting_error(samples: Array) -> tuple[float, float, int]:
+def _fitting_error(samples: Array, absolute_error: float) -> tuple[float, float, int]:
     """The error over what is allowed, the longest travel of an axis, and that axis.
 
     The error is the last Chebyshev coefficient, of order 6, or the next one if that would be larger. An axis that
@@ -168,7 +172,7 @@ def _fitting_error(samples: Array) -> tuple[float, float, int]:
             if abs(change) > longest:
                 longest, busiest = abs(change), channel - JOINTS
     error = max(sixth, fifth * min(fifth / max(third, _ABSOLUTE_ERROR), 1.0))
-    return error / (_RELATIVE_ERROR * longest + _ABSOLUTE_ERROR), longest, busiest
+    return error / (_RELATIVE_ERROR * longest + absolute_error), longest, busiest
 
 
 def _splits_for(excess: float) -> int:

@@ -1,5 +1,6 @@
 """When the plain line or arc of a move fails: try the freedom that it leaves, and else say why it cannot be made."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +18,7 @@ from pdlang.motion.path.segments import accept_rows
 from pdlang.motion.path.splines import SHARE
 from pdlang.motion.path.stepping import step_along
 from pdlang.motion.path.targets import check_enough_axes, joint_target, steered_target, wrist_joint_target
-from pdlang.robots.configuration_selection import beside_a_straight_wrist, nudges, singular_flags, spins_into_turn
+from pdlang.robots.configuration_selection import beside_the_singularity, nudges, singular_flags, spins_into_turn
 from pdlang.robots.ik.model import NUMERICAL
 from pdlang.robots.kinematics import BeyondReachError, Joints, ReachError
 from pdlang.robots.redundancy import with_spare_axis_moved
@@ -28,6 +29,7 @@ _SWINGING_WIDTH = 0.02  # only beside a singularity does a spline need a row as 
 _WITHIN_A_STEP = 0.04  # the sine of an angle; from further off, no step within the tolerance reaches another branch
 _FIRST_STEPS = (0.06, 0.037, 0.022)  # each puts the later steps at other places, so that one straddles the singularity
 _CAUTIOUS_STEPS = (0.01, 0.002)  # these follow an early swing, so that only a later one is stepped over
+_SLACKS = (5e-6, 3e-7, 2e-8)  # the first avoids most swings, but may put one off until no step can make it
 _ROUGH_SHARES = np.linspace(0, 1, 33)
 
 
@@ -67,7 +69,7 @@ def _other_ways(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iter
     for other in _other_branches(robot, start, move, plain):
         others.append(other)
         yield other
-    yield from _out_of_a_straight_wrist(robot, start, move)
+    yield from _out_of_a_singularity(robot, start, move)
     if robot.kinematics.ties_orientation:
         with suppress(ReachError):
             yield attempt(robot, start, move, end=steered_target(robot, start, move), way=STEERED)
@@ -98,9 +100,9 @@ def _other_branches(robot: Robot, start: Joints, move: Move, plain: Attempt) -> 
                 yield attempt(robot, start, move, extra_spins=spins)
 
 
-def _out_of_a_straight_wrist(robot: Robot, start: Joints, move: Move) -> Iterator[Attempt]:
-    """From a hair beside the singularity the wrist swings round in place of a jump. The lesser swing comes first."""
-    tried = [attempt(robot, nudged, move) for nudged in beside_a_straight_wrist(robot, start)]
+def _out_of_a_singularity(robot: Robot, start: Joints, move: Move) -> Iterator[Attempt]:
+    """From a hair beside the singularity an axis swings round in place of a jump. The lesser swing comes first."""
+    tried = [attempt(robot, nudged, move) for nudged in beside_the_singularity(robot, start)]
     moving = [each for each in tried if each.failure == PLANNED and len(each.rows)]
     for found in sorted(moving, key=lambda each: travel_of(each, robot, start)):
         found.record["start"][: len(start)] = start
@@ -117,10 +119,12 @@ def _in_steps(robot: Robot, start: Joints, failed: Attempt) -> Iterator[Attempt]
     no_nudge, *others = nudges(robot)
     tries = [(no_nudge, step, carries_on) for carries_on in (True, False) for step in _FIRST_STEPS]
     tries += [(no_nudge, step, False) for step in _CAUTIOUS_STEPS]
-    for nudge, step, carries_on in tries + [(nudge, _FIRST_STEPS[-1], True) for nudge in others if starts_near]:
+    tries += [(nudge, _FIRST_STEPS[-1], True) for nudge in others if starts_near]
+    for slack, (nudge, step, carries_on) in itertools.product(_SLACKS, tries):
         records = failed.records.copy()
         records[1]["is_stepped"] = True
-        if accept_rows.run(robot.model, records, rows := step_along.run(robot.model, records, nudge, step, carries_on)):
+        rows = step_along.run(robot.model, records, nudge, step, carries_on, slack)
+        if accept_rows.run(robot.model, records, rows):
             yield Attempt(records, rows)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import DEGREE, MM
 from pdlang.geometry.scalars import Transform, copy_values, distance, length, store_transform, turn_onto
-from pdlang.geometry.tolerances import OFF_POSITION
+from pdlang.geometry.tolerances import OFF_POSITION, ON_TARGET
 from pdlang.kernels import Floats, Record
 from pdlang.motion.path.frames import base_at, flange_at, pose_at
 from pdlang.motion.path.hermite import End, parabola, quintic, stretched
@@ -27,7 +27,6 @@ OFF_PATH = 0.05 * MM
 OFF_ANGLE = 0.05 * DEGREE
 
 _STRAIGHT_SHARE = 0.6  # of those tolerances, for a straight step; the rest is for the smoothing
-_ON_PATH, _ON_TARGET = 5e-6, 1e-6  # metres plus radians, at the end of a step and of the last
 _NEWTON_STEPS = 25
 _SHORTEST, _LONGEST = 1e-8, 0.06  # shares of the segment
 _LONGEST_SWING = 2.5  # radians, of all axes together in one step
@@ -35,11 +34,12 @@ _MOST_STEPS = 1000
 
 
 @KERNELS.entry
-def step_along(model: Model, segments: Segments, nudge: Floats, first_step: float, carries_on: bool) -> Rows:
+def step_along(model: Model, segments: Segments, nudge: Floats, first_step: float, carries_on: bool, slack: float) -> Rows:
     """The rows of segment 1, or none if the steps leave a range or get stuck.
 
     `nudge` changes the seed of the first step. With `carries_on`, later seeds go on in the direction of the step
-    before, and so pass through a singularity where they might also turn back.
+    before, and so pass through a singularity where they might also turn back. A step may end `slack` beside the path,
+    in metres plus radians, if only a swing would bring it nearer.
     """
     arm, segment, axes = model[0], segments[1], len(nudge)
     points, shares = np.empty((_MOST_STEPS + 1, axes)), np.zeros(_MOST_STEPS + 1)
@@ -57,7 +57,7 @@ def step_along(model: Model, segments: Segments, nudge: Floats, first_step: floa
             points[count, axis] = last + (onward * (last - points[count - 2, axis]) if count > 1 else nudge[axis])
         shares[count] = share
         if not (
-            _arrives(arm, segment, share, points[count]) and _is_straight_enough(arm, segment, points, shares, count)
+            _arrives(arm, segment, share, slack, points[count]) and _is_straight_enough(arm, segment, points, shares, count)
         ):
             step /= 2
         elif is_in_range(arm, points[count]):
@@ -67,12 +67,12 @@ def step_along(model: Model, segments: Segments, nudge: Floats, first_step: floa
     return _joined(arm, segment, points[:count], shares[:count])
 
 
-def _arrives(arm: Record, segment: Record, share: float, joints: Array) -> bool:
+def _arrives(arm: Record, segment: Record, share: float, slack: float, joints: Array) -> bool:
     for axis in range(len(joints)):
         if arm["is_carried"][axis]:
             joints[axis] = segment["start"][axis] + (segment["end"][axis] - segment["start"][axis]) * share
     flange = flange_at(segment["style"], base_at(segment["style"], joints), pose_on(segment["primitive"], share))
-    allowed = _ON_PATH if share < 1 else _ON_TARGET
+    allowed = slack if share < 1 else min(slack, ON_TARGET)
     off_position, off_angle = converge(arm, from_foot(arm, flange, joints), joints, False, _NEWTON_STEPS, allowed)
     if arm["freedom"] < 6:
         return bool(off_position <= OFF_POSITION and (arm["places_only"] or off_angle <= arm["off_angle"]))

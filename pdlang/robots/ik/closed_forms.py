@@ -34,7 +34,7 @@ from pdlang.geometry.scalars import (
     vector,
     wrapped,
 )
-from pdlang.geometry.tolerances import POLE, REACH_SLACK, SINGULAR
+from pdlang.geometry.tolerances import COSINE_SLACK, ON_TARGET, POLE, SINGULAR
 from pdlang.kernels import Record
 from pdlang.robots.ik.model import (
     BEYOND_REACH,
@@ -60,8 +60,10 @@ def solve_comau(comau: Record, flange: Transform, flags: int, on_path: bool, joi
     out, up = x * (cos1 * cos1 - sin1 * sin1) - y * 2 * sin1 * cos1 - comau["a1"], z - comau["d1"]
     upper, fore = comau["a2"], comau["forearm"]
     cosine = (out * out + up * up - upper * upper - fore * fore) / (2 * upper * fore)
-    if abs(cosine) > 1 + REACH_SLACK:
-        return _out_of_reach(math.sqrt(out * out + up * up), upper, fore)
+    if abs(cosine) > 1:
+        report, excess = _out_of_reach(math.sqrt(out * out + up * up), upper, fore)
+        if excess > ON_TARGET:
+            return report, excess
     bend = _spread(cosine) * _sign(flags, _E)
     q2 = math.atan2(out, up) - math.atan2(fore * math.sin(bend), upper + fore * math.cos(bend))
     q3 = comau["forearm_angle"] - bend - _QUARTER - comau["coupling"] * q2
@@ -152,7 +154,7 @@ def _delta_leg(delta: Record, flange: Vector, leg: int) -> float:
     outward, target = vector(delta["outward"][leg]), subtract(flange, vector(delta["hips"][leg]))
     value = (dot(target, target) + delta["arm"] * delta["arm"] - delta["rod"] * delta["rod"]) / 2
     middle, cosine, _ = _equation(cross((0.0, 0.0, 1.0), outward), scale(outward, delta["arm"]), target, value)
-    return middle - _spread(cosine) if abs(cosine) <= 1 + REACH_SLACK else math.nan
+    return middle - _spread(cosine) if abs(cosine) <= 1 + COSINE_SLACK else math.nan
 
 
 def _shoulder(shoulder: Record, centre: Vector, flags: int, on_path: bool, seed: float) -> tuple[bool, float, Vector]:
@@ -170,9 +172,10 @@ def _elbow(elbow: Record, point: Vector, flags: int) -> tuple[int, float, float,
     upper, fore = vector(elbow["upper"]), vector(elbow["fore"])
     target = across(subtract(point, vector(elbow["point"])), shoulder_axis)
     middle, cosine, _ = _equation(axis, fore, upper, (dot(target, target) - dot(upper, upper) - dot(fore, fore)) / 2)
-    if abs(cosine) > 1 + REACH_SLACK:
+    if abs(cosine) > 1:
         report, excess = _out_of_reach(length(target), elbow["upper_length"], elbow["fore_length"])
-        return report, excess, 0.0, 0.0
+        if excess > ON_TARGET:
+            return report, excess, 0.0, 0.0
     bend = middle - elbow["polarity"] * _sign(flags, _E) * _spread(cosine)
     return SOLVED, 0.0, _angle_about(shoulder_axis, add(upper, rotate(turn(axis, bend), fore)), target), bend
 
@@ -204,7 +207,7 @@ def _root(equation: Vector, side: float, crosses: bool, on_path: bool, seed: flo
     middle, cosine, amplitude = equation
     if crosses:
         return True, _of_two_headings(middle - side * _QUARTER, amplitude, seed, on_path)
-    return abs(cosine) <= 1 + REACH_SLACK, middle - side * _spread(cosine)
+    return abs(cosine) <= 1 + COSINE_SLACK, middle - side * _spread(cosine)
 
 
 def _of_two_headings(flagged: float, amplitude: float, seed: float, on_path: bool) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pdlang.geometry.algebra import Array, subtract
 from pdlang.geometry.scalars import Transform, copy_values, distance, length, turn_onto, wrapped
-from pdlang.geometry.tolerances import OFF_POSITION, RANGE_SLACK, SINGULAR
+from pdlang.geometry.tolerances import OFF_POSITION, ON_TARGET, RANGE_SLACK, SINGULAR
 from pdlang.kernels import Record
 from pdlang.robots.ik.closed_forms import solve_cartesian, solve_comau, solve_delta, solve_planar, solve_six_axes
 from pdlang.robots.ik.forward import flags_of, flange_of, mount_of, sides_of, singular_flags_of
@@ -82,7 +82,7 @@ def choose_turns(arm: Record, turns: Array, counts_turns: bool, near: Array, joi
         for counter in range(3):
             if counts_turns and arm["turn_axes"][counter] == axis:
                 counted = _in_turn(joints[axis], turns[counter], near[axis])
-                is_possible = arm["low"][axis] - RANGE_SLACK <= counted <= arm["high"][axis] + RANGE_SLACK
+                is_possible = arm["low"][axis] - ON_TARGET <= counted <= arm["high"][axis] + ON_TARGET
                 if is_possible or not counts_the_elbow(counter, turns[counter], joints):
                     angle = counted
         joints[axis] = angle
@@ -149,6 +149,6 @@ def _in_turn(angle: float, turns: int, near: float) -> float:
 def _nearest_in_range(angle: float, low: float, high: float, near: float) -> float:
     nearest = wrapped(angle, near)
     for candidate in (nearest, nearest - math.tau, nearest + math.tau):
-        if low - RANGE_SLACK <= candidate <= high + RANGE_SLACK:
+        if low - ON_TARGET <= candidate <= high + ON_TARGET:
             return candidate
     return nearest
