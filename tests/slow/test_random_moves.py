@@ -20,12 +20,12 @@ ROBOTS = [
 ]
 
 
-def series_of(seed, law, moves=40):
-    return Series(arm(ROBOTS[seed % len(ROBOTS)]), seed, law, moves)
+def series_of(seed, law, **options):
+    return Series(arm(ROBOTS[seed % len(ROBOTS)]), seed, law, **options)
 
 
-def process_series_of(seed, law, moves=40):
-    return ProcessSeries(arm(["comau-six", "comau-ns12", "ur10e"][seed % 3]), seed, law, moves)
+def process_series_of(seed, law, **options):
+    return ProcessSeries(arm(["comau-six", "comau-ns12", "ur10e"][seed % 3]), seed, law, **options)
 
 
 def faults_of(make, law, moves):
@@ -55,21 +55,29 @@ def test_weaves_on_a_positioner_keep_the_limits_of_the_axes(law):
 
 
 @pytest.mark.parametrize(
-    ("seed", "law"),
+    "seed",
     [
-        pytest.param(100244, "trapezoid", id="only the last of many steps moves the axes"),
-        pytest.param(101400, "trapezoid", id="an arc starts a hair beside the shoulder singularity"),
-        pytest.param(1514, "cubic", id="a line passes a hair beside an offset wrist's singularity"),
+        pytest.param(100244, id="only the last of many steps moves the axes"),
+        pytest.param(101400, id="an arc starts a hair beside the shoulder singularity"),
+        pytest.param(1514, id="a line passes a hair beside an offset wrist's singularity"),
+        pytest.param(1144, id="a tiny blend leaves a line where the wrist swings"),
+        pytest.param(161021, id="a line ends with the elbow stretched"),
+        pytest.param(41171, id="a line keeps so near to a singularity that rounding shows"),
+        pytest.param(100423, id="a line leaves the shoulder singularity sideways"),
+        pytest.param(140507, id="a step cannot make a swing that was put off"),
+        pytest.param(11038, id="rounding puts a target beyond the reach"),
+        pytest.param(20384, id="rounding puts a target past an end stop"),
+        pytest.param(110751, id="a straight offset wrist must turn for the elbow to reach"),
     ],
 )
-def test_rare_series(seed, law):
+def test_rare_series(seed):
     KERNELS.compile()
-    assert not series_of(seed, law).faults
+    assert not series_of(seed, LAWS[seed % len(LAWS)], singular_share=0.22).faults  # as when they were found
 
 
 def test_the_way_from_the_seam_to_the_wave_keeps_to_the_ranges():
     KERNELS.compile()
-    assert not process_series_of(82, "cubic").faults
+    assert not process_series_of(82, "cubic", singular_share=0.22).faults
 
 
 @pytest.mark.parametrize("seed", range(0, len(ROBOTS), 2))

@@ -29,6 +29,8 @@ SLACK = {
     "tool acceleration": 1.02,
 }
 
+SINGULAR_SHARE = 0.26  # that a series aims for; a fifth results, since some arms and some postures have none
+
 _TOOLS = [Pose.from_mm_deg(*each) for each in [(0, 0, 0, 0, 0, 0), (0, 0, 150, 0, 0, 0), (40, -20, 100, 0, 30, 0)]]
 _STEPS = (0, 1e-9, 1e-6, 1e-4, 0.003, 0.003, 0.01, 0.01, 0.03, 0.03, 0.1, 0.1)  # shares of each axis's travel
 _SHARES = (0.3, 0.6, 1.0, 1.0, 1.0)
@@ -39,8 +41,9 @@ _DISTANCES = (1e-6, 1e-5, 5e-4, 0.005, 0.05)
 class Series:
     """`counts` has the fates of the moves. `worst` has the highest share of each limit, and `faults` what failed."""
 
-    def __init__(self, robot, seed, law, moves=40):
+    def __init__(self, robot, seed, law, moves=40, singular_share=SINGULAR_SHARE):
         self.robot, self.random, self.law = robot, random.Random(seed), TimeLaw(law)
+        self.singular_share = singular_share
         self.counts, self.worst, self.faults = Counter(), {}, []
         self.frames = self._frames()
         self.arm = judge.description(robot, self.frames.tool)
@@ -122,7 +125,8 @@ class Series:
             )
             move, step = Move(trajectory, self._style(), fly=self._fly()), self.random.choice(_STEPS)
             wants_singular = (
-                self.robot.kinematics.flag_names and self.counts["singular"] < 0.22 * self.counts["made up"]
+                self.robot.kinematics.flag_names
+                and self.counts["singular"] < self.singular_share * self.counts["made up"]
             )
             singular = self._beside_a_singularity(joints) if wants_singular else None
             start, joints = joints, singular or self._near(joints, step)
@@ -254,12 +258,12 @@ class Series:
 class ProcessSeries(Series):
     """On a positioner with two axes, and half of the moves with a weave. Only the axes are judged."""
 
-    def __init__(self, robot, seed, law, moves=40):
+    def __init__(self, robot, *arguments, **keywords):
         x, y, z = (1000 * np.array(robot.flange(robot.home).position)).tolist()
         table = {"kind": "rotary", "range": (-400.0, 400.0), "speed": 120.0}
         tilting = AuxiliaryTable(**table, at=(x, y, z - 200, 90.0, 90.0, 0.0))
         turning = AuxiliaryTable(**table, at=(0.0, 0.0, 0.0, 180.0, 90.0, 90.0), on="aux1")
-        super().__init__(with_auxiliary(robot, [tilting, turning]), seed, law, moves)
+        super().__init__(with_auxiliary(robot, [tilting, turning]), *arguments, **keywords)
 
     def _frames(self):
         axes = range(self.robot.arm_axes, len(self.robot.axes) - self.random.randrange(2))

@@ -97,7 +97,9 @@ def fit(
                     break
             first_node = 1
             if splits == 1:
-                excess, travel, axis = _fitting_error(samples, min(_ABSOLUTE_ERROR * first_width / width, _MOST_ROUNDING))
+                excess, travel, axis = _fitting_error(
+                    samples, min(_ABSOLUTE_ERROR * first_width / width, _MOST_ROUNDING)
+                )
                 is_crowded = count - first_row + waiting > most_rows
                 if excess > 1 and (is_crowded or (width < _NARROWEST and travel > LARGEST_JUMP)):
                     segment["failure"], segment["failed_share"], segment["culprit"] = AXIS_JUMPS, start, axis

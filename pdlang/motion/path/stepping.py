@@ -34,7 +34,9 @@ _MOST_STEPS = 1000
 
 
 @KERNELS.entry
-def step_along(model: Model, segments: Segments, nudge: Floats, first_step: float, carries_on: bool, slack: float) -> Rows:
+def step_along(
+    model: Model, segments: Segments, nudge: Floats, first_step: float, carries_on: bool, slack: float
+) -> Rows:
     """The rows of segment 1, or none if the steps leave a range or get stuck.
 
     `nudge` changes the seed of the first step. With `carries_on`, later seeds go on in the direction of the step
@@ -57,7 +59,8 @@ def step_along(model: Model, segments: Segments, nudge: Floats, first_step: floa
             points[count, axis] = last + (onward * (last - points[count - 2, axis]) if count > 1 else nudge[axis])
         shares[count] = share
         if not (
-            _arrives(arm, segment, share, slack, points[count]) and _is_straight_enough(arm, segment, points, shares, count)
+            _arrives(arm, segment, share, slack, points[count])
+            and _is_straight_enough(arm, segment, points, shares, count)
         ):
             step /= 2
         elif is_in_range(arm, points[count]):
