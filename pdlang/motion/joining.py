@@ -55,6 +55,15 @@ def join_on(
     raise AssertionError("a stop can always be joined")
 
 
+def join_inside_curve(timeline: Timeline, coordinate: float, blended: Blended) -> Joined | None:
+    """Lay a path in place of all that follows its coordinate. None if the arm is too fast for it."""
+    kept = timeline.committed(to_the_end=False)
+    if (continuation := _continuing(timeline, kept, coordinate, blended.gridded, coordinate)) is None:
+        return None
+    timeline.adopt(continuation.profile)
+    return _joined(timeline, continuation, blended, kept if continuation.was_braking else None)
+
+
 def stop_instead_of_flying(
     timeline: Timeline, robot: Robot, limits: Limits, queued: QueuedMove, blend_coordinate: float
 ) -> bool:
@@ -104,14 +113,19 @@ def _try_joining(
         cut = coordinate - before if before else math.inf
         if (continuation := _continuing(timeline, own_kept, cut, own.gridded, coordinate)) is None:
             return []
-        profiles.append(profile := continuation.profile)
-        slowdowns = _slowdowns(timeline, profile, len(own.gridded.grid)) if own.gridded.may_slow else []
-        if continuation.was_braking or is_late:
-            slowdowns += _for_want_of_look_ahead(timeline, now if before else own_kept)
-        joined.append(Joined(own, slowdowns))
+        profiles.append(continuation.profile)
+        braked = (now if before else own_kept) if continuation.was_braking or is_late else None
+        joined.append(_joined(timeline, continuation, own, braked))
     for timeline, profile in zip(timelines, profiles, strict=True):
         timeline.adopt(profile)
     return joined
+
+
+def _joined(timeline: Timeline, continuation: _Continuation, blended: Blended, braked: Profile | None) -> Joined:
+    """`braked` is the committed motion, if the new path has come too late for the arm to keep its speed."""
+    added = blended.gridded
+    slowdowns = _slowdowns(timeline, continuation.profile, len(added.grid)) if added.may_slow else []
+    return Joined(blended, slowdowns + _for_want_of_look_ahead(timeline, braked) if braked else slowdowns)
 
 
 def _continuing(

@@ -9,12 +9,13 @@ from msgspec import Struct
 
 from pdlang.motion.axis_group import limits_of, shares_of
 from pdlang.motion.blending import Unblended, blend
-from pdlang.motion.joining import Joined, join_on, stop_instead_of_flying
+from pdlang.motion.curve_ends import end_of_curve, may_extend_curve
+from pdlang.motion.joining import Joined, join_inside_curve, join_on, stop_instead_of_flying
 from pdlang.motion.move import Move, TimeLaw, Trajectory
 from pdlang.motion.path.carrying import CarryingArm
 from pdlang.motion.path.packing import pack
 from pdlang.motion.path.path import Path, PathSegment
-from pdlang.motion.path.planning import plan_carried_path, plan_path, waiting_path
+from pdlang.motion.path.planning import plan_carried_path, plan_path, plan_rest_of_curve, waiting_path
 from pdlang.motion.path.splines import JOINTS
 from pdlang.motion.plan_cache import CachedPlan, PlanCache, key_of
 from pdlang.motion.queued import QueuedMove
@@ -37,7 +38,7 @@ class MotionQueue(Timeline):
     def __init__(self, robot: Robot, joints: Joints) -> None:
         super().__init__(joints)
         self.robot = robot
-        self._limits = limits_of(robot)
+        self._limits = self._last_limits = limits_of(robot)  # for the next moves, and those of the last
         self.moving_s = 0.0
         self.moves: deque[QueuedMove] = deque()  # those that have not ended
         self._end_coordinate = 0.0
@@ -84,6 +85,10 @@ class MotionQueue(Timeline):
         robot, start, end = self.robot, self.end_joints, self._open_end
         if end and end.queued.is_synchronised:  # such a move blends only into another
             end = None
+        has_same_limits, self._last_limits = self._limits is self._last_limits, self._limits
+        may_extend = end and has_same_limits and may_extend_curve(end.queued.segment, moves[0])
+        if may_extend and (taken := self._extend_curve(moves)):
+            return taken
         packed = pack(robot, moves)
         own_key = key_of(start, moves, packed)
         key = (own_key, end and end.key) if own_key and (end is None or end.key) else None
@@ -178,6 +183,25 @@ class MotionQueue(Timeline):
                 kept += 1 + (kept - least) // 8  # a smooth law needs more room; each try costs a pass over the path
         return 0
 
+    def _extend_curve(self, moves: Sequence[Move]) -> list[QueuedMove]:
+        """As `append`, by planning the end of the queue's curve again. No moves, and no change, if that fails."""
+        committed = self.committed(to_the_end=False)
+        ending = end_of_curve(self.moves, committed.coordinate_of(committed.last)) if self._profile else []
+        if not ending:
+            return []
+        kept, *again = ending
+        moves = [*(queued.move for queued in again), *moves]
+        path = plan_rest_of_curve(self.robot, kept.segment, moves)
+        if path is None or len(path.ends) <= len(again):
+            return []
+        [blended] = blend([Unblended(self.robot.model, self._limits, path)], self.time_law is not TimeLaw.TRAPEZOID)
+        if (joined := join_inside_curve(self, kept.end_coordinate, blended)) is None:
+            return []
+        for _ in again:
+            self.moves.pop()
+        self.end_joints, self._end_coordinate = kept.segment.end, kept.end_coordinate
+        return self._take(path, moves, _OpenEnd(kept, None), joined, None, again)[len(again) :]
+
     def _end_after(self, kept: Sequence[QueuedMove], dropped: Sequence[QueuedMove]) -> bool:
         last, first = _first_that_moves(reversed(kept)), _first_that_moves(dropped)
         if first and first.start_coordinate == first.segment_coordinate and not first.segment.continues_a_curve:
@@ -198,9 +222,15 @@ class MotionQueue(Timeline):
         return True
 
     def _take(
-        self, path: Path, moves: Sequence[Move], before: _OpenEnd | None, joined: Joined | None, key: Hashable | None
+        self,
+        path: Path,
+        moves: Sequence[Move],
+        before: _OpenEnd | None,
+        joined: Joined | None,
+        key: Hashable | None,
+        again: Sequence[QueuedMove] = (),
     ) -> list[QueuedMove]:
-        """Enter the moves whose path has been joined on, or that have none."""
+        """Enter the moves whose path has been joined on, or that have none. The first may have been queued before."""
         start, coordinate, taken = self.end_joints, self._end_coordinate, []
         befores = joined.blended.befores if joined else [0.0] * len(path.ends)
         for index, (move, end, share) in enumerate(zip(moves, path.ends, befores, strict=False), 1):
@@ -208,6 +238,9 @@ class MotionQueue(Timeline):
             if end:
                 start, coordinate = end, coordinate + 1
             taken.append(QueuedMove(segment, segment_coordinate, segment_coordinate - share, coordinate))
+        for index, queued in enumerate(again):  # their handles still refer to these
+            queued.take_plan_of(taken[index])
+            taken[index] = queued
         if joined and (joined.blended.shrunk or joined.slowdowns):
             owners = [before and before.queued, *taken]
             for index in joined.blended.shrunk:

@@ -33,5 +33,10 @@ class QueuedMove(Struct, eq=False):
     def move(self) -> Move:
         return self.segment.move
 
+    def take_plan_of(self, other: "QueuedMove") -> None:
+        """For a move that has not started, and has been planned again."""
+        for name in self.__struct_fields__:
+            setattr(self, name, getattr(other, name))
+
     def note(self, slowdown: Slowdown) -> None:
         self.slowdown = min(slowdown, self.slowdown or slowdown)

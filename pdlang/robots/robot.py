@@ -1,10 +1,10 @@
 """A robot: its axes, their limits, and the kinematics that moves the flange."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,12 +21,11 @@ from pdlang.robots.ik.inverse import turns_of
 from pdlang.robots.ik.model import NUMERICAL, Model
 from pdlang.robots.inertia import AxisDynamics
 from pdlang.robots.kinematics import Joints, Kinematics, ReachError
+from pdlang.robots.self_motion import along_self_motion
 
 if TYPE_CHECKING:
     from pdlang.robots.links import ArmLink, Linkage, TreeJoint
 
-_FREE_AXES = {"S": 0, "W": 3}  # in the singularity of each flag
-_SEED_DEGREES = 2  # between the values that are tried for such an axis
 _NEAR_SINGULAR = math.sin(5 * DEGREE)
 
 
@@ -257,41 +256,29 @@ class Robot:
     def reach(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
         """The joints for a pose, inside the ranges. Auxiliary axes stay as in `near`."""
         try:
-            return self._on_branch(flange, wanted, near, count_turns)
+            return self._within_ranges(self._on_branch(flange, wanted, count_turns, near))
         except ReachError:
-            for seed in self._along_self_motion(flange, wanted.flags, near):
-                with suppress(ReachError):
-                    return self._on_branch(flange, wanted, seed, count_turns)
+            if self.kinematics.family != NUMERICAL:  # whose search has had the ranges in mind
+                solve = partial(self._on_branch, flange, wanted, count_turns)
+                for joints in along_self_motion(solve, self._range_excess, near, self.kinematics.flag_names):
+                    with suppress(RangeError):
+                        return self._within_ranges(joints)
             raise
 
-    def _on_branch(self, flange: Pose, wanted: Configuration, near: Sequence[float], count_turns: bool) -> Joints:
-        solved = self._solve(flange, wanted.flags, near)
+    def _on_branch(self, flange: Pose, wanted: Configuration, count_turns: bool, near: Sequence[float]) -> Joints:
+        solved = self.kinematics.solve(self.mount(near).inverse() @ flange, wanted.flags, near[: self.arm_axes])
         joints, seed = np.array([*solved, *near[self.arm_axes :]], dtype=float), np.array(near, dtype=float)
         entries.bring_into_turns.run(self.model, np.array(wanted.turns), count_turns, seed, joints)
-        found = tuple(axis.within_stops(value) for axis, value in zip(self.axes, joints.tolist(), strict=True))
-        self.check_range(found)
-        return found
+        return tuple(joints.tolist())
 
-    def _solve(self, flange: Pose, flags: str, near: Sequence[float]) -> Joints:
-        return self.kinematics.solve(self.mount(near).inverse() @ flange, flags, near[: self.arm_axes])
+    def _within_ranges(self, joints: Joints) -> Joints:
+        joints = tuple(axis.within_stops(value) for axis, value in zip(self.axes, joints, strict=True))
+        self.check_range(joints)
+        return joints
 
-    def _along_self_motion(self, flange: Pose, flags: str, near: Sequence[float]) -> Iterator[Joints]:
-        """In a singularity an axis is free, and keeps its seed. These seeds have it ever further from there."""
-
-        def turned(axis: int, degrees: int) -> Joints:
-            return *near[:axis], near[axis] + degrees * DEGREE, *near[axis + 1 :]
-
-        def outcome(seed: Sequence[float]) -> Joints | str:
-            try:
-                return tuple(round(value, 9) for value in self._solve(flange, flags, seed))
-            except ReachError as error:
-                return error.message
-
-        if self.kinematics.family == NUMERICAL:  # its search has had the ranges in mind
-            return
-        for flag, axis in _FREE_AXES.items():
-            if flag in self.kinematics.flag_names and outcome(turned(axis, _SEED_DEGREES)) != outcome(near):
-                yield from (turned(axis, degrees) for degrees in sorted(range(-180, 181, _SEED_DEGREES), key=abs))
+    def _range_excess(self, joints: Joints) -> float:
+        values = (sum(map(math.prod, zip(limit.weights, joints, strict=False))) for limit in self.ranges)
+        return max(max(limit.low - value, value - limit.high) for limit, value in zip(self.ranges, values, strict=True))
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:
         """As Kinematics.check_target, with the auxiliary axes as in `near`."""

@@ -13,12 +13,13 @@ from pdlang.geometry.scalars import copy_values
 from pdlang.geometry.tolerances import RANGE_SLACK
 from pdlang.kernels import Record
 from pdlang.motion.path.primitives import half_turns
-from pdlang.motion.path.records import AXIS_JUMPS, OUT_OF_RANGE, OUT_OF_REACH, PLANNED
+from pdlang.motion.path.records import AXIS_JUMPS, BY_POSE, OUT_OF_RANGE, OUT_OF_REACH, PLANNED
 from pdlang.motion.path.sampling import sample_blend, sample_segment
 from pdlang.motion.path.splines import (
     DEGREE,
     JOINTS,
     NODES,
+    POSITION,
     SHARE,
     Polynomial,
     Rows,
@@ -71,6 +72,8 @@ def fit(
     first_row, branch, first_node, most_rows = count, 0 if is_blend else branch_of(arm, seed), 0, _MOST_ROWS
     start = LEAD_SHARE if segment["leads_in"] and not is_blend else 0.0
     end = 1 - LEAD_SHARE if segment["leads_out"] and not is_blend else 1.0
+    # Where the tool's path results from the joints, it has their errors, and its limits must see the same corrections.
+    first_smoothed = JOINTS if segment["request"]["way"] == BY_POSE == previous["request"]["way"] else POSITION
     segment["failure"] = PLANNED
     while start < end:
         waiting, ends[0], most_rows = 1, (math.floor(start * parts) + 1) / parts, most_rows + _MORE_FOR_EACH_PART
@@ -112,7 +115,7 @@ def fit(
             rows = with_room(rows, count, 1)
             write_row(rows, count, start, width, samples)
             if count > first_row:
-                smooth_seam(rows, count, width / rows[count - 1, SHARE, 1])
+                smooth_seam(rows, count, width / rows[count - 1, SHARE, 1], first_smoothed)
             copy_values(samples[0], samples[DEGREE], rows.shape[1])
             count, start, waiting = count + 1, ends[waiting - 1], waiting - 1
     check_ranges(arm, segment, rows, first_row, count)

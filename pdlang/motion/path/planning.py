@@ -32,27 +32,19 @@ def plan_path(
 
     `after` is the segment that the first may blend with. `packed` are the moves as bytes, if the caller has them.
     """
-    KERNELS.expect(len(moves) * _PLAIN_MOVE_S)
-    records, rows = _following(after, start, packed or pack(robot, moves))
-    done, count, end = 1, len(rows), len(records)
-    steps_in_always = robot.kinematics.places_only  # only Python can tell whether such an arm can take a target
-    while done < len(records):
-        reached, more_rows, more_count = done, rows, count
-        if not steps_in_always:
-            reached, more_rows, more_count = plan_segments.run(robot.model, records, done, end, _NO_SEED, rows, count)
-        if done < reached < end and _ends_inside_a_curve(records, done, reached):
-            end = reached
-            continue
-        done, rows, count, end = reached, more_rows, more_count, len(records)
-        if done < end:
-            try:
-                alone = plan_alone(robot, tuple(records[done - 1]["end"][: len(start)].tolist()), moves[done - 1])
-            except RunError:
-                if done == 1:
-                    raise
-                break
-            rows, count, done = _inserted(alone, records, done, rows, count), count + len(alone.rows), done + 1
-    return Path.linked(records[:done], rows[:count])
+    return _planned(robot, start, moves, *_following(after, start, packed or pack(robot, moves)))
+
+
+def plan_rest_of_curve(robot: Robot, after: PathSegment, moves: Sequence[Move]) -> Path | None:
+    """As `plan_path`, after a segment that ends inside a curve. None unless the moves continue that curve."""
+    records, rows = _following(after, after.end, pack(robot, moves))
+    records[0]["curve_goes_on"] = True
+    try:
+        path = _planned(robot, after.end, moves, records, rows)
+    except RunError:
+        return None
+    stretches = path.records[1:]["primitive"]["stretch"][path.records[1:]["moves"]]
+    return path if len(stretches) and stretches[0] else None
 
 
 def plan_carried_path(robot: Robot, start: Joints, move: Move, after: PathSegment | None, carrier_rows: Rows) -> Path:
@@ -104,6 +96,29 @@ def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path
     return Path.linked(records, rows)
 
 
+def _planned(robot: Robot, start: Joints, moves: Sequence[Move], records: Segments, rows: Rows) -> Path:
+    KERNELS.expect(len(moves) * _PLAIN_MOVE_S)
+    done, count, end = 1, len(rows), len(records)
+    steps_in_always = robot.kinematics.places_only  # only Python can tell whether such an arm can take a target
+    while done < len(records):
+        reached, more_rows, more_count = done, rows, count
+        if not steps_in_always:
+            reached, more_rows, more_count = plan_segments.run(robot.model, records, done, end, _NO_SEED, rows, count)
+        if done < reached < end and _ends_inside_a_curve(records, reached):
+            end = reached
+            continue
+        done, rows, count, end = reached, more_rows, more_count, len(records)
+        if done < end:
+            try:
+                alone = plan_alone(robot, tuple(records[done - 1]["end"][: len(start)].tolist()), moves[done - 1])
+            except RunError:
+                if done == 1:
+                    raise
+                break
+            rows, count, done = _inserted(alone, records, done, rows, count), count + len(alone.rows), done + 1
+    return Path.linked(records[:done], rows[:count])
+
+
 def _following(after: PathSegment | None, start: Joints, packed: Sequence[PackedMove]) -> tuple[Segments, Rows]:
     """Records and a full table, so that the kernels write to a copy of it."""
     if after is None:
@@ -116,11 +131,11 @@ def _following(after: PathSegment | None, start: Joints, packed: Sequence[Packed
     return records, rows
 
 
-def _ends_inside_a_curve(records: Segments, first: int, end: int) -> bool:
+def _ends_inside_a_curve(records: Segments, end: int) -> bool:
     """Then the last segment that was planned ends beside its target, and the curve must be laid again up to there."""
     later = records[end:]["primitive"]
     parts = later["stretch"][later["is_curve"]]
-    return bool(len(parts) and parts[0] and records[first:end]["primitive"]["is_curve"].any())
+    return bool(len(parts) and parts[0])
 
 
 def _inserted(alone: Attempt, records: Segments, index: int, rows: Rows, count: int) -> Rows:

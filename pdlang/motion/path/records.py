@@ -133,6 +133,7 @@ SEGMENT = record(
     ("has_end", bool),  # Python has found the end joints, and they stand in the request
     ("extra_spins", np.int64),  # whole turns about the tool's Z, on top of the shortest way
     ("starts_at_corner", bool),  # no curve can pass this segment's start within the tolerance
+    ("curve_goes_on", bool),  # of segment 0: it ends inside a curve, which the next segments are to continue
     ("is_stepped", bool),  # see stepping.py; no blend can join such a segment
     ("moves", bool),
     ("flies_on", bool),  # neither this move nor one of no length after it asks for a stop

@@ -32,6 +32,7 @@ from pdlang.motion.path.splines import (
     Rows,
     bend_to_meet,
     end_of,
+    meet_row_before,
     polynomial_of,
     smooth_seam,
     value_of,
@@ -85,8 +86,11 @@ def plan_segments(
             if segment["failure"] != PLANNED:
                 return index, rows, count
             if segment["moves"] and segment["primitive"]["stretch"]:
-                widths = rows[count, SHARE, 1] / rows[count - 1, SHARE, 1]
-                smooth_seam(rows, count, segment["primitive"]["stretch"] * widths)
+                rate = segment["primitive"]["stretch"] * rows[count, SHARE, 1] / rows[count - 1, SHARE, 1]
+                if count == segments[0]["end_row"]:  # segment 0 has been timed, and cannot give way
+                    meet_row_before(rows, count, rate, JOINTS)
+                else:
+                    smooth_seam(rows, count, rate, JOINTS)
         if segment["moves"]:
             last, count = index if request["way"] == BY_POSE else -1, segment["end_row"]
         else:

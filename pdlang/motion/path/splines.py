@@ -118,16 +118,22 @@ def bend_to_meet(rows: Rows, row: int, channel: int, at: float, wanted: End) -> 
         rows[row, channel, order] += change[order]
 
 
-def smooth_seam(rows: Rows, row: int, rate: float) -> None:
+def smooth_seam(rows: Rows, row: int, rate: float, first_channel: int) -> None:
     """Between a row and the one before it, which takes `rate` units of its parameter for each of this row's.
 
     The shorter of the two gives way, since its errors are the larger by the common parameter.
     """
-    for channel in range(JOINTS, rows.shape[1]):
-        if rate <= 1:
-            bend_to_meet(rows, row, channel, 0.0, stretched(end_of(rows, row - 1, channel, 1.0), rate))
-        else:
+    if rate <= 1:
+        meet_row_before(rows, row, rate, first_channel)
+    else:
+        for channel in range(first_channel, rows.shape[1]):
             bend_to_meet(rows, row - 1, channel, 1.0, stretched(end_of(rows, row, channel, 0.0), 1 / rate))
+
+
+def meet_row_before(rows: Rows, row: int, rate: float, first_channel: int) -> None:
+    """As `smooth_seam`, but the row before stays as it is."""
+    for channel in range(first_channel, rows.shape[1]):
+        bend_to_meet(rows, row, channel, 0.0, stretched(end_of(rows, row - 1, channel, 1.0), rate))
 
 
 def extremes_of(polynomial: Polynomial) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from pdlang.robots.ik.model import KERNELS
 _CHANGE_PER_INTERVAL = 0.02  # of the joints' direction and rate along the path
 _INTERVALS_AT_FULL_LOAD = 8  # where curvature takes all of an axis's acceleration,
 _SHORTEST_WORTH_S = 0.004  # unless they would be over as soon as this
+_MISSED_LOAD = 0.005  # the share of an axis's acceleration by which a ripple may rise between the samples of a row
 _INTERVALS_OF_A_STEP = 16  # at least; the curvature of such a row rises and falls within it
 _MOST_INTERVALS = 32  # of one row
 
@@ -112,11 +113,13 @@ def _count(limits: Record, segments: Array, index: int, rows: Rows, row: int, sl
     if width <= min(SLIVER, row_width / 2):
         return 0
     # Slopes and curvature are those of the axis that uses most of its acceleration.
-    curvature = row_s = 0.0
+    curvature = ripple = row_s = 0.0
     slopes.fill(TINY)
     for axis in range(limits["axes"]):
         slope, unit = derivative_of(polynomial_of(rows, row, JOINTS + axis)), 1 / float(limits["accelerations"][axis])
         bend, row_s = derivative_of(slope), max(row_s, abs(value_of(slope, 0.5)) / limits["speeds"][axis])
+        fourth = derivative_of(derivative_of(bend))
+        ripple = max(ripple, max(abs(fourth[0]), abs(value_of(fourth, 0.5)), abs(value_of(fourth, 1.0))) * unit)
         for node in range(DEGREE + 1):
             slopes[node] = max(slopes[node], abs(value_of(slope, float(NODES[node]))) * unit)
             curvature = max(curvature, abs(value_of(bend, float(NODES[node]))) * unit)
@@ -126,7 +129,10 @@ def _count(limits: Record, segments: Array, index: int, rows: Rows, row: int, sl
     row_s = max(row_s, whole_s * row_width, TINY)
     for_load = _INTERVALS_AT_FULL_LOAD * math.sqrt(min(curvature / (row_s * row_s), 1.0))
     for_load = min(for_load, max(row_s, math.sqrt(curvature)) / _SHORTEST_WORTH_S)
-    wanted = min(max(curvature / slopes.min() / _CHANGE_PER_INTERVAL, for_load), _MOST_INTERVALS)
+    # Between samples that are h apart, the curvature rises by at most h^2 / 8 times its own second derivative. An
+    # interval is 2 h wide.
+    for_ripple = math.sqrt(ripple / (32 * _MISSED_LOAD)) / max(row_s, math.sqrt(curvature), _SHORTEST_WORTH_S)
+    wanted = min(max(curvature / slopes.min() / _CHANGE_PER_INTERVAL, for_load, for_ripple), _MOST_INTERVALS)
     count = max(math.ceil(wanted * width / row_width), _INTERVALS_OF_A_STEP if segment["is_stepped"] else 1)
     # The middle of a blend, where one segment's settings give way to the next's, must be an edge.
     return count + count % 2 if in_blend else count
