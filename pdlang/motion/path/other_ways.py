@@ -120,12 +120,12 @@ def _in_steps(robot: Robot, start: Joints, failed: Attempt) -> Iterator[Attempt]
     tries = [(no_nudge, step, carries_on) for carries_on in (True, False) for step in _FIRST_STEPS]
     tries += [(no_nudge, step, False) for step in _CAUTIOUS_STEPS]
     tries += [(nudge, _FIRST_STEPS[-1], True) for nudge in others if starts_near]
-    for slack, (nudge, step, carries_on) in itertools.product(_SLACKS, tries):
-        records = failed.records.copy()
-        records[1]["is_stepped"] = True
-        rows = step_along.run(robot.model, records, nudge, step, carries_on, slack)
-        if accept_rows.run(robot.model, records, rows):
-            yield Attempt(records, rows)
+    for slack, (nudge, step, carries_on) in itertools.product(_SLACKS if starts_near else _SLACKS[:1], tries):
+        if len(rows := step_along.run(robot.model, failed.records, nudge, step, carries_on, slack)):
+            records = failed.records.copy()
+            records[1]["is_stepped"] = True
+            if accept_rows.run(robot.model, records, rows):
+                yield Attempt(records, rows)
 
 
 def _pose_on(planned: Attempt, share: float) -> Pose:
