@@ -110,14 +110,14 @@ class Kernels:
         self._purpose = purpose
         self._entries: list[Entry[..., Any]] = []
         self._plain_s = 0.0
-        self._is_kept_plain = False
+        self._is_kept_plain = self._has_announced = False
         self.is_compiled = False
 
     def entry(self, function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
         def plain(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
             self.expect(0.0)
             if self.is_compiled:
-                entry.run = entry.compiled
+                self._load([entry])
                 return entry.run(*arguments, **keywords)
             started_s = perf_counter()
             with np.errstate(all="ignore"):
@@ -133,7 +133,9 @@ class Kernels:
         total_s = self._plain_s + plain_s
         if self.is_compiled or self._is_kept_plain or total_s < _WORTH_LOADING_S:
             return
-        if total_s > _WORTH_COMPILING_S or self._was_compiled_before:
+        if self._was_compiled_before:
+            self.is_compiled = True  # each entry is loaded at its first call, since most jobs need only some
+        elif total_s > _WORTH_COMPILING_S:
             self.compile()
 
     def expect_long_job(self) -> None:
@@ -142,25 +144,10 @@ class Kernels:
 
     def compile(self) -> None:
         """Switch now, as a real-time run must before it starts."""
-        if self.is_compiled:
+        missing = [entry for entry in self._entries if entry.run is entry.plain]
+        if self.is_compiled and not missing:
             return
-        from numba.core import event
-
-        notify, purpose = _notify.get(), self._purpose
-
-        class FirstCompile(event.Listener):
-            def on_start(self, event: event.Event) -> None:
-                nonlocal notify
-                if notify:
-                    notify(f"compiling {purpose}, which can take a minute; later runs use the stored result")
-                notify = None
-
-            def on_end(self, event: event.Event) -> None:
-                """Nothing more to say."""
-
-        with event.install_listener("numba:compile", FirstCompile()):
-            for entry in self._entries:
-                entry.run = entry.compiled
+        self._load(missing)
         self.is_compiled = True
         with suppress(OSError):
             self._receipt.parent.mkdir(parents=True, exist_ok=True)
@@ -177,6 +164,28 @@ class Kernels:
             yield
         finally:
             self.is_compiled, self._is_kept_plain, self._plain_s = was_compiled, False, plain_s
+
+    def _load(self, entries: list[Entry[..., Any]]) -> None:
+        """From where numba has stored them, or else by compiling."""
+        from numba.core import event
+
+        kernels = self
+
+        class Announcer(event.Listener):
+            def on_start(self, event: event.Event) -> None:
+                kernels._announce()
+
+            def on_end(self, event: event.Event) -> None:
+                """Nothing more to say."""
+
+        with event.install_listener("numba:compile", Announcer()):
+            for entry in entries:
+                entry.run = entry.compiled
+
+    def _announce(self) -> None:
+        if (notify := _notify.get()) and not self._has_announced:
+            self._has_announced = True
+            notify(f"compiling {self._purpose}, which can take a minute; later runs use the stored result")
 
     @cached_property
     def _was_compiled_before(self) -> bool:

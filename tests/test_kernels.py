@@ -1,6 +1,7 @@
 """The switch between plain and compiled kernels. Each case runs in a process of its own, with its own cache."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -38,6 +39,12 @@ def run(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True).stdout
 
     return run
+
+
+def test_it_says_so_when_stored_kernels_have_gone(run, tmp_path):
+    first = run(plain_s=100)
+    shutil.rmtree(tmp_path / "__pycache__")
+    assert run(plain_s=1) == first
 
 
 def test_a_job_is_compiled_once_it_is_worth_it_and_again_when_a_callee_changes(run):

@@ -44,6 +44,38 @@ def test_a_seam_of_rounded_points_keeps_its_speed(law, mode, points):
     assert not done.result.slowdowns
 
 
+def helix(count, step, decimals):
+    angles = np.arange(count) * step / 60
+    return np.column_stack([800 + 60 * np.cos(angles), 60 * np.sin(angles), 600 + angles]).round(decimals)
+
+
+@pytest.mark.parametrize(
+    ("law", "points", "speed"),
+    [
+        pytest.param("s-curve", helix(1100, 1, 2), 150, id="jerk"),
+        pytest.param("trapezoid", helix(2100, 1, 1), 150, id="one decimal"),
+        pytest.param("trapezoid", helix(3200, 0.2, 1), 50, id="the last points of a window lie on no curve"),
+    ],
+)
+def test_the_speed_holds_where_the_next_window_of_moves_begins(law, points, speed):
+    KERNELS.compile()
+    done, rows = fly_through(points.tolist(), speed=speed / 1000, mode="FLY_AUTO", time_law=law)
+    assert close(done.speed[rows[150:-150]], speed, speed / 100)
+    assert not done.result.slowdowns
+    assert distance_to_polyline(done.xyz[rows[-600:]], points[-400:]).max() <= 0.1
+
+
+def test_each_move_of_a_curve_that_is_planned_again_has_its_events_once_and_in_place():
+    KERNELS.compile()
+    points = helix(1050, 1, 2)
+    handler = "CONDITION[1] NODISABLE:\nWHEN AT END DO $DOUT[1] := NOT $DOUT[1]\nENDCONDITION\nENABLE CONDITION[1]\n"
+    done = load(handler + chain(points.tolist(), speed=0.15, mode="FLY_AUTO"))
+    places = []
+    done.controller.events.subscribe(lambda _: places.append(done.controller.position[:3]))
+    done.controller.run()
+    assert close(places, points, 0.1)
+
+
 @pytest.mark.parametrize(
     ("mode", "distance", "tolerance"), [("FLY_TOL", 1, 1), ("FLY_TOL", 0.02, 0.02), ("FLY_AUTO", 5, 0.1)]
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.arms import arm
 from support.motions import LAWS
-from support.random_moves import ProcessSeries, Series
+from support.random_moves import CurveSeries, ProcessSeries, Series
 
 from pdlang.robots.ik.model import KERNELS
 
@@ -26,6 +26,10 @@ def series_of(seed, law, **options):
 
 def process_series_of(seed, law, **options):
     return ProcessSeries(arm(["comau-six", "comau-ns12", "ur10e"][seed % 3]), seed, law, **options)
+
+
+def curve_series_of(seed, law):
+    return CurveSeries(arm(ROBOTS[seed % len(ROBOTS)]), seed, law, moves=300)
 
 
 def faults_of(make, law, moves):
@@ -54,6 +58,11 @@ def test_weaves_on_a_positioner_keep_the_limits_of_the_axes(law):
     assert not faults_of(process_series_of, law, MOVES / 10 / len(LAWS))
 
 
+@pytest.mark.parametrize("law", LAWS)
+def test_long_curves_that_come_in_windows_keep_every_limit(law):
+    assert not faults_of(curve_series_of, law, MOVES / len(LAWS))
+
+
 @pytest.mark.parametrize(
     "seed",
     [
@@ -73,6 +82,19 @@ def test_weaves_on_a_positioner_keep_the_limits_of_the_axes(law):
 def test_rare_series(seed):
     KERNELS.compile()
     assert not series_of(seed, LAWS[seed % len(LAWS)], singular_share=0.22).faults  # as when they were found
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(136, id="rounding ripples a short row"),
+        pytest.param(10269, id="two end stops leave a free axis one value"),
+        pytest.param(21208, id="a redundant arm moves its wrist in proportion"),
+    ],
+)
+def test_more_rare_series(seed):
+    KERNELS.compile()
+    assert not series_of(seed, LAWS[seed % len(LAWS)]).faults
 
 
 def test_the_way_from_the_seam_to_the_wave_keeps_to_the_ranges():

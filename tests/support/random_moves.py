@@ -177,8 +177,11 @@ class Series:
             self.made += taken
             moves = moves[len(taken) :]
         self._disturb()
+        self._let_time_pass()
+
+    def _let_time_pass(self):
         late_s = self.random.choice((0, 0, 0, 0.2)) * self.random.random()
-        self._advance(max(queue.start_time(self.made[-1]), queue.now_s) + late_s)
+        self._advance(max(self.queue.start_time(self.made[-1]), self.queue.now_s) + late_s)
 
     def _disturb(self):
         queue = self.queue
@@ -287,3 +290,31 @@ class ProcessSeries(Series):
 
     def _judge_tool(self, joints, lines):
         self.counts["weaving"] = sum(bool(queued.move.style.weave and queued.segment.length) for queued in self.made)
+
+
+class CurveSeries(Series):
+    """A long path of rounded points, with a corner now and then. It comes in windows of any size and at any time."""
+
+    step = None  # of the joints, from one point to the next
+
+    def _next_moves(self):
+        choice = self.random.choice
+        if self.step is None or self.random.random() < 0.2:
+            self.style, self.fly, self.decimals = self._style(), self._fly() or Fly(), choice((1, 2, 6))
+            self.here = np.array(self.queue.end_joints)
+            self.step = np.subtract(self._near(self.queue.end_joints, choice((2e-5, 1e-4, 5e-4))), self.here)
+        moves, count = [], choice((1, 3, 10, 30, 100))
+        for _ in range(count):
+            self.step += np.roll(self.step, 1) * 0.01 - self.step * 0.005
+            self.here = self.here + self.step * ~np.isin(range(len(self.step)), self.robot.carried_axes)
+            pose = Pose.from_mm_deg(
+                *np.round(self._pose(tuple(self.here.tolist())).to_mm_deg(), self.decimals).tolist()
+            )
+            moves.append(Move(Trajectory.LINEAR, self.style, pose, fly=self.fly))
+        self.counts["made up"] += count
+        return moves
+
+    def _let_time_pass(self):
+        """So that the next window comes early, or just in time, or late."""
+        share = self.random.choice((0, 0, 0.3, 0.8, 1))
+        self._advance(self.queue.now_s + share * (self.queue.rest_s - self.queue.now_s))
