@@ -140,7 +140,7 @@ class Kinematics(ABC):
             raise ReachError(_REASONS[NO_SOLUTION])
         report, excess = entries.solve_target.run(self.model, target, flag_bits(flags), joints)
         if report != SOLVED:
-            millimetres = f"{excess / MM:.{2 if excess >= 0.01 * MM else 3}f}"
+            millimetres = f"{excess / MM:.{2 if excess >= 0.005 * MM else 3}f}"
             raise ReachError(self.why_out_of_reach(flange) or _REASONS[report].format(millimetres))
         return tuple(joints.tolist())
 

@@ -67,7 +67,7 @@ def test_a_pose_recorded_on_a_racer5():
 
 
 @pytest.mark.parametrize("name", [*COMAU, "ur5e", "scara", "planar3"])
-def test_the_stretched_pose_is_solved_and_a_hundredth_of_a_millimetre_more_is_not(name):
+def test_the_stretched_pose_is_solved_with_a_micron_more_but_not_with_two(name):
     robot = arm(name)
     kinematics, joints = robot.kinematics, list(robot.home)
     if name in COMAU:
@@ -77,8 +77,17 @@ def test_the_stretched_pose_is_solved_and_a_hundredth_of_a_millimetre_more_is_no
     flange, flags = robot.flange(joints), kinematics.flags(joints)
     assert "elbow" in robot.near_singularities(joints)
     assert same_pose(robot.flange(kinematics.solve(flange, flags, joints)), flange)
+
+    def solve_beyond(metres):
+        return kinematics.solve(
+            pdlang.Pose((0, 0, metres) if len(joints) == 6 else (metres, 0, 0)) @ flange, flags, joints
+        )
+
+    assert math.dist(robot.flange(solve_beyond(9e-7)).position, flange.position) < 1e-6
+    with pytest.raises(ReachError, match=r"0\.002 mm beyond the arm's reach"):
+        solve_beyond(2e-6)
     with pytest.raises(ReachError, match=r"0\.01 mm beyond the arm's reach"):
-        kinematics.solve(pdlang.Pose((0, 0, 1e-5) if len(joints) == 6 else (1e-5, 0, 0)) @ flange, flags, joints)
+        solve_beyond(1e-5)
 
 
 @pytest.mark.parametrize("name", ["comau-six", "ur5e", "scara", "gantry", "delta", "iiwa7"])
