@@ -3,7 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 from pdlang.errors import PdlError, RunError
@@ -15,7 +17,9 @@ from pdlang.layout.margins import JointMargin, joint_margin
 from pdlang.layout.simulation import Base, Scenario, Simulation
 from pdlang.layout.visits import Visit, all_flags
 from pdlang.motion.move import Trajectory
+from pdlang.motion.path.attempts import UnfollowableError
 from pdlang.robots.configuration import Configuration
+from pdlang.robots.configuration_selection import ConfigurationError
 from pdlang.robots.ik.model import NUMERICAL
 from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.robots.robot import RangeError, Robot
@@ -23,6 +27,7 @@ from pdlang.stream.ticks import Ticks
 
 Reason = Literal["reach", "limit", "collision", "no room", "error", "endless"]
 
+_PLACE_ERRORS = ReachError, UnfollowableError, ConfigurationError  # those that depend on where the arm stands
 _MOST_TARGETS = 200  # that are tried before a run
 _SAME_DECIMALS = 7  # of metres and quaternions
 
@@ -94,24 +99,33 @@ class Judge:
         simulation.restart(base, demands.arm)
         watch = _MarginWatch(simulation, demands)
         is_watched = measures_margin or demands.joint_margin > 0
-        unsubscribe = simulation.controller.ticks.subscribe(watch.look) if is_watched else None
-        result = simulation.run(cycles)
-        if unsubscribe:
-            unsubscribe()
-        if failure := self._failure(base, result, watch):
+        skipped: list[RunError] = []
+        with ExitStack() as subscriptions:
+            controller, note_skip = simulation.controller, partial(self._note_skip, skipped)
+            subscriptions.callback(controller.installation.signals.handled_errors.subscribe(note_skip))
+            if is_watched:
+                subscriptions.callback(controller.ticks.subscribe(watch.look))
+            result = simulation.run(cycles)
+        if failure := self._failure(base, result, watch, skipped):
             return failure
         time_s, moving_s = (round(each, 9) for each in (simulation.time_of(result), simulation.moving_time_of(result)))
         clearance_mm = result.clearance and round(result.clearance.mm, 2)
         return Trial(base, time_s, moving_s, joint_margin=watch.least, clearance_mm=clearance_mm)
 
-    def _failure(self, base: Base, result: Result, watch: "_MarginWatch") -> Trial | None:
+    def _note_skip(self, skipped: list[RunError], error: RunError) -> None:
+        """A program that traps a move which it cannot make has a shorter cycle, and such a place must not win."""
+        if isinstance(error, _PLACE_ERRORS) and error.arm in (0, self.demands.arm):
+            skipped.append(error)
+            self.simulation.controller.stop()
+
+    def _failure(self, base: Base, result: Result, watch: "_MarginWatch", skipped: list[RunError]) -> Trial | None:
         def failed(reason: Reason, message: str, file: str | None, line: int | None) -> Trial:
             label = self.demands.labels.get((file or "", line or 0), f"line {line}" if line else "the start")
             return Trial(base, reason=reason, message=f"{label}: {message}", culprits=frozenset([label]))
 
         if result.collisions and not result.collisions[0].t_s and result.error:
             return failed("collision", result.error.message, None, None)
-        if error := result.error:
+        if error := (skipped[0] if skipped else result.error):
             return failed(_reason(error), error.message, error.file, error.line)
         if (least := watch.least) and least.amount < self.demands.joint_margin:
             message = f"{least.axis} comes within {least.amount:.1f} {least.unit} of its limit"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
-from pdlang.errors import Diagnostic, Place
+from pdlang.errors import Diagnostic, Place, RunError
 
 Payload = TypeVar("Payload")
 
@@ -64,3 +64,4 @@ class Signals:
         self.diagnostics: Signal[Diagnostic] = Signal()
         self.moves: Signal[MoveRecord] = Signal()
         self.cycles: Signal[CycleRecord] = Signal()
+        self.handled_errors: Signal[RunError] = Signal()  # those that a program traps or catches

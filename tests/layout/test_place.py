@@ -63,6 +63,14 @@ def test_a_place_does_not_win_because_the_program_skips_a_point_there(tmp_path):
     assert place(study_of(tmp_path, statements, **POINTS), trials=5).base[0] > 1000
 
 
+@pytest.mark.parametrize("statements", ["TRY\n{}\nCATCH\nENDTRY", "ERR_TRAP_ON(36864)\n{}"])
+def test_nor_with_an_arm_whose_points_cannot_be_tried_without_a_run(tmp_path, statements):
+    statements = statements.format(THERE_AND_BACK) + "\nMOVE TO $HOME"
+    search = place(study_of(tmp_path, statements, options={"robot": "iiwa7"}, **POINTS), x=(0, 2200), trials=5)
+    assert search.base[0] > 1500
+    assert (search.present.reason, search.present.culprits) == ("reach", {"a"})
+
+
 def test_the_base_stands_on_a_floor_but_not_in_a_box(tmp_path):
     floor = {"name": "floor", "box": [9000, 9000, 20], "at": [0, 0, 0]}
     box = {"name": "<b>box", "box": [100, 100, 60], "at": [1500, 0, 40]}

@@ -158,6 +158,7 @@ class Interpreter:
         """A statement has failed. Returns whether its task goes on with the next."""
         task.variables["ERROR"] = error.number
         if error.number in task.trapped and not isinstance(error, RefusalError):
+            self.signals.handled_errors.emit(error)
             return True
         task.failures += 1
         self.host.explain(error)

@@ -258,6 +258,7 @@ class Task:
                 if isinstance(failure, RefusalError) and thread.reports_refusals:
                     thrown = Refused(failure)
                 elif thread.will_catch(failure.number) and not isinstance(failure, RefusalError):
+                    self.interpreter.signals.handled_errors.emit(failure)
                     thrown = Caught(failure)
                 elif not self.interpreter.fail(self, failure):
                     return
