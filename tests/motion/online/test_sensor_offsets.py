@@ -33,6 +33,13 @@ def test_the_weave_frame_lies_along_the_travel(kind):
     assert close(moved(done), (3, 41, -2))
 
 
+@pytest.mark.parametrize("kind", [8, 12])
+def test_the_weave_frame_is_the_tools_if_the_first_data_come_at_rest(kind):
+    """The tool points down, with its X along the world's -X. The line that has ended gives no direction."""
+    done = with_sensor(sensor_on(kind), "MOVE LINEAR RELATIVE VEC(0, 10, 0) IN BASE", WAIT, send(1, 3, 2))
+    assert close(moved(done), (-1, 13, -2))
+
+
 def test_the_weave_frame_does_not_swing_with_a_weave():
     wave = "$WEAVE_TBL[1].WV_LEFT_AMP := 2; $WEAVE_TBL[1].WV_RIGHT_AMP := 2; $WEAVE_TBL[1].WV_LENGTH_WAVE := 10"
     start = f"{wave}; $WEAVE_MODALITY := 1; {sensor_on(12)}; MOVE LINEAR AWAY 1"
