@@ -41,6 +41,7 @@ class Tracking:
         self.wanted_belt = self._belt = 0  # conveyors, or 0
         self._belt_task: Task | None = None
         self._sensor_task: Task | None = None  # while there may be an offset
+        self._data_place: Place | None = None  # of the SENSOR_SET_DATA that gave the latest offset
         self._sensor_has_ended = False
         self._has_failed = False
         self._was_catching_up = False
@@ -58,7 +59,7 @@ class Tracking:
     def correct(self, task: Task, data: "Correction", spread_s: float, check: Callable[[float, float], None]) -> None:
         if not self._has_failed:
             self._corrected_motion().correct(data, self._tool(), spread_s, check)
-            self._sensor_task, self._sensor_has_ended = task, False
+            self._sensor_task, self._sensor_has_ended, self._data_place = task, False, _place_in(task)
 
     def note_sensor_settings(self) -> None:
         if self._arm.variables["SENSOR_ENBL"]:
@@ -229,7 +230,7 @@ class Tracking:
     def _place(self, task: Task | None) -> Place | None:
         if self._queue.moves:
             return handle_of(self._queue.moves[0]).place
-        return next((call.place for call in task.call_stack()), None) if task else None
+        return _place_in(task) if self._belt or not self._sensor_task else self._data_place
 
     def _fail(self, error: RunError) -> None:
         """Stop following, and drop the moves. No program may trap this: its arm is not where it thinks."""
@@ -250,6 +251,10 @@ class Tracking:
         if not active:
             interpreter.state.report_fault(error)
         arm.cancel_all()
+
+
+def _place_in(task: Task | None) -> Place | None:
+    return next((call.place for call in task.call_stack()), None) if task else None
 
 
 def describe_sensor(arm: Arm, shifts: BeltShifts) -> None:

@@ -9,6 +9,7 @@ from pdlang.errors import Call, PdlError, Place, RunError
 from pdlang.language.limits import MAX_CALL_DEPTH
 from pdlang.runtime.host import Host
 from pdlang.runtime.refusals import RefusalError
+from pdlang.runtime.signals import Signals
 from pdlang.runtime.state import State
 from pdlang.runtime.vm.clock import Clock, tick_after
 from pdlang.runtime.vm.program import Function, Program
@@ -62,6 +63,7 @@ class InterpreterView(Protocol):
     equipment: Equipment
     clock: Clock
     state: State
+    signals: Signals
     current: "Task | None"
 
     def fail(self, task: "Task", error: RunError) -> bool: ...

@@ -149,6 +149,11 @@ def test_what_cannot_be_done(statement, message):
     assert message in with_sensor(sensor_on(7), statement, fails=True).error.message
 
 
+def test_an_offset_that_fails_at_rest_is_blamed_on_the_statement_that_sent_it():
+    error = with_sensor(sensor_on(7), send(1500), WAIT, fails=True).error
+    assert "SENSOR_SET_DATA" in error.place.source.text.splitlines()[error.line - 1]
+
+
 def test_an_offset_goes_through_the_wrist_singularity_in_its_plane():
     done = with_sensor(sensor_on(11), send(0, 0, 5), WAIT, send(0, 0, -5), cell={"start": [0, 0, -90, 0, 0, 0]})
     assert close(moved(done), (0, 0, -5))
