@@ -13,20 +13,21 @@ _Solver: TypeAlias = Callable[[Sequence[float]], Joints]
 
 _FREE_AXES = {"S": 0, "W": 3}  # in the singularity of each flag
 _STEP = 2 * DEGREE
-_TURNS = [count * _STEP for count in sorted(range(-90, 91), key=abs)]
+_STEPS_EACH_WAY = 90
 
 
 def along_self_motion(
     solve: _Solver, excess: Callable[[Joints], float], near: Sequence[float], flags: str
 ) -> Iterator[Joints]:
-    """For each axis that is free, the joints that turn it least, or else those that pass their ranges least.
+    """Joints that may be within their ranges, with each axis that is free turned ever further.
 
     `solve` keeps a free axis as it is in the seed. `excess` is by how much joints pass their ranges at worst.
     """
     for axis in (axis for flag, axis in _FREE_AXES.items() if flag in flags):
         turned = partial(_with_seed_turned, solve, near, axis)
-        if _differ(turned(0.0), turned(_STEP)) and (found := _best(turned, excess)):
-            yield found
+        if _differ(turned(0.0), turned(_STEP)):
+            tried = map(turned, _turns_to_try(partial(_excess_of, turned, excess)))
+            yield from (joints for joints in tried if not isinstance(joints, str))
 
 
 def _with_seed_turned(solve: _Solver, near: Sequence[float], axis: int, turn: float) -> Joints | str:
@@ -43,17 +44,21 @@ def _differ(first: Joints | str, second: Joints | str) -> bool:
     return math.dist(first, second) > _STEP / 2
 
 
-def _best(turned: Callable[[float], Joints | str], excess: Callable[[Joints], float]) -> Joints | None:
-    def excess_at(turn: float) -> float:
-        return math.inf if isinstance(joints := turned(turn), str) else excess(joints)
+def _turns_to_try(excess_at: Callable[[float], float]) -> Iterator[float]:
+    """First in steps. End stops may leave less room than a step, so then the best places between the steps."""
+    excesses: dict[int, float] = {}
+    for count in sorted(range(-_STEPS_EACH_WAY, _STEPS_EACH_WAY + 1), key=abs):
+        excesses[count] = excess_at(count * _STEP)
+        if excesses[count] <= RANGE_SLACK:
+            yield count * _STEP
+    for count, least in excesses.items():
+        if least < excesses.get(count - 1, math.inf) and least <= excesses.get(count + 1, math.inf):
+            best, step = count * _STEP, _STEP
+            while min(least, step) > RANGE_SLACK:
+                step /= 2
+                least, best = min((least, best), *((excess_at(turn), turn) for turn in (best - step, best + step)))
+            yield best
 
-    best, least = 0.0, math.inf
-    for turn in _TURNS:
-        least, best = min((least, best), (excess_at(turn), turn))
-        if least <= RANGE_SLACK:
-            break
-    step = _STEP
-    while RANGE_SLACK < least < math.inf and step > RANGE_SLACK:  # two end stops may leave less room than a step
-        step /= 2
-        least, best = min((least, best), *((excess_at(turn), turn) for turn in (best - step, best + step)))
-    return None if isinstance(joints := turned(best), str) else joints
+
+def _excess_of(turned: Callable[[float], Joints | str], excess: Callable[[Joints], float], turn: float) -> float:
+    return math.inf if isinstance(joints := turned(turn), str) else excess(joints)

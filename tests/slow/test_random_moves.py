@@ -89,6 +89,7 @@ def test_rare_series(seed):
     [
         pytest.param(136, id="rounding ripples a short row"),
         pytest.param(10269, id="two end stops leave a free axis one value"),
+        pytest.param(40387, id="the room for a free axis is not where the ranges are passed least"),
         pytest.param(21208, id="a redundant arm moves its wrist in proportion"),
     ],
 )
