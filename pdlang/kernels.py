@@ -50,7 +50,7 @@ _registered: set[FunctionType] = set()
 
 @contextmanager
 def announcing_compilation(notify: Callable[[str], None]) -> Iterator[None]:
-    """Meanwhile, `notify` is told before each wait for the compiler."""
+    """Meanwhile, `notify` is told before the first wait for the compiler, of each set of kernels."""
     token = _notify.set(notify)
     try:
         yield
@@ -111,7 +111,7 @@ class Kernels:
         self._entries: list[Entry[..., Any]] = []
         self._plain_s = 0.0
         self._is_kept_plain = self._has_announced = False
-        self.is_compiled = False
+        self.is_compiled = False  # every call runs compiled, though an entry may first have to be loaded
 
     def entry(self, function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
         def plain(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:

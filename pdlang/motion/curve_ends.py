@@ -14,7 +14,7 @@ from pdlang.motion.path.runs import FEWEST_MOVES, LONGEST_MOVE
 from pdlang.motion.queued import QueuedMove
 from pdlang.motion.timing.records import SLIVER
 
-_MOST_POINTS = 64  # the smoother reaches over 12 at most, and so far back an end has no influence left
+_MOST_POINTS = 128  # the smoother reaches over 12 at most, and its influence falls off slowly beyond that
 
 
 def may_extend_curve(last: PathSegment, move: Move) -> bool:
@@ -27,7 +27,7 @@ def may_extend_curve(last: PathSegment, move: Move) -> bool:
 def end_of_curve(moves: Reversible[QueuedMove], committed_coordinate: float) -> list[QueuedMove]:
     """The last moves of a queue: one that ends inside a curve and stays, and all after it, which can be planned again.
 
-    None at all if there is no such curve, or if the arm is too near its end. The very last points may lie on no curve,
+    No moves if there is no such curve, or if the arm is too near its end. The very last points may lie on no curve,
     as when a corner comes shortly before them.
     """
     found: list[QueuedMove] = []

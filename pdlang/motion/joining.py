@@ -114,18 +114,20 @@ def _try_joining(
         if (continuation := _continuing(timeline, own_kept, cut, own.gridded, coordinate)) is None:
             return []
         profiles.append(continuation.profile)
-        braked = (now if before else own_kept) if continuation.was_braking or is_late else None
-        joined.append(_joined(timeline, continuation, own, braked))
+        too_late_for = (now if before else own_kept) if continuation.was_braking or is_late else None
+        joined.append(_joined(timeline, continuation, own, too_late_for))
     for timeline, profile in zip(timelines, profiles, strict=True):
         timeline.adopt(profile)
     return joined
 
 
-def _joined(timeline: Timeline, continuation: _Continuation, blended: Blended, braked: Profile | None) -> Joined:
-    """`braked` is the committed motion, if the new path has come too late for the arm to keep its speed."""
+def _joined(timeline: Timeline, continuation: _Continuation, blended: Blended, too_late_for: Profile | None) -> Joined:
+    """`too_late_for` is the committed motion, if the arm had begun to brake before the new path came."""
     added = blended.gridded
     slowdowns = _slowdowns(timeline, continuation.profile, len(added.grid)) if added.may_slow else []
-    return Joined(blended, slowdowns + _for_want_of_look_ahead(timeline, braked) if braked else slowdowns)
+    if too_late_for:
+        slowdowns += _for_want_of_look_ahead(timeline, too_late_for)
+    return Joined(blended, slowdowns)
 
 
 def _continuing(
@@ -140,8 +142,11 @@ def _continuing(
     nominal = min(speed_sq / scale, old_bound) if scale else 0.0
     if speed_sq and not timeline.is_smooth and max(speed_sq, nominal if at_any_override else 0.0) > bound * ROUNDING:
         return None
-    if (profile := timeline.timed(kept, with_own_dtype(grid, INTERVAL), rows)) is None:
-        return None
+    grid = with_own_dtype(grid, INTERVAL)
+    if (profile := timeline.timed(kept, grid, rows)) is None:
+        later = (timeline.timed(each, grid, rows) for each in timeline.longer_commitments(cut))
+        if (profile := next(filter(None, later), None)) is None:
+            return None
     is_held_back = timeline.is_smooth or nominal * ROUNDING >= old_bound
     return _Continuation(profile, bool(nominal) and is_held_back and old_bound < NOTED_SHARE**2 * bound)
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec import Struct
 
-from pdlang.motion.axis_group import limits_of, shares_of
+from pdlang.motion.axis_group import Limits, limits_of, shares_of
 from pdlang.motion.blending import Unblended, blend
 from pdlang.motion.curve_ends import end_of_curve, may_extend_curve
 from pdlang.motion.joining import Joined, join_inside_curve, join_on, stop_instead_of_flying
@@ -29,7 +29,8 @@ class _OpenEnd(Struct, frozen=True):
     """The last move of a queue that goes anywhere, while the next may still blend with it."""
 
     queued: QueuedMove
-    key: Hashable | None  # under which its path is cached
+    key: Hashable | None = None  # under which its path is cached
+    limits: Limits | None = None  # with which its path was timed, if that is known
 
 
 class MotionQueue(Timeline):
@@ -38,7 +39,7 @@ class MotionQueue(Timeline):
     def __init__(self, robot: Robot, joints: Joints) -> None:
         super().__init__(joints)
         self.robot = robot
-        self._limits = self._last_limits = limits_of(robot)  # for the next moves, and those of the last
+        self._limits = limits_of(robot)
         self.moving_s = 0.0
         self.moves: deque[QueuedMove] = deque()  # those that have not ended
         self._end_coordinate = 0.0
@@ -56,7 +57,7 @@ class MotionQueue(Timeline):
         twin, twins = copy.copy(self), {queued: copy.copy(queued) for queued in self.moves}
         twin.moves = deque(twins.values())
         if end := self._open_end:
-            twin._open_end = _OpenEnd(twins.get(end.queued) or copy.copy(end.queued), end.key)
+            twin._open_end = _OpenEnd(twins.get(end.queued) or copy.copy(end.queued), end.key, end.limits)
         return twin
 
     @property
@@ -85,8 +86,7 @@ class MotionQueue(Timeline):
         robot, start, end = self.robot, self.end_joints, self._open_end
         if end and end.queued.is_synchronised:  # such a move blends only into another
             end = None
-        has_same_limits, self._last_limits = self._limits is self._last_limits, self._limits
-        may_extend = end and has_same_limits and may_extend_curve(end.queued.segment, moves[0])
+        may_extend = end and end.limits is self._limits and may_extend_curve(end.queued.segment, moves[0])
         if may_extend and (taken := self._extend_curve(moves)):
             return taken
         packed = pack(robot, moves)
@@ -189,18 +189,18 @@ class MotionQueue(Timeline):
         ending = end_of_curve(self.moves, committed.coordinate_of(committed.last)) if self._profile else []
         if not ending:
             return []
-        kept, *again = ending
-        moves = [*(queued.move for queued in again), *moves]
+        kept, *replanned = ending
+        moves = [*(queued.move for queued in replanned), *moves]
         path = plan_rest_of_curve(self.robot, kept.segment, moves)
-        if path is None or len(path.ends) <= len(again):
+        if path is None or len(path.ends) <= len(replanned):
             return []
         [blended] = blend([Unblended(self.robot.model, self._limits, path)], self.time_law is not TimeLaw.TRAPEZOID)
         if (joined := join_inside_curve(self, kept.end_coordinate, blended)) is None:
             return []
-        for _ in again:
+        for _ in replanned:
             self.moves.pop()
         self.end_joints, self._end_coordinate = kept.segment.end, kept.end_coordinate
-        return self._take(path, moves, _OpenEnd(kept, None), joined, None, again)[len(again) :]
+        return self._take(path, moves, _OpenEnd(kept), joined, None, replanned)[len(replanned) :]
 
     def _end_after(self, kept: Sequence[QueuedMove], dropped: Sequence[QueuedMove]) -> bool:
         last, first = _first_that_moves(reversed(kept)), _first_that_moves(dropped)
@@ -217,7 +217,7 @@ class MotionQueue(Timeline):
         if last:
             last.blend_shrank, ending = False, kept[kept.index(last) :]
             if all(queued.move.fly for queued in ending):
-                self._open_end = _OpenEnd(last, None)
+                self._open_end = _OpenEnd(last)
             _start_repeated_points_early(ending, self._open_end)
         return True
 
@@ -228,9 +228,12 @@ class MotionQueue(Timeline):
         before: _OpenEnd | None,
         joined: Joined | None,
         key: Hashable | None,
-        again: Sequence[QueuedMove] = (),
+        replanned: Sequence[QueuedMove] = (),
     ) -> list[QueuedMove]:
-        """Enter the moves whose path has been joined on, or that have none. The first may have been queued before."""
+        """Enter the moves whose path has been joined on, or that have none.
+
+        `replanned` are the old entries of the first moves. They are updated in place, since programs hold on to them.
+        """
         start, coordinate, taken = self.end_joints, self._end_coordinate, []
         befores = joined.blended.befores if joined else [0.0] * len(path.ends)
         for index, (move, end, share) in enumerate(zip(moves, path.ends, befores, strict=False), 1):
@@ -238,7 +241,7 @@ class MotionQueue(Timeline):
             if end:
                 start, coordinate = end, coordinate + 1
             taken.append(QueuedMove(segment, segment_coordinate, segment_coordinate - share, coordinate))
-        for index, queued in enumerate(again):  # their handles still refer to these
+        for index, queued in enumerate(replanned):
             queued.take_plan_of(taken[index])
             taken[index] = queued
         if joined and (joined.blended.shrunk or joined.slowdowns):
@@ -250,9 +253,10 @@ class MotionQueue(Timeline):
                 if owner := owners[index]:
                     owner.note(slowdown)
         self.end_joints, self._end_coordinate = start, coordinate
-        self._open_end = (
-            None if path.open_end < 0 else _OpenEnd(taken[path.open_end - 1], key) if path.open_end else before
-        )
+        if path.open_end > 0:
+            self._open_end = _OpenEnd(taken[path.open_end - 1], key, self._limits)
+        else:
+            self._open_end = None if path.open_end else before
         if not all(path.ends):
             _start_repeated_points_early(taken, self._open_end)
         self.moves.extend(taken)

@@ -258,7 +258,7 @@ class Robot:
         try:
             return self._within_ranges(self._on_branch(flange, wanted, count_turns, near))
         except ReachError:
-            if self.kinematics.family != NUMERICAL:  # whose search has had the ranges in mind
+            if self.kinematics.family != NUMERICAL:  # that solver has already searched within the ranges
                 solve = partial(self._on_branch, flange, wanted, count_turns)
                 for joints in along_self_motion(solve, self._range_excess, near, self.kinematics.flag_names):
                     with suppress(RangeError):

@@ -65,6 +65,38 @@ def test_the_speed_holds_where_the_next_window_of_moves_begins(law, points, spee
     assert distance_to_polyline(done.xyz[rows[-600:]], points[-400:]).max() <= 0.1
 
 
+def test_an_arm_at_its_limits_is_no_slower_there():
+    KERNELS.compile()
+    done, rows = fly_through(helix(1200, 1, 1).tolist(), speed=0.3, mode="FLY_AUTO", time_law="s-curve")
+    assert done.speed[rows[150:-150]].min() > 240
+
+
+def uneven_helix(seed):
+    angles = np.cumsum(np.random.default_rng(seed).uniform(0.4, 3.6, 1080)) / 60
+    return np.column_stack([800 + 60 * np.cos(angles), 60 * np.sin(angles), 600 + angles]).round(1)
+
+
+def test_the_s_curve_takes_the_next_window_while_it_brakes_for_something_else():
+    KERNELS.compile()
+    done, rows = fly_through(uneven_helix(179).tolist(), speed=0.4, mode="FLY_AUTO", time_law="s-curve")
+    assert done.speed[rows[150:-150]].min() > 20
+
+
+def test_a_hold_lets_time_pass_among_points_that_are_passed_by_and_have_events():
+    handler = "CONDITION[1] NODISABLE:\nWHEN AT END DO $DOUT[1] := NOT $DOUT[1]\nENDCONDITION\nENABLE CONDITION[1]\n"
+    done = load(handler + chain([(800, k / 10, 600) for k in range(60)], speed=0.05, mode="FLY_AUTO"))
+    controller, events = done.controller, []
+    controller.events.subscribe(events.append)
+    while len(events) < 10:
+        controller.step(0.002)
+    controller.hold()
+    controller.step(0.5)
+    assert 1 < controller.position[1] < 5
+    controller.start()
+    controller.run()
+    assert len(events) == 60
+
+
 def test_each_move_of_a_curve_that_is_planned_again_has_its_events_once_and_in_place():
     KERNELS.compile()
     points = helix(1050, 1, 2)

@@ -1,5 +1,6 @@
 """A target that is too far away is named as such, with the distance, however the arm was to get there."""
 
+import math
 import re
 
 import pytest
@@ -43,3 +44,20 @@ def test_a_joint_move_is_advised_where_it_helps():
     assert "the path is out of reach" in error.message
     assert "JOINT move" in error.hint
     run(f"{start}\nMOVE JOINT TO {target}")
+
+
+@pytest.mark.parametrize("trajectory", ["JOINT", "LINEAR"])
+@pytest.mark.parametrize(
+    ("name", "start", "target", "decimals"),
+    [
+        pytest.param("comau-six", (-165, -11, -78, 7, 63, -4), (-170, -15, -74, 12, 68, -7), 6, id="an end stop"),
+        pytest.param("ur5e", (-12, -105, 61, -84, 4, -2), (-14, -109, 65, -87, 0, -5), 3, id="a straight offset wrist"),
+        pytest.param("iiwa7", (-13, 40, 13, -5, 24, 63, 13), (-13, 42, 13, 0, 24, 63, 13), 6, id="no closed form"),
+    ],
+)
+def test_rounding_does_not_put_a_pose_out_of_reach(name, start, target, decimals, trajectory):
+    robot = arm(name)
+    pose = [round(float(value), decimals) for value in robot.flange(robot.from_display(target)).to_mm_deg()]
+    flags = robot.configuration(robot.from_display(start))
+    done = run(f"MOVE {trajectory} TO POS({str(pose)[1:-1]}, '{flags}')", robot=robot, start=start)
+    assert math.dist(done.controller.position[:3], pose[:3]) < 0.01

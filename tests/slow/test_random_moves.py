@@ -98,6 +98,11 @@ def test_more_rare_series(seed):
     assert not series_of(seed, LAWS[seed % len(LAWS)]).faults
 
 
+def test_a_rounded_point_just_inside_the_shoulder_singularity():
+    KERNELS.compile()
+    assert not curve_series_of(90155, "cycloidal").faults
+
+
 def test_the_way_from_the_seam_to_the_wave_keeps_to_the_ranges():
     KERNELS.compile()
     assert not process_series_of(82, "cubic", singular_share=0.22).faults

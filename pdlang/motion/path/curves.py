@@ -19,6 +19,7 @@ from pdlang.motion.path.runs import (
     AXES,
     INDEX,
     ORIENTATION_TOLERANCE,
+    PINNED,
     SHORTEST_MOVE,
     SPAN,
     TOLERANCE,
@@ -44,29 +45,29 @@ def lay_curve(arm: Record, segments: Array, first: int, end: int, start: Transfo
         points = points_of_run(arm, segments, first, end, start)
         if not len(points):
             return first
-        guided = points.copy()
+        pinned = points.copy()
         if start_of(points):
-            _write_guides(guided, segments[0]["primitive"])
-        smooth, reach = guided.copy(), reach_of(segments[first]["style"], points)
-        smooth_channels(guided, smooth, reach, 0, 3, 0.0)
-        smooth_channels(guided, smooth, reach, 3, AXES, _QUATERNION_TOLERANCE)
-        axes = _moved_axes(arm, guided)
+            _pin_first_points(pinned, segments[0]["primitive"])
+        smooth, reach = pinned.copy(), reach_of(segments[first]["style"], points)
+        smooth_channels(pinned, smooth, reach, 0, 3, 0.0)
+        smooth_channels(pinned, smooth, reach, 3, AXES, _QUATERNION_TOLERANCE)
+        axes = _moved_axes(arm, pinned)
         for channel in range(AXES, AXES + axes):
-            smooth_channels(guided, smooth, reach, channel, channel + 1, _AXIS_TOLERANCE)
+            smooth_channels(pinned, smooth, reach, channel, channel + 1, _AXIS_TOLERANCE)
         if _join_points(segments, points, smooth, axes):
             return int(points[-1, INDEX]) + 1
 
 
-def _write_guides(points: Array, primitive: Record) -> None:
-    """Put the start and the guide points on the parabola with which this part of a curve ends."""
-    start = start_of(points)
+def _pin_first_points(points: Array, primitive: Record) -> None:
+    """Put the start and its two neighbours on the parabola with which this part of a curve ends."""
+    shares = -1.0, 0.0, float(points[1, SPAN] / points[0, SPAN])
     for channel in range(SPAN if primitive["curves_axes"] else AXES):
         value = slope = bend = 0.0
         for order in range(CURVE_DEGREE + 1):
             term = primitive["curve"][channel, order]
             value, slope, bend = value + term, slope + order * term, bend + order * (order - 1) / 2 * term
-        for back in range(start + 1):
-            points[start - back, channel] = value - slope * back + bend * back * back
+        for number in range(PINNED):
+            points[number, channel] = value + shares[number] * (slope + shares[number] * bend)
 
 
 def _moved_axes(arm: Record, points: Array) -> int:
@@ -109,11 +110,8 @@ def _join_points(segments: Array, points: Array, smooth: Array, axes: int) -> bo
 
 
 def _end_at(smooth: Array, number: int, channel: int) -> End:
-    """By the parabola through a point and its neighbours. The two ends of a run take that of the next point.
-
-    A start that continues a curve takes that of its guide points.
-    """
-    middle = 1 if number == start_of(smooth) else min(number, len(smooth) - 2)
+    """By the parabola through a point and its neighbours. The two ends of a run take that of the next point."""
+    middle = min(max(number, 1), len(smooth) - 2)
     before, after = smooth[middle - 1, SPAN], smooth[middle, SPAN]
     values = smooth[middle - 1, channel], smooth[middle, channel], smooth[middle + 1, channel]
     slope, bend = parabola(values, before, after, -before if number < middle else after if number > middle else 0.0)

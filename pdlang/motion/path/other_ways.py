@@ -17,7 +17,13 @@ from pdlang.motion.path.records import AXIS_JUMPS, BY_POSITION, NEEDS_ITS_END, O
 from pdlang.motion.path.segments import accept_rows
 from pdlang.motion.path.splines import SHARE
 from pdlang.motion.path.stepping import step_along
-from pdlang.motion.path.targets import check_enough_axes, joint_target, steered_target, wrist_joint_target
+from pdlang.motion.path.targets import (
+    check_enough_axes,
+    joint_target,
+    steered_target,
+    with_rounding_undone,
+    wrist_joint_target,
+)
 from pdlang.robots.configuration_selection import beside_the_singularity, nudges, singular_flags, spins_into_turn
 from pdlang.robots.ik.model import NUMERICAL
 from pdlang.robots.kinematics import BeyondReachError, Joints, ReachError
@@ -53,7 +59,7 @@ def plan_alone(robot: Robot, start: Joints, move: Move) -> Attempt:
         return plain
     if plain.failure == OUT_OF_REACH and move.pose and robot.kinematics.family == NUMERICAL:
         _refuse_target_beyond_reach(robot, start, move)
-    for found in _other_ways(robot, start, move, plain):
+    for found in itertools.chain(_other_ways(robot, start, move, plain), _to_unrounded_target(robot, start, move)):
         if found.failure == PLANNED:
             return found
     check_enough_axes(robot, start, move)  # which may know a better reason
@@ -80,6 +86,13 @@ def _other_ways(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iter
     if not move.style.weave and _has_target_in_reach(robot, start, move, plain):
         for failed in (plain, *others):
             yield from _in_steps(robot, start, failed)
+
+
+def _to_unrounded_target(robot: Robot, start: Joints, move: Move) -> Iterator[Attempt]:
+    if unrounded := with_rounding_undone(robot, start, move):
+        yield (plain := attempt(robot, start, unrounded))
+        if plain.has_primitive:
+            yield from _other_ways(robot, start, unrounded, plain)
 
 
 def _other_branches(robot: Robot, start: Joints, move: Move, plain: Attempt) -> Iterator[Attempt]:

@@ -32,7 +32,7 @@ def plan_path(
 
     `after` is the segment that the first may blend with. `packed` are the moves as bytes, if the caller has them.
     """
-    return _planned(robot, start, moves, *_following(after, start, packed or pack(robot, moves)))
+    return _plan_records(robot, start, moves, *_following(after, start, packed or pack(robot, moves)))
 
 
 def plan_rest_of_curve(robot: Robot, after: PathSegment, moves: Sequence[Move]) -> Path | None:
@@ -40,7 +40,7 @@ def plan_rest_of_curve(robot: Robot, after: PathSegment, moves: Sequence[Move]) 
     records, rows = _following(after, after.end, pack(robot, moves))
     records[0]["curve_goes_on"] = True
     try:
-        path = _planned(robot, after.end, moves, records, rows)
+        path = _plan_records(robot, after.end, moves, records, rows)
     except RunError:
         return None
     stretches = path.records[1:]["primitive"]["stretch"][path.records[1:]["moves"]]
@@ -96,7 +96,7 @@ def path_to_own_target(robot: Robot, segment: PathSegment, refits: bool) -> Path
     return Path.linked(records, rows)
 
 
-def _planned(robot: Robot, start: Joints, moves: Sequence[Move], records: Segments, rows: Rows) -> Path:
+def _plan_records(robot: Robot, start: Joints, moves: Sequence[Move], records: Segments, rows: Rows) -> Path:
     KERNELS.expect(len(moves) * _PLAIN_MOVE_S)
     done, count, end = 1, len(rows), len(records)
     steps_in_always = robot.kinematics.places_only  # only Python can tell whether such an arm can take a target

@@ -3,7 +3,7 @@
 A point very near the one before it says nothing about the direction. It is left out, and the curve only passes it by.
 
 A long path is planned a window at a time, so a run may continue the curve of segment 0, which is already timed. Its
-table then begins with guide points, which lie behind its start and hold the slope and curvature that it must have.
+table then begins one point before its start, since the slope and curvature at a point depend on both its neighbours.
 """
 
 import math
@@ -25,19 +25,19 @@ FEWEST_MOVES = 8
 USUAL_TOLERANCE = 0.1 * MM  # where the program states none
 ORIENTATION_TOLERANCE = 0.5 * DEGREE
 DENSE_SHIFT = 0.85  # the share of its tolerance by which a point may be moved, where the points are dense
+PINNED = 3  # the first points of a run that continues a curve stay where that curve has put them
 
 _NOISE = 3.0  # tolerances, of at most the usual one: how far rounding can put a point beside its neighbours' line
 _MOST_PASSED_BY = 8  # points in a row
 _MOST_ROTATION = 10 * DEGREE  # of one move
 _GENTLE_TURN = 2 * math.sin(30 * DEGREE / 2)  # between unit tangents, as in blend_sizes.py
 _SHARPEST_TURN = 2 * math.sin(120 * DEGREE / 2)
-_GUIDES = 2  # with the start, they define a parabola
 
 # The columns of a table of points. The first seven are the pose, and the auxiliary axes follow.
 AXES = 7
 SPAN = AXES + MOST_CURVED_AXES  # the length of the move to the next point
 TOLERANCE = SPAN + 1
-INDEX = SPAN + 2  # of the segment that leads to the point; negative for a guide point
+INDEX = SPAN + 2  # of the segment that leads to the point; negative for the point before a start
 
 
 def points_of_run(arm: Record, segments: Array, first: int, end: int, start: Transform) -> Array:
@@ -48,7 +48,7 @@ def points_of_run(arm: Record, segments: Array, first: int, end: int, start: Tra
     nowhere = np.empty((0, INDEX + 1))
     continues = first == 1 and _may_continue(arm, segments[0])
     count = _walk_run(arm, segments, first, end, start, True, nowhere) if continues else 0
-    if count <= _GUIDES + 1:
+    if count <= PINNED:
         continues, count = False, _walk_run(arm, segments, first, end, start, False, nowhere)
         if count <= FEWEST_MOVES:
             return nowhere
@@ -59,7 +59,7 @@ def points_of_run(arm: Record, segments: Array, first: int, end: int, start: Tra
 
 def start_of(points: Array) -> int:
     """The number of the point at which the run starts."""
-    return _GUIDES if points[0, INDEX] < 0 else 0
+    return int(points[0, INDEX] < 0)
 
 
 def curved_axes(arm: Record) -> int:
@@ -96,7 +96,7 @@ def _walk_run(
     count, here, direction, span, tolerance = 1, start, ZERO, 0.0, 0.0
     style, passed_by, last = segments[first]["style"], 0, first
     if continues:
-        count, last, before = _GUIDES + 1, 0, segments[0]
+        count, last, before = 2, 0, segments[0]
         here, tolerance = transform(before["request"]["pose"]), tolerance_of(before["request"])
         direction, span = direction_on(before["primitive"], 1.0), float(before["primitive"]["length"])
     if len(points):
@@ -162,17 +162,16 @@ def _is_corner(turn: float, shorter: float, longer: float, tolerance: float) -> 
 
 
 def _write_start(arm: Record, points: Array, segments: Array, first: int, start: Transform, continues: bool) -> None:
-    """With the guide points before it, which get their spans here and their places in curves.py."""
+    """And the point before it, if the run continues a curve. That gets its span here, and its place in curves.py."""
     before = segments[0]
-    for number in range(_GUIDES if continues else 1):
-        pose = transform(before["primitive"]["end"]) if continues else start
-        _write_point(points, number, pose, 0.0, -1 if continues else first)
-        for axis in range(curved_axes(arm)):
-            points[number, AXES + axis] = segments[first]["start"][arm["arm_axes"] + axis]
+    _write_point(
+        points, 0, transform(before["primitive"]["end"]) if continues else start, 0.0, -1 if continues else first
+    )
+    for axis in range(curved_axes(arm)):
+        points[0, AXES + axis] = segments[first]["start"][arm["arm_axes"] + axis]
     if continues:
-        _write_target(arm, points, _GUIDES, before["request"], 0)
-        for number in range(_GUIDES):
-            points[number, SPAN] = before["primitive"]["length"]
+        _write_target(arm, points, 1, before["request"], 0)
+        points[0, SPAN] = before["primitive"]["length"]
 
 
 def _write_target(arm: Record, points: Array, number: int, request: Record, index: int) -> None:

@@ -1,7 +1,7 @@
 """Kernels that move the points of a run onto a smooth line, within their tolerances.
 
 The method is Whittaker's smoother (1923), which trades the squared shifts of the points against the third differences
-of the result. A point that would move too far gets more weight. The two ends and any guide points stay where they are.
+of the result. A point that would move too far gets more weight. The two ends and any pinned points stay where they are.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import MM
 from pdlang.kernels import Record
-from pdlang.motion.path.runs import DENSE_SHIFT, SPAN, TOLERANCE, start_of
+from pdlang.motion.path.runs import DENSE_SHIFT, PINNED, SPAN, TOLERANCE, start_of
 
 _DENSE_SPAN = 3 * MM  # from here on, half of the tolerance is kept for the bulge between two points
 _SPARSE_SHIFT = 0.5  # in place of DENSE_SHIFT
@@ -32,7 +32,7 @@ def smooth_channels(
     points: Array, smooth: Array, reach: float, first_channel: int, end_channel: int, tolerance: float
 ) -> None:
     """Move some channels, within their tolerance if the weights can achieve it. 0 is that of each point."""
-    count, channels, first_free = len(points), end_channel - first_channel, start_of(points) + 1
+    count, channels, first_free = len(points), end_channel - first_channel, PINNED if start_of(points) else 1
     penalty, pull = _roughness(points, reach, first_channel, end_channel)
     weights, band, shifts = np.empty(count), np.empty((count, _BAND)), np.empty((count, channels))
     for number in range(count):  # a point counts for the length of path that it stands for

@@ -10,7 +10,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array
 from pdlang.geometry.pose import DEGREE, MM
 from pdlang.geometry.scalars import Transform, copy_values, distance, length, store_transform, turn_onto
-from pdlang.geometry.tolerances import OFF_POSITION, ON_TARGET
+from pdlang.geometry.tolerances import OFF_POSITION
 from pdlang.kernels import Floats, Record
 from pdlang.motion.path.frames import base_at, flange_at, pose_at
 from pdlang.motion.path.hermite import End, parabola, quintic, stretched
@@ -27,6 +27,7 @@ OFF_PATH = 0.05 * MM
 OFF_ANGLE = 0.05 * DEGREE
 
 _STRAIGHT_SHARE = 0.6  # of those tolerances, for a straight step; the rest is for the smoothing
+_LAST_SLACK = 1e-6  # metres plus radians: by how much the last step may miss the target
 _NEWTON_STEPS = 25
 _SHORTEST, _LONGEST = 1e-8, 0.06  # shares of the segment
 _LONGEST_SWING = 2.5  # radians, of all axes together in one step
@@ -75,7 +76,7 @@ def _arrives(arm: Record, segment: Record, share: float, slack: float, joints: A
         if arm["is_carried"][axis]:
             joints[axis] = segment["start"][axis] + (segment["end"][axis] - segment["start"][axis]) * share
     flange = flange_at(segment["style"], base_at(segment["style"], joints), pose_on(segment["primitive"], share))
-    allowed = slack if share < 1 else min(slack, ON_TARGET)
+    allowed = slack if share < 1 else min(slack, _LAST_SLACK)
     off_position, off_angle = converge(arm, from_foot(arm, flange, joints), joints, False, _NEWTON_STEPS, allowed)
     if arm["freedom"] < 6:
         return bool(off_position <= OFF_POSITION and (arm["places_only"] or off_angle <= arm["off_angle"]))

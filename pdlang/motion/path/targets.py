@@ -1,11 +1,13 @@
 """The joints at the end of a move, where a search or an explanation may be needed that the kernels cannot give."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from pdlang.geometry.tolerances import RANGE_SLACK
 from pdlang.motion.move import Move
 from pdlang.robots.configuration_selection import singular_flags, wrong_flags
-from pdlang.robots.kinematics import Joints
+from pdlang.robots.ik.inverse import EXACT
+from pdlang.robots.kinematics import Joints, ReachError
 from pdlang.robots.robot import RangeError, Robot
 
 
@@ -18,6 +20,23 @@ def joint_target(robot: Robot, start: Joints, move: Move) -> Joints:
     count_turns = move.style.joint_turns and move.configuration is not None
     wanted = move.configuration or robot.configuration(start)
     return robot.reach(move.style.frames.at(end).flange_at(target), wanted, end, count_turns)
+
+
+def with_rounding_undone(robot: Robot, start: Joints, move: Move) -> Move | None:
+    """The move to the pose at which a joint move would end, if that is not quite its target.
+
+    It is not where rounding has put the target just past an end stop, the reach or a singularity.
+    """
+    if (target := move.pose_in_world) is None or robot.kinematics.places_only:
+        return None
+    try:
+        end = joint_target(robot, start, move)
+    except ReachError:
+        return None
+    reached = move.style.frames.at(end).pose_at(robot.flange(end))
+    if np.abs(reached.to_matrix() - target.to_matrix()).max() < EXACT:
+        return None
+    return replace(move, pose=move.frame.frame_in_world.inverse() @ reached)
 
 
 def wrist_joint_target(robot: Robot, start: Joints, move: Move) -> Joints:

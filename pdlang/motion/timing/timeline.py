@@ -1,6 +1,7 @@
 """The planned motion of a group of axes over time. It can be held, slowed or dropped at any moment."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pdlang.robots.kinematics import Joints
 
 _MOST_TRIES = 8  # of the moments at which a smooth law may take up a new override
 _LONGEST_WAIT_S = 0.6  # of a new override, for a smooth law to finish a ramp
+_FIRST_WAIT_S, _LEAST_LEAD_S = 0.02, 0.5  # of `longer_commitments`
 _TRAPEZOID = TimeLaw.TRAPEZOID  # looking it up in its class is slow
 _NO_ROWS = no_rows(0)
 
@@ -95,6 +97,19 @@ class Timeline:
         if to_the_end:
             return profile.between(self.now_s, profile.end_s)
         return profile.between(self.now_s, profile.steady_times(self.now_s, 1)[0] if self.is_smooth else self.now_s)
+
+    def longer_commitments(self, coordinate: float) -> Iterator[Profile]:
+        """Ever more of the planned motion, each ending with no acceleration and well before a path coordinate.
+
+        A smooth law divides the path anew from wherever it goes on, and may then find the present speed too high.
+        """
+        profile, wait_s = self._profile, _FIRST_WAIT_S
+        while profile and self.is_smooth:
+            end_s = profile.steady_times(self.now_s + wait_s, 2)[-1]  # the first may lie inside a phase
+            if end_s + _LEAST_LEAD_S > min(self.time_at(coordinate), profile.end_s):
+                return
+            yield profile.between(self.now_s, end_s)
+            wait_s = max(1.5 * wait_s, end_s - self.now_s)
 
     def stopping_coordinate(self) -> float:
         """Where the arm would rest if it braked now."""

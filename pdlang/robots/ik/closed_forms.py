@@ -48,6 +48,7 @@ from pdlang.robots.ik.model import (
 
 _S, _E, _W = 1, 2, 4
 _PAST_ROUNDING = 1 + 2e-15  # acos would magnify the rounding in a cosine of 1
+_ROUNDED_ANGLE = 2e-5  # radians; what three decimals of a degree leave of an orientation
 _QUARTER = math.pi / 2
 
 
@@ -91,8 +92,10 @@ def solve_six_axes(arm: Record, flange: Transform, flags: int, on_path: bool, jo
         sign2, sign3 = math.copysign(1.0, dot(second, fourth)), math.copysign(1.0, dot(third, fourth))
         seed = sign2 * joints[1] + sign3 * joints[2] + joints[3]
         is_solved, (pitch, q5, q6) = _wrist(arm["wrist"], rest, flags, on_path, seed)
-        back = rotate(turn(fourth, pitch), subtract(vector(arm["points"][3]), vector(arm["centre"])))
-        report, excess, q2, q3 = _elbow(arm["elbow"], add(centre, back), flags)
+        report, excess, q2, q3 = _elbow(arm["elbow"], _fourth_axis_at(arm, centre, pitch), flags)
+        if report != SOLVED and not on_path and _is_nearly_straight(arm["wrist"], rest):
+            pitch, q5, q6 = _wrist_after(arm["wrist"], rest, seed)  # since only rounding has chosen that pitch
+            report, excess, q2, q3 = _elbow(arm["elbow"], _fourth_axis_at(arm, centre, pitch), flags)
         q4 = pitch - sign2 * q2 - sign3 * q3
     else:
         report, excess, q2, q3 = _elbow(arm["elbow"], centre, flags)
@@ -185,9 +188,25 @@ def _wrist(wrist: Record, rotation: Quaternion, flags: int, on_path: bool, seed:
     first, middle, last = vector(wrist["first"]), vector(wrist["middle"]), vector(wrist["last"])
     equation = _equation(first, middle, rotate(rotation, last), dot(middle, last))
     is_solved, about_first = _root(equation, wrist["polarity"] * _sign(flags, _W), wrist["crosses"], on_path, seed)
-    rest = multiply(turn(first, -about_first), rotation)
+    return is_solved, _wrist_after(wrist, rotation, about_first)
+
+
+def _wrist_after(wrist: Record, rotation: Quaternion, about_first: float) -> Vector:
+    """The same, with the first turn given."""
+    middle, last = vector(wrist["middle"]), vector(wrist["last"])
+    rest = multiply(turn(vector(wrist["first"]), -about_first), rotation)
     about_middle = _angle_about(middle, across(last, middle), rotate(rest, last))
-    return is_solved, (about_first, about_middle, _twist(multiply(conjugate(turn(middle, about_middle)), rest), last))
+    return about_first, about_middle, _twist(multiply(conjugate(turn(middle, about_middle)), rest), last)
+
+
+def _is_nearly_straight(wrist: Record, rotation: Quaternion) -> bool:
+    return length(cross(vector(wrist["first"]), rotate(rotation, vector(wrist["last"])))) < _ROUNDED_ANGLE
+
+
+def _fourth_axis_at(arm: Record, centre: Vector, pitch: float) -> Vector:
+    """For an offset wrist: the point that the elbow must place."""
+    offset = subtract(vector(arm["points"][3]), vector(arm["centre"]))
+    return add(centre, rotate(turn(vector(arm["directions"][3]), pitch), offset))
 
 
 def _equation(axis: Vector, turned: Vector, target: Vector, value: float) -> Vector:
@@ -207,7 +226,7 @@ def _root(equation: Vector, side: float, crosses: bool, on_path: bool, seed: flo
     middle, cosine, amplitude = equation
     if crosses:
         return True, _of_two_headings(middle - side * _QUARTER, amplitude, seed, on_path)
-    return abs(cosine) <= 1 + COSINE_SLACK, middle - side * _spread(cosine)
+    return (abs(cosine) - 1) * max(amplitude, POLE) <= ON_TARGET, middle - side * _spread(cosine)
 
 
 def _of_two_headings(flagged: float, amplitude: float, seed: float, on_path: bool) -> float:

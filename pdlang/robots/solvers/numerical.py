@@ -9,7 +9,7 @@ import numpy as np
 from pdlang.geometry.algebra import Array, wrap
 from pdlang.geometry.pose import MM, Pose
 from pdlang.geometry.rotations import turn_between
-from pdlang.geometry.tolerances import OFF_POSITION, RANGE_SLACK
+from pdlang.geometry.tolerances import OFF_POSITION, ON_TARGET, RANGE_SLACK
 from pdlang.kernels import Record
 from pdlang.robots.chain import Chain
 from pdlang.robots.ik.entries import converge_from_each, pose_row
@@ -82,6 +82,9 @@ class Numerical(ChainSolver):
             is_sure = self.guide or len(seeds) > 1 or np.linalg.norm(found - here) < SAME_BRANCH
             if is_sure and self._inside(found).all(axis=1).any():
                 break
+        if not len(found) and self.freedom == 6:  # rounding may have put the target just beyond the stretched arm
+            arrived = joints[misses.sum(axis=1) < ON_TARGET]
+            found = self._best_first(arrived[[self._has_flags(flags, each) for each in arrived]], here)
         if len(found):
             return tuple(found[0].tolist())  # if it is outside the ranges, the caller names the axis
         if self.freedom < 6:
@@ -89,9 +92,9 @@ class Numerical(ChainSolver):
         if len(arrived):
             raise ReachError(f"the target is out of reach in the configuration '{flags}'")
         nearest = joints[np.argsort(misses @ (1, self.chain.size), kind="stable")[:_DESCENT_SEEDS]]
-        raise BeyondReachError(
-            f"the target is out of reach: about {self._shortfall(flange, nearest) / MM:.1f} mm too far"
-        )
+        shortfall_mm = self._shortfall(flange, nearest) / MM
+        amount = f"about {shortfall_mm:.1f}" if shortfall_mm >= 0.05 else "less than 0.1"
+        raise BeyondReachError(f"the target is out of reach: {amount} mm too far")
 
     def _seed_sets(self, flange: Pose, flags: str, here: Array) -> Iterator[tuple[Array, bool]]:
         """First the likeliest seed, then random ones, and last random ones with the held axes released."""

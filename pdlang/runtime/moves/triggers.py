@@ -46,6 +46,9 @@ class PathTriggers:
         if not (self._unstarted or self._pending):
             return math.inf
         start_s = self._queue.start_time(self._unstarted[0].queued) if self._unstarted else math.inf
+        if start_s <= self._queue.now_s and self._unstarted[0].is_ahead:
+            # A held program issues a move that its arm brakes into only once time has passed.
+            start_s = math.nextafter(self._queue.now_s, math.inf)
         return min([start_s, *(each.due_s() for each in self._pending)])
 
     def expect(self, moves: Sequence[MoveHandle]) -> None:
