@@ -102,15 +102,17 @@ def interpreter():
 
 
 def shift():
+    """Two hours are enough to load the compiled kernels, so that the rest shows only growth."""
+
     def pack(seconds, *options):
         return simulate(PACK, "--set", "DIN[1]=ON", "--duration", seconds, *options)[0]
 
-    brief, whole = pack(600), pack(8 * 3600)
+    brief, whole = pack(2 * 3600), pack(8 * 3600)
     report("8 hours of packing: times real time", 8 * 3600 / whole.cpu_s, "x")
-    report("  its peak memory over that of 10 minutes", whole.peak_mb - brief.peak_mb, "MB")
-    brief, whole = pack(600, "--trace", os.devnull), pack(8 * 3600, "--trace", os.devnull)
+    report("  its peak memory over that of 2 hours", whole.peak_mb - brief.peak_mb, "MB")
+    brief, whole = pack(2 * 3600, "--trace", os.devnull), pack(8 * 3600, "--trace", os.devnull)
     report("  with a trace: times real time", 8 * 3600 / whole.cpu_s, "x")
-    report("  with a trace: its peak memory over that of 10 minutes", whole.peak_mb - brief.peak_mb, "MB")
+    report("  with a trace: its peak memory over that of 2 hours", whole.peak_mb - brief.peak_mb, "MB")
 
 
 def shipped_example():
