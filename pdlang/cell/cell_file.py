@@ -90,7 +90,8 @@ class Cell:
         self._robots: dict[str, Robot] = {}  # by the name in the file
         self._meshes: Meshes = {}
         for arm in self.arms if table else []:
-            self.robot_of(arm)
+            if arm.robot or arm is not table:  # else its start may be meant for a robot that the user chooses
+                self.robot_of(arm)
 
     def __repr__(self) -> str:
         return f"<Cell {self.source.name or 'by default'}: {', '.join(a.robot or DEFAULT_ROBOT for a in self.arms)}>"

@@ -47,8 +47,9 @@ def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False)
             if not syntax_only:
                 found += PointsFile(path).warnings
         with _collecting(found):
-            if not syntax_only and (cell := cell_beside(path)):
-                load_cell(cell).layout()
+            if not syntax_only and (cell_path := cell_beside(path)):
+                cell = load_cell(cell_path)
+                cell.layout([cell.robot_of(arm)[0] for arm in cell.arms])
     return found
 
 

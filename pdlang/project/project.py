@@ -149,11 +149,12 @@ class Project:
             self.files.depend_on(path)
             try:
                 cell = load_cell(path)
+                robots = [cell.robot_of(arm)[0] for arm in cell.arms]
             except PdlError as error:
                 if error.file:
                     self.files.depend_on(Path(error.file))
                 return error
-            for file in (file for arm in cell.arms for file in cell.robot_of(arm)[0].files):
+            for file in (file for robot in robots for file in robot.files):
                 self.files.depend_on(file)
             return cell
 

@@ -15,6 +15,13 @@ def load(folder, cell, body="", **options):
     return Recording(controller)
 
 
+def test_the_start_of_a_cell_that_names_no_robot_is_that_of_the_chosen_one(tmp_path):
+    start = [0, 30, 0, -60, 0, 60, 0]
+    controller = load(tmp_path, f"start = {start}", robot="iiwa7").controller
+    assert controller.joints_deg == pytest.approx(start)
+    assert "comau-six has 6 axes" in pdlang.check(tmp_path / "demo.pdl")[0].message
+
+
 def test_the_cell_beside_a_program_applies(tmp_path):
     cell = """
         robot = "comau-ns12"
