@@ -142,6 +142,10 @@ class Cell:
             raise PdlError(f"{key}: {error.message}", place_of_key(self.source_of(table), key), error.hint) from None
         return robot if table.servo.damping is None else with_reserve(robot), start
 
+    def own_robots(self) -> list[Robot]:
+        """Those that it has if the user chooses none. Raises if a start does not suit its robot."""
+        return [self.robot_of(arm)[0] for arm in self.arms]
+
     def layout(self, robots: Sequence[Robot] | None = None) -> "Layout | None":
         """Its things, around these arms or else its own. None if it has no things. Each mesh is read once."""
         tables = {key: getattr(self.table, key) for key in things.KEYS}
@@ -149,7 +153,7 @@ class Cell:
             return None
         from pdlang.scene.layout import Layout  # a cell without things starts sooner without
 
-        robots = robots or [self.robot_of(arm)[0] for arm in self.arms]
+        robots = robots or self.own_robots()
         return Layout(tables, robots, self.source, name_signal, self._meshes)
 
     def _robot_named(self, name: str) -> Robot:

@@ -49,7 +49,7 @@ def check(*paths: str | Path, syntax_only: bool = False, portable: bool = False)
         with _collecting(found):
             if not syntax_only and (cell_path := cell_beside(path)):
                 cell = load_cell(cell_path)
-                cell.layout([cell.robot_of(arm)[0] for arm in cell.arms])
+                cell.layout(cell.own_robots())
     return found
 
 

@@ -55,9 +55,8 @@ def join_on(
     raise AssertionError("a stop can always be joined")
 
 
-def join_inside_curve(timeline: Timeline, coordinate: float, blended: Blended) -> Joined | None:
+def join_inside_curve(timeline: Timeline, kept: Profile, coordinate: float, blended: Blended) -> Joined | None:
     """Lay a path in place of all that follows its coordinate. None if the arm is too fast for it."""
-    kept = timeline.committed(to_the_end=False)
     if (continuation := _continuing(timeline, kept, coordinate, blended.gridded, coordinate)) is None:
         return None
     timeline.adopt(continuation.profile)

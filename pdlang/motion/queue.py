@@ -195,7 +195,7 @@ class MotionQueue(Timeline):
         if path is None or len(path.ends) <= len(replanned):
             return []
         [blended] = blend([Unblended(self.robot.model, self._limits, path)], self.time_law is not TimeLaw.TRAPEZOID)
-        if (joined := join_inside_curve(self, kept.end_coordinate, blended)) is None:
+        if (joined := join_inside_curve(self, committed, kept.end_coordinate, blended)) is None:
             return []
         for _ in replanned:
             self.moves.pop()

@@ -149,7 +149,7 @@ class Project:
             self.files.depend_on(path)
             try:
                 cell = load_cell(path)
-                robots = [cell.robot_of(arm)[0] for arm in cell.arms]
+                robots = cell.own_robots()
             except PdlError as error:
                 if error.file:
                     self.files.depend_on(Path(error.file))

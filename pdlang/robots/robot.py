@@ -63,6 +63,9 @@ class Range(NamedTuple):
     high: float
     unit: float = DEGREE
 
+    def value_at(self, joints: Sequence[float]) -> float:
+        return float(sum(map(math.prod, zip(self.weights, joints, strict=False))))
+
 
 class RangeError(ReachError):
     """An axis would pass its end stop."""
@@ -175,7 +178,7 @@ class Robot:
         return tuple(value / axis.unit for value, axis in zip(joints, self.axes, strict=True))
 
     def check_range(self, joints: Sequence[float]) -> None:
-        coupled = [sum(map(math.prod, zip(r.weights, joints, strict=False))) for r in self.coupled_ranges]
+        coupled = [limit.value_at(joints) for limit in self.coupled_ranges]
         for limit, value in zip(self.ranges, (*joints, *coupled), strict=True):
             if not limit.low - RANGE_SLACK <= value <= limit.high + RANGE_SLACK:
                 raise RangeError(limit, value)
@@ -277,7 +280,7 @@ class Robot:
         return joints
 
     def _range_excess(self, joints: Joints) -> float:
-        values = (sum(map(math.prod, zip(limit.weights, joints, strict=False))) for limit in self.ranges)
+        values = (limit.value_at(joints) for limit in self.ranges)
         return max(max(limit.low - value, value - limit.high) for limit, value in zip(self.ranges, values, strict=True))
 
     def check_target(self, flange: Pose, near: Sequence[float], tool: Pose | None) -> None:

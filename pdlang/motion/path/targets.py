@@ -76,6 +76,6 @@ def _check_no_further_out(robot: Robot, start: Joints, end: Joints) -> None:
         robot.check_range(end)
     except RangeError:
         for limit in robot.ranges:
-            was, value = (float(np.dot(limit.weights, joints[: len(limit.weights)])) for joints in (start, end))
+            was, value = limit.value_at(start), limit.value_at(end)
             if not min(limit.low, was) - RANGE_SLACK <= value <= max(limit.high, was) + RANGE_SLACK:
                 raise RangeError(limit, value) from None
